@@ -1,0 +1,1 @@
+"""The command line. It imports the numerical stack only once a command runs."""

@@ -1,0 +1,1 @@
+"""Errors, ids, predictors, parallelism and resampling."""

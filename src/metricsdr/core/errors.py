@@ -1,0 +1,43 @@
+"""The one error for bad input, and the phrases that its messages share."""
+
+from collections.abc import Collection, Iterable
+from importlib import import_module
+from numbers import Integral
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that cannot be analysed. The message gives the fault, its place and the remedy."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, and how many more there are."""
+    names = [str(item) for item in items]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def require_count(name: str, value: object, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} is {value!r}; it must be a whole number of at least {least}.")
+    return int(value)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}.")
+
+
+def missing_extra(package: str, extra: str) -> InputError:
+    return InputError(
+        f"This needs the package {package}, which is not installed. Run `pip install {package}`, "
+        f'or `pip install ".[{extra}]"` in a clone of metricsdr.'
+    )
+
+
+def import_extra(module: str, extra: str, package: str | None = None) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise missing_extra(package or module, extra) from error

@@ -1,0 +1,44 @@
+"""Independent jobs on joblib's workers: processes by default, or a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from metricsdr.core.arrays import spans
+from metricsdr.core.errors import InputError
+from metricsdr.core.progress import progress
+from metricsdr.core.threads import Result, Task, single_blas
+
+_BATCHES_A_WORKER = 16
+
+
+def job_map(
+    function: Callable[[Any, Task], Result],
+    shared: Any,
+    tasks: Sequence[Task],
+    *,
+    n_jobs: int | None,
+    description: str,
+) -> Iterator[Result]:
+    """`function(shared, task)` for each task, in order, whatever the number of workers.
+
+    Large data belongs in `shared`, which a cluster receives once.
+    """
+    if n_jobs == 0:
+        raise InputError("n_jobs is 0; give a number of workers, -1 for all cores, or None.")
+    n_workers = effective_n_jobs(n_jobs)
+    size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
+    batches = Parallel(n_jobs, return_as="generator", batch_size=1)(
+        delayed(_run_batch)(function, shared, tasks[span]) for span in spans(len(tasks), size)
+    )
+    return progress(chain.from_iterable(batches), len(tasks), description)
+
+
+def _run_batch(
+    function: Callable[[Any, Task], Result], shared: Any, tasks: Sequence[Task]
+) -> list[Result]:
+    # One BLAS thread everywhere: rounding then cannot depend on the number of workers.
+    with single_blas():
+        return [function(shared, task) for task in tasks]

@@ -1,0 +1,1 @@
+"""Metric Cook's distance and deletion diagnostics."""
