@@ -1,0 +1,1 @@
+"""Distances as an operator: blocks, products and principal axes."""

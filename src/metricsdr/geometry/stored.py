@@ -1,0 +1,42 @@
+"""Distances that are already computed."""
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.geometry.base import Geometry
+
+
+class Stored(Geometry):
+    """Some rows and the same columns of a square array, which may be memory-mapped."""
+
+    def __init__(self, D: np.ndarray, rows: Rows | None = None, rounding: float = 0.0) -> None:
+        self._D = D
+        self._rows = np.arange(len(D)) if rows is None else rows
+        self._rounding = rounding
+        self.n = len(self._rows)
+
+    def tile(self, rows: Rows, cols: Rows) -> Floats:
+        rows, cols = self._rows[rows], self._rows[cols]
+        if _is_run(cols):
+            return np.asarray(self._D[rows, cols[0] : cols[-1] + 1], dtype=np.float64)
+        return np.asarray(self._D[np.ix_(rows, cols)], dtype=np.float64)
+
+    def take(self, rows: Rows) -> "Stored":
+        return Stored(self._D, self._rows[rows], self._rounding)
+
+    def rounding(self) -> float:
+        return self._rounding
+
+    def multiply(self, V: Floats) -> Floats:
+        if self._D.dtype != np.float64 or 2 * self.n < len(self._D):
+            return super().multiply(V)
+        # One product with the whole array costs less than gathering most of it.
+        if self.n == len(self._D) and _is_run(self._rows):
+            return np.asarray(self._D @ V)
+        spread = np.zeros((len(self._D), V.shape[1]))
+        np.add.at(spread, self._rows, V)
+        return np.asarray(self._D @ spread)[self._rows]
+
+
+def _is_run(rows: Rows) -> bool:
+    return bool((np.diff(rows) == 1).all())
