@@ -1,0 +1,34 @@
+"""The metrics, for when a name is not enough: `Wasserstein(order=3)`, `Diffusion(t=1.0)`."""
+
+from metricsdr.spaces.base import Metric
+from metricsdr.spaces.compositions import Aitchison, BrayCurtis, Hellinger
+from metricsdr.spaces.covariance_metrics import AffineInvariant, Bures, Frobenius, LogEuclidean
+from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
+from metricsdr.spaces.directions import Geodesic
+from metricsdr.spaces.distributions import Wasserstein
+from metricsdr.spaces.network_metrics import Centrality, Diffusion, Laplacian
+from metricsdr.spaces.point_clouds import SlicedWasserstein
+from metricsdr.spaces.vectors import Euclidean, Mahalanobis, Manhattan
+
+__all__ = [
+    "L2",
+    "AffineInvariant",
+    "Aitchison",
+    "BrayCurtis",
+    "Bures",
+    "Centrality",
+    "Diffusion",
+    "Euclidean",
+    "Fourier",
+    "Frechet",
+    "Frobenius",
+    "Geodesic",
+    "Hellinger",
+    "Laplacian",
+    "LogEuclidean",
+    "Mahalanobis",
+    "Manhattan",
+    "Metric",
+    "SlicedWasserstein",
+    "Wasserstein",
+]

@@ -1,0 +1,1 @@
+"""The kinds of response: their containers, checks, metrics and means."""

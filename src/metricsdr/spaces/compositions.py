@@ -1,0 +1,107 @@
+"""Shares of a whole, such as the taxa of a microbiome."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.features import L1Features, L2Features
+from metricsdr.spaces.base import Metric
+from metricsdr.spaces.vectors import Rowwise
+
+
+@dataclass(frozen=True)
+class Hellinger(Metric):
+    """‖√p − √p′‖ / √2, between 0 and 1."""
+
+    name = "hellinger"
+
+    def geometry(self, response: "Compositions") -> Geometry:
+        return L2Features(np.sqrt(response.shares), 0.5**0.5)
+
+
+@dataclass(frozen=True)
+class BrayCurtis(Metric):
+    """Σ|p − p′| / 2: Bray-Curtis on shares, so that a sample's depth does not count."""
+
+    name = "bray-curtis"
+
+    def geometry(self, response: "Compositions") -> Geometry:
+        return L1Features(response.shares, 0.5)
+
+
+@dataclass(frozen=True)
+class Aitchison(Metric):
+    """The Euclidean distance of centred log ratios, after adding `pseudocount` to every part."""
+
+    pseudocount: float = 0.0
+    name = "aitchison"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.pseudocount, Real) or not 0 <= self.pseudocount < np.inf:
+            raise InputError(f"pseudocount is {self.pseudocount!r}; give a number of 0 or more.")
+
+    def log_ratios(self, response: "Compositions") -> Floats:
+        parts = response.values + self.pseudocount
+        if not parts.all():
+            i, j = np.argwhere(parts == 0)[0]
+            raise InputError(
+                f"Part {response.columns[j]} of {response.subject(i)} is 0, and aitchison takes "
+                "logarithms. Add a pseudocount, as Aitchison(pseudocount=0.5) does, or use "
+                "metric='hellinger'."
+            )
+        logs = np.log(parts)
+        return logs - logs.mean(axis=1, keepdims=True)
+
+    def geometry(self, response: "Compositions") -> Geometry:
+        return L2Features(self.log_ratios(response))
+
+
+class Compositions(Rowwise):
+    """Counts or shares of q parts for each subject: shape (n, q). Only the shares matter."""
+
+    metrics = (Hellinger(), BrayCurtis(), Aitchison())
+
+    def __init__(self, data: Any, *, metric: str | Metric = "hellinger", ids: Any = None) -> None:
+        parts = self._table(data, ids)
+        if parts.min() < 0:
+            i, j = np.argwhere(parts < 0)[0]
+            raise InputError(
+                f"Part {self.columns[j]} of {self.subject(i)} is {parts[i, j]:g}. Give counts or "
+                "shares of 0 or more, or use Vectors for transformed data."
+            )
+        if not (filled := parts.any(axis=1)).all():
+            name = self.subject(int(filled.argmin()))
+            raise InputError(
+                f"The composition of {name} is all zero, so it has no shares. Drop it."
+            )
+        self._hold(parts, metric)
+
+    @property
+    def shares(self) -> Floats:
+        parts = self.values
+        return parts / parts.sum(axis=1, keepdims=True)
+
+    @property
+    def mean_metric(self) -> Metric:
+        # Means are shares with no zero, so they take no pseudocount.
+        return Aitchison() if isinstance(self.metric, Aitchison) else Hellinger()
+
+    def means(self, weights: Floats) -> Self:
+        if isinstance(self.metric, Aitchison):
+            means = softmax(weights @ self.metric.log_ratios(self), axis=1)
+            return self._like(np.maximum(means, np.finfo(float).tiny))
+        roots = weights @ np.sqrt(self.shares)
+        # The nearest point of the sphere's positive part; a corner if no root is positive.
+        means = np.maximum(roots, 0) ** 2
+        lost = ~means.any(axis=1)
+        means[lost, roots[lost].argmax(axis=1)] = 1
+        return self._like(means / means.sum(axis=1, keepdims=True))
+
+    def _in_our_layout(self, other: Self) -> Floats:
+        return super()._in_our_layout(other) + getattr(other.metric, "pseudocount", 0)

@@ -1,0 +1,79 @@
+"""Distances between curves."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.features import L2Features
+from metricsdr.geometry.pairs import PairFunction
+from metricsdr.spaces.base import Metric
+
+
+@dataclass(frozen=True)
+class L2(Metric):
+    """√∫ (y − y′)² dt, by the trapezoid rule."""
+
+    name = "l2"
+
+    def geometry(self, response: Any) -> Geometry:
+        values, gaps = response.values, np.diff(response.times)
+        weights = (np.append(gaps, 0) + np.append(0, gaps)) / 2
+        return L2Features((values - values[0]) * np.sqrt(weights))
+
+
+@dataclass(frozen=True)
+class Fourier(Metric):
+    """√Σ|F_k − F′_k|² over the first ⌊T/2⌋ + 1 unnormalised coefficients of the sequences.
+
+    With `modulus`, |F_k| stands for F_k, which ignores phase.
+    """
+
+    modulus: bool = False
+
+    @property
+    def name(self) -> str:
+        return "fourier-modulus" if self.modulus else "fourier"
+
+    def geometry(self, response: Any) -> Geometry:
+        values = response.sequences()
+        if self.modulus:
+            return L2Features(np.abs(np.fft.rfft(values)))
+        coefficients = np.fft.rfft(values - values[0])
+        return L2Features(np.hstack([coefficients.real, coefficients.imag]))
+
+
+@dataclass(frozen=True)
+class Frechet(Metric):
+    """The discrete Fréchet distance: the least largest gap over order-keeping matchings.
+
+    It compares the observed values in their order; the times do not enter.
+    """
+
+    name = "frechet"
+
+    def geometry(self, response: Any) -> Geometry:
+        observed = [values for _, values in response.observations()]
+        starts = np.cumsum([0, *map(len, observed)])
+        return PairFunction(partial(_frechet, np.concatenate(observed), starts), len(observed))
+
+
+@njit(cache=True, nogil=True)
+def _frechet(values: Floats, starts: Rows, left: Rows, right: Rows) -> Floats:
+    out = np.zeros(len(left))
+    for pair in range(len(left)):
+        a = values[starts[left[pair]] : starts[left[pair] + 1]]
+        b = values[starts[right[pair]] : starts[right[pair] + 1]]
+        best = np.full(len(b), np.inf)  # one row of the table, overwritten in place
+        for i in range(len(a)):
+            diagonal, beside = 0.0 if i == 0 else np.inf, np.inf
+            for j in range(len(b)):
+                above = best[j]
+                beside = max(abs(a[i] - b[j]), min(min(diagonal, above), beside))
+                diagonal, best[j] = above, beside
+        out[pair] = best[-1]
+    return out

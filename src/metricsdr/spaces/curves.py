@@ -1,0 +1,163 @@
+"""Curves: values over time, on one grid or on each subject's own."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
+from metricsdr.core.errors import InputError
+from metricsdr.core.memory import require_memory
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
+from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
+
+Observed = tuple[Floats, Floats]
+
+_MOST_POOLED_TIMES = 5000
+
+
+class Curves(Response):
+    """An (n, T) table with one grid of `times`, or a list of curves with a grid for each.
+
+    Times are numbers or dates (counted in days), and 0, 1, 2, … if not given. Curves on different
+    grids are joined by straight lines and held level beyond their ends. A missing value is an
+    error, unless `drop_missing` says to bridge it in the same way.
+    """
+
+    metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
+    times: Floats
+    _observed: list[Observed] | None = None  # kept where the grids differ
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        times: Any = None,
+        metric: str | Metric = "l2",
+        ids: Any = None,
+        drop_missing: bool = False,
+    ) -> None:
+        self._identify(data, ids)
+        rows = number_rows(data, "the curves", self.subject)
+        grids = self._grids(rows, times)
+        if isinstance(rows, np.ndarray) and grids[0] is grids[-1] and all_finite(rows):
+            self.times = self._sorted(0, grids[0], rows[0], drop_missing)[0]
+            self._hold(rows[:, np.argsort(grids[0])], metric)
+            return
+        observed = [self._sorted(i, grids[i], rows[i], drop_missing) for i in range(len(self))]
+        if dropped := sum(map(len, rows)) - sum(len(grid) for grid, _ in observed):
+            self.notes += (f"{dropped} missing values were left out of the curves.",)
+        self._hold(self._on_one_grid(observed), metric)
+
+    @classmethod
+    def from_long(
+        cls,
+        table: pd.DataFrame,
+        id: str = "id",
+        time: str = "time",
+        value: str = "value",
+        *,
+        metric: str | Metric = "l2",
+        drop_missing: bool = False,
+    ) -> Self:
+        """A table with a row for each subject and time."""
+        ids, rows = long_rows(table, id, time, value)
+        times, values = _as_times(table[time]), as_floats(table[value], f"column {value}")
+        curves, grids = [values[own] for own in rows], [times[own] for own in rows]
+        return cls(curves, times=grids, metric=metric, ids=ids, drop_missing=drop_missing)
+
+    def _grids(self, rows: Floats | list[Floats], times: Any) -> list[Floats]:
+        if times is None:
+            if len(lengths := set(map(len, rows))) > 1:
+                raise InputError(
+                    f"The curves have {min(lengths)} to {max(lengths)} values. Say when each was "
+                    "measured, with a list of times= for each subject."
+                )
+            times = np.arange(len(rows[0]))
+        if is_shared_row(times):
+            return [_as_times(times)] * len(self)
+        if len(times) != len(self):
+            raise InputError(f"There are {len(times)} rows of times for {len(self)} subjects.")
+        return [_as_times(grid) for grid in each_subject(times)]
+
+    def _sorted(self, row: int, grid: Floats, values: Floats, drop_missing: bool) -> Observed:
+        """One checked curve, in order of time."""
+        if len(grid) != len(values):
+            raise InputError(
+                f"There are {len(values)} values but {len(grid)} times for {self.subject(row)}. "
+                "Make them match."
+            )
+        if (missing := np.isnan(values)).any() and not drop_missing:
+            raise InputError(
+                f"The curve of {self.subject(row)} is missing (NaN) at time {grid[missing][0]:g}. "
+                "Fill it in, or pass drop_missing=True to bridge gaps by straight lines."
+            )
+        order = np.flatnonzero(~missing)[np.argsort(grid[~missing])]
+        grid, values = grid[order], values[order]
+        require_finite(grid, lambda _: f"A time of {self.subject(row)}")
+        require_finite(values, lambda k: f"The value of {self.subject(row)} at time {grid[k]:g}")
+        if len(grid) < 2:
+            raise InputError(
+                f"The curve of {self.subject(row)} has {len(grid)} values; it needs 2."
+            )
+        if (repeats := np.diff(grid) == 0).any():
+            raise InputError(
+                f"The curve of {self.subject(row)} has several values at time "
+                f"{grid[1:][repeats][0]:g}. Keep one, or average them."
+            )
+        return grid, values
+
+    def _on_one_grid(self, observed: list[Observed]) -> Floats:
+        self.times = np.unique(np.concatenate([grid for grid, _ in observed]))
+        if all(len(grid) == len(self.times) for grid, _ in observed):
+            return np.array([values for _, values in observed])
+        self._observed, which = observed, "pooled"
+        most = max(_MOST_POOLED_TIMES, 2 * max(len(grid) for grid, _ in observed))
+        if len(self.times) > most:
+            self.times, which = np.linspace(self.times[0], self.times[-1], most), "evenly spaced"
+        self.notes += (
+            f"The curves' times differ, so they were interpolated to {len(self.times)} {which} "
+            "times, and held level beyond their first and last values.",
+        )
+        size = 2 * len(observed) * len(self.times)
+        require_memory(size, "Putting the curves on one grid", "Round their times first.")
+        return np.array([np.interp(self.times, *curve) for curve in observed])
+
+    def observations(self) -> list[Observed]:
+        """Each subject's own times and values."""
+        if self._observed is None:
+            return [(self.times, values) for values in self.values]
+        return [self._observed[row] for row in self.positions]
+
+    def sequences(self) -> Floats:
+        """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
+        if self._observed is None:
+            return self.values
+        even = np.linspace(*self.times[[0, -1]], max(len(grid) for grid, _ in self._observed))
+        return np.array([np.interp(even, *curve) for curve in self.observations()])
+
+    @property
+    def mean_metric(self) -> Metric:
+        return L2()
+
+    def means(self, weights: Floats) -> Self:
+        return self._like(weights @ self.values)
+
+    def _like(self, objects: Any, n: int | None = None) -> Self:
+        other = super()._like(objects)
+        other._observed = None
+        return other
+
+    def _in_our_layout(self, other: Self) -> Floats:
+        return np.array([np.interp(self.times, other.times, values) for values in other.values])
+
+
+def _as_times(times: Any) -> Floats:
+    kind = infer_dtype(times)
+    if kind.startswith("date"):
+        times, kind = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp(0, tz="UTC"), "time"
+    if kind.startswith("time"):
+        times = pd.to_timedelta(pd.Index(times)) / pd.Timedelta(days=1)
+    return as_floats(times, "the times")

@@ -1,0 +1,80 @@
+"""Points on a sphere."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.combined import Mapped
+from metricsdr.geometry.features import L2Features
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.descent import descend
+from metricsdr.spaces.vectors import Rowwise
+
+_PRINTED_ROUNDING = 0.02
+
+
+@dataclass(frozen=True)
+class Geodesic(Metric):
+    """The angle between two unit vectors, in radians."""
+
+    name = "geodesic"
+
+    def geometry(self, response: Response) -> Geometry:
+        return Mapped(L2Features(response.values), _arc)
+
+
+def _arc(chord: Floats) -> Floats:
+    """Unlike arccos of the inner product, this keeps small angles exact."""
+    return 2 * np.arcsin(np.minimum(chord / 2, 1))
+
+
+class Directions(Rowwise):
+    """A unit vector for each subject: shape (n, q)."""
+
+    metrics = (Geodesic(),)
+
+    def __init__(self, data: Any, *, metric: str | Metric = "geodesic", ids: Any = None) -> None:
+        vectors = self._table(data, ids)
+        lengths = np.linalg.norm(vectors, axis=1)
+        if (wrong := np.abs(lengths - 1) > _PRINTED_ROUNDING).any():
+            i = int(wrong.argmax())
+            raise InputError(
+                f"The vector of {self.subject(i)} has length {lengths[i]:g}, not 1. Divide each "
+                "row by its length, or give an angle as its cosine and sine."
+            )
+        self._hold(vectors / lengths[:, None], metric)
+
+    def means(self, weights: Floats) -> Self:
+        vectors = self.values
+        return self._like(np.array([_mean(vectors, w) for w in weights]))
+
+
+def _mean(vectors: Floats, weights: Floats) -> Floats:
+    start = weights @ vectors
+    length = np.linalg.norm(start)
+    return descend(
+        partial(_survey, vectors, weights), start / length if length > 1e-12 else vectors[0]
+    )
+
+
+def _survey(
+    vectors: Floats, weights: Floats, at: Floats
+) -> tuple[float, Callable[[float], Floats]]:
+    cosines = vectors @ at
+    tangents = vectors - cosines[:, None] * at
+    sines = np.linalg.norm(tangents, axis=1)
+    angles = np.arctan2(sines, cosines)
+    pull = weights * angles / np.maximum(sines, 1e-12) @ tangents
+
+    def move(step: float) -> Floats:
+        angle = step * np.linalg.norm(pull)
+        moved = np.cos(angle) * at + np.sinc(angle / np.pi) * step * pull
+        return moved / np.linalg.norm(moved)
+
+    return float(weights @ angles**2), move

@@ -1,0 +1,250 @@
+"""Distributions on the real line, under the Wasserstein metrics."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+
+from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
+from metricsdr.core.errors import InputError
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.quantiles import Pieces
+from metricsdr.spaces import quantile_functions as functions
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows
+from metricsdr.spaces.quantile_functions import Grid
+
+
+@dataclass(frozen=True)
+class Wasserstein(Metric):
+    """W_k = (inf E‖y − y′‖ᵏ)^(1/k); on the line, (∫₀¹ |F⁻¹ − G⁻¹|ᵏ)^(1/k)."""
+
+    order: float = 1
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.order, Real) or not 1 <= self.order < np.inf:
+            raise InputError(f"The order is {self.order!r}; give a finite number of at least 1.")
+
+    @property
+    def name(self) -> str:
+        return f"w{self.order:g}"
+
+    def geometry(self, response: Any) -> Geometry:
+        return response.wasserstein_geometry(self.order)
+
+
+def wasserstein_by_name(metric: Any) -> Any:
+    """'wasserstein', 'w3' or 'w1.5' as a metric; anything else as it is."""
+    match = isinstance(metric, str) and re.fullmatch(r"wasserstein|w(\d+\.?\d*)", metric.lower())
+    return Wasserstein(float(match[1] or 1)) if match else metric
+
+
+class Distributions(Response):
+    """A sample for each subject: an (n, m) table, or a list of samples of any sizes.
+
+    A table's shorter rows may end in missing cells. Any other missing value is an error, unless
+    `drop_missing` says to leave it out. `weights` has the layout of the samples.
+    """
+
+    metrics = (Wasserstein(1), Wasserstein(2))
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        weights: Any = None,
+        metric: str | Metric = "w1",
+        ids: Any = None,
+        drop_missing: bool = False,
+    ) -> None:
+        self._identify(data, ids)
+        samples, masses = number_rows(data, "the samples", self.subject), None
+        complete = isinstance(samples, np.ndarray) and samples.size > 0 and all_finite(samples)
+        if weights is not None or not complete:
+            samples, masses = self._observed(samples, weights, drop_missing)
+        self._hold(functions.from_samples(samples, masses), metric)
+
+    def _observed(
+        self, samples: Floats | list[Floats], weights: Any, drop_missing: bool
+    ) -> tuple[list[Floats], list[Floats] | None]:
+        """The samples and weights without their missing cells."""
+        all_weights = None if weights is None else self._for_each(weights, "the weights")
+        kept, masses, dropped = [], [], 0
+        for i, sample in enumerate(samples):
+            present = ~np.isnan(sample)
+            if not present.any():
+                raise InputError(f"The sample of {self.subject(i)} is empty. Leave it out.")
+            padding = present[::-1].argmax() if isinstance(samples, np.ndarray) else 0
+            gaps = len(sample) - present.sum() - padding
+            if gaps and not drop_missing:
+                raise InputError(
+                    f"The sample of {self.subject(i)} has {gaps} missing values (NaN), the first "
+                    f"at position {present.argmin()}. Fill them in, or pass drop_missing=True."
+                )
+            dropped += gaps
+            kept.append(sample[present])
+            require_finite(kept[-1], lambda _, i=i: f"A value of {self.subject(i)}")
+            if all_weights is not None:
+                if len(all_weights[i]) != len(sample):
+                    raise self._mismatch(
+                        i, f"{len(sample)} values", f"{len(all_weights[i])} weights"
+                    )
+                masses.append(self._checked_masses(all_weights[i][present], i))
+        if dropped:
+            self.notes = (f"{dropped} missing values were left out of the samples.",)
+        return kept, None if all_weights is None else masses
+
+    def _for_each(self, data: Any, what: str) -> Floats | list[Floats]:
+        """A row for each subject, from one that they share or from their own."""
+        if is_shared_row(data):
+            return [as_floats(data, what)] * len(self)
+        if len(data) != len(self):
+            raise InputError(f"There are {len(data)} rows of {what} for {len(self)} subjects.")
+        return number_rows(data, what, self.subject)
+
+    def _mismatch(self, row: int, have: str, other: str) -> InputError:
+        return InputError(f"There are {have} but {other} for {self.subject(row)}. Make them match.")
+
+    def _checked_masses(self, masses: Floats, row: int) -> Floats:
+        require_finite(masses, lambda k: f"Weight {k} of {self.subject(row)}")
+        if not masses.any() or masses.min() < 0:
+            fault = f"include {masses.min():g}" if masses.any() else "are all 0"
+            raise InputError(
+                f"The weights of {self.subject(row)} {fault}. Each must be 0 or more, and some "
+                "above 0."
+            )
+        return masses
+
+    @classmethod
+    def from_histograms(
+        cls,
+        masses: Any,
+        edges: Any = None,
+        *,
+        support: Any = None,
+        metric: str | Metric = "w1",
+        ids: Any = None,
+    ) -> Self:
+        """Counts or shares (not densities), in bins with k + 1 `edges` or at k `support` points.
+
+        Mass is uniform within a bin. Edges or points are shared, or given for each subject.
+        """
+        if (edges is None) == (support is None):
+            raise InputError("Give either edges= (of the bins) or support= (points), not both.")
+        self = cls._blank(masses, ids)
+        rows = number_rows(masses, "the masses", self.subject)
+        if support is not None:
+            points = list(self._for_each(support, "the support"))
+            return cls(points, weights=rows, metric=metric, ids=self.ids)
+        kept, low, high = [], [], []
+        for i, (mass, ends) in enumerate(
+            zip(rows, self._for_each(edges, "the edges"), strict=True)
+        ):
+            if len(ends) != len(mass) + 1:
+                raise self._mismatch(i, f"{len(mass)} bins", f"{len(ends)} edges (one more is due)")
+            require_finite(ends, lambda k, i=i: f"Bin edge {k} of {self.subject(i)}")
+            self._require_rising(ends[None], "bin edges", i)
+            filled = self._checked_masses(mass, i) > 0
+            kept.append(mass[filled])
+            low.append(ends[:-1][filled])
+            high.append(ends[1:][filled])
+        self._hold(functions.from_masses(kept, low, high), metric)
+        return self
+
+    @classmethod
+    def from_quantiles(
+        cls, quantiles: Any, levels: Any = None, *, metric: str | Metric = "w1", ids: Any = None
+    ) -> Self:
+        """An (n, m) table of quantiles. Each stands for the probabilities nearest to its level.
+
+        Without `levels`, they are taken at (j − ½)/m and weigh the same.
+        """
+        self = cls._blank(quantiles, ids)
+        values = as_floats(quantiles, "the quantiles").copy()
+        if values.ndim != 2 or values.size == 0:
+            raise InputError(f"The quantiles have shape {values.shape}; give an (n, m) table.")
+        require_finite(values, lambda i, j: f"Quantile {j} of {self.subject(i)}")
+        self._require_rising(values, "quantiles")
+        self._hold(
+            Grid(np.maximum.accumulate(values, axis=1), _widths(levels, values.shape[1])), metric
+        )
+        return self
+
+    def _require_rising(self, rows: Floats, what: str, first: int = 0) -> None:
+        if (falls := np.diff(rows) < -1e-12 * np.abs(rows[:, 1:])).any():
+            i, j = np.argwhere(falls)[0]
+            raise InputError(
+                f"The {what} of {self.subject(first + i)} fall from {rows[i, j]:g} to "
+                f"{rows[i, j + 1]:g}. Give them in increasing order."
+            )
+
+    @classmethod
+    def from_long(
+        cls,
+        table: pd.DataFrame,
+        id: str = "id",
+        value: str = "value",
+        *,
+        weight: str | None = None,
+        metric: str | Metric = "w1",
+        drop_missing: bool = False,
+    ) -> Self:
+        """A table with a row for each measurement."""
+        ids, rows = long_rows(table, id, value, weight)
+
+        def split(column: str) -> list[Floats]:
+            numbers = as_floats(table[column], f"column {column}")
+            return [numbers[own] for own in rows]
+
+        weights = None if weight is None else split(weight)
+        return cls(split(value), weights=weights, metric=metric, ids=ids, drop_missing=drop_missing)
+
+    def _resolve(self, metric: Any) -> Metric:
+        return super()._resolve(wasserstein_by_name(metric))
+
+    @property
+    def _functions(self) -> Grid | Pieces:
+        return self._objects if self._rows is None else self._objects.take(self._rows)
+
+    def wasserstein_geometry(self, order: float) -> Geometry:
+        return functions.wasserstein_geometry(self._functions, order)
+
+    @property
+    def values(self) -> Floats:
+        """The quantile functions on a common grid; for samples of one size, the sorted samples."""
+        return functions.as_grid(self._functions).values
+
+    def quantiles(self, levels: Any) -> Floats:
+        """Each subject's quantiles at these probabilities: shape (n, len(levels))."""
+        at = np.atleast_1d(as_floats(levels, "the levels"))
+        if not ((at >= 0) & (at <= 1)).all():
+            raise InputError(f"The levels are {at}; give probabilities between 0 and 1.")
+        return functions.evaluate(self._functions, at)
+
+    @property
+    def mean_metric(self) -> Metric:
+        return Wasserstein(2)
+
+    def means(self, weights: Floats) -> Self:
+        """The weighted mean of the quantile functions, projected onto those that never fall."""
+        values, widths = functions.as_grid(self._functions)
+        means = [isotonic_regression(mean, weights=widths).x for mean in weights @ values]
+        return self._like(Grid(np.array(means), widths), len(weights))
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        parts = [self, *others]
+        return self._like(functions.joined([p._functions for p in parts]), sum(map(len, parts)))
+
+
+def _widths(levels: Any, m: int) -> Floats:
+    if levels is None:
+        return np.full(m, 1 / m)
+    at = as_floats(levels, "the levels")
+    if at.shape != (m,) or not (at[0] >= 0 and at[-1] <= 1 and (np.diff(at) > 0).all()):
+        raise InputError(f"The levels are {at}; give {m} increasing probabilities within 0 to 1.")
+    return np.diff((at[:-1] + at[1:]) / 2, prepend=0, append=1)

@@ -1,0 +1,71 @@
+"""Edge lists and NetworkX graphs to adjacency matrices over the union of their nodes."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats, Rows, as_floats
+from metricsdr.core.errors import InputError, listing
+from metricsdr.spaces.layout import empty_stack
+
+
+def is_graph(item: Any) -> bool:
+    return hasattr(item, "is_directed") and hasattr(item, "nodes")
+
+
+def from_graphs(graphs: list[Any]) -> tuple[Floats, list[str]]:
+    """Parallel edges add up, as in NetworkX; an edge without a `weight` weighs 1."""
+    nodes = _in_order(str(node) for graph in graphs for node in graph.nodes)
+    position = {node: k for k, node in enumerate(nodes)}
+    stack = empty_stack(len(graphs), len(nodes))
+    for matrix, graph in zip(stack, graphs, strict=True):
+        edges = list(graph.edges(data="weight", default=1))
+        ends = [np.array([position[str(edge[side])] for edge in edges], int) for side in (0, 1)]
+        np.add.at(matrix, (ends[0], ends[1]), as_floats([edge[2] for edge in edges], "the weights"))
+        if not graph.is_directed():
+            matrix += matrix.T
+    return stack, nodes
+
+
+def from_table(
+    ends: pd.DataFrame,
+    weights: Floats,
+    rows: list[Rows],
+    nodes: Any,
+    directed: bool | None,
+    subject: Callable[[int], str],
+) -> tuple[Floats, list[str]]:
+    """`ends` has two columns. A row with one end only names a node, and with none a subject."""
+    codes, seen = pd.factorize(ends.to_numpy().ravel())
+    names = [str(int(n)) if isinstance(n, float) and n.is_integer() else str(n) for n in seen]
+    nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(str, nodes)))
+    if unknown := sorted(set(names) - set(nodes)):
+        raise InputError(f"The edges use nodes that nodes= lacks: {listing(unknown)}. Add them.")
+    pairs = np.append(pd.Index(nodes).get_indexer(names), -1)[codes].reshape(-1, 2)
+    stack = empty_stack(len(rows), len(nodes))
+    listed = np.zeros(stack.shape, dtype=bool)
+    for i, own in enumerate(rows):
+        own = own[(pairs[own] >= 0).all(axis=1)]
+        source, target = pairs[own].T
+        stack[i, source, target], listed[i, source, target] = weights[own], True
+        if listed[i].sum() < len(own):
+            a, b = pairs[own][pd.Index(source * len(nodes) + target).duplicated()][0]
+            raise InputError(
+                f"The edge {nodes[a]}-{nodes[b]} of {subject(i)} is listed more than once. Keep "
+                "one row, or add up the weights first."
+            )
+    one_way = listed & ~listed.mT
+    if directed is None and one_way.any() and np.triu(listed & listed.mT, 1).any():
+        i, a, b = np.argwhere(one_way)[0]
+        raise InputError(
+            f"Some edges are listed both ways, but {nodes[a]}-{nodes[b]} of {subject(i)} only one "
+            "way. Say which is meant, with directed=True or directed=False."
+        )
+    return (stack if directed else np.where(one_way.mT, stack.mT, stack)), nodes
+
+
+def _in_order(nodes: Iterable[str]) -> list[str]:
+    """Sorted, with whole numbers by their value."""
+    return sorted(set(nodes), key=lambda node: (len(node) if node.isdigit() else np.inf, node))

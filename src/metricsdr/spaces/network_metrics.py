@@ -1,0 +1,199 @@
+"""Distances between networks. L = diag(row sums) − A, and the diagonal of A is zero."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.linalg import expm
+from scipy.sparse import csgraph, csr_array
+
+from metricsdr.core.arrays import Floats, spans
+from metricsdr.core.errors import InputError, import_extra, require_choice
+from metricsdr.core.memory import require_memory
+from metricsdr.core.threads import thread_each
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.combined import PowerMean
+from metricsdr.geometry.features import L1Features, L2Features
+from metricsdr.spaces.base import Metric
+from metricsdr.spaces.layout import frobenius_features
+
+_DIFFUSION_STEPS = 10
+
+
+def laplacians(adjacency: Floats) -> Floats:
+    out = -adjacency
+    np.einsum("nii->ni", out)[:] = adjacency.sum(axis=2)
+    return out
+
+
+def _batches(adjacency: Floats) -> list[slice]:
+    return spans(len(adjacency), (1 << 16) // adjacency[0].size)
+
+
+def _require_no_negative_edge(response: Any, metric: str) -> None:
+    adjacency = response.values
+    if adjacency.min() < 0:
+        i, a, b = np.argwhere(adjacency < 0)[0]
+        raise InputError(
+            f"The edge {response.nodes[a]}-{response.nodes[b]} of {response.subject(i)} has weight "
+            f"{adjacency[i, a, b]:g}, and {metric} needs weights of 0 or more. Set negative edges "
+            "to 0, take absolute values, or use metric='laplacian' or 'strength'."
+        )
+
+
+@dataclass(frozen=True)
+class Laplacian(Metric):
+    """‖L₁ − L₂‖_F."""
+
+    name = "laplacian"
+
+    def geometry(self, response: Any) -> Geometry:
+        adjacency = response.values
+        runs = _batches(adjacency)
+        parts = [frobenius_features(laplacians(adjacency[r]), not response.directed) for r in runs]
+        return L2Features(np.concatenate(parts))
+
+
+@dataclass(frozen=True)
+class Diffusion(Metric):
+    """‖exp(−tL₁) − exp(−tL₂)‖_F, at one `t` or the maximum over t = 0.1, 0.2, …, 1.
+
+    Weights are divided by `unit`; None takes the mean strength of a node over all the networks.
+    """
+
+    t: float | None = None
+    unit: float | None = 1.0
+
+    def __post_init__(self) -> None:
+        for name, value in (("t", self.t), ("unit", self.unit)):
+            if value is not None and not (isinstance(value, Real) and 0 < value < np.inf):
+                raise InputError(f"{name} is {value!r}; give a positive number, or None.")
+
+    @property
+    def name(self) -> str:
+        name = "diffusion" if self.unit == 1 else "scaled-diffusion"
+        return name if self.t is None else f"{name} at t = {self.t:g}"
+
+    def fixed_on(self, response: Any) -> Metric:
+        _require_no_negative_edge(response, "diffusion")
+        return self if self.unit else replace(self, unit=_mean_strength(response.values) or 1.0)
+
+    def geometry(self, response: Any) -> Geometry:
+        adjacency, symmetric = response.values, not response.directed
+        n_steps = _DIFFUSION_STEPS if self.t is None else 1
+        duration = (self.t or 1.0) / (self.unit or 1.0)
+        shape = (n_steps, len(adjacency), frobenius_features(adjacency[:1], symmetric).size)
+        require_memory(
+            np.prod(shape, dtype=float),
+            f"Holding the heat kernels of {len(adjacency):,} networks",
+            "Use one time, as in Diffusion(t=1), or metric='laplacian'.",
+        )
+        features = np.empty(shape)
+
+        def fill(rows: slice) -> None:
+            kernel = step = expm(-duration / n_steps * laplacians(adjacency[rows]))
+            for index in range(n_steps):
+                kernel = kernel @ step if index else step
+                features[index, rows] = frobenius_features(kernel, symmetric)
+
+        thread_each(fill, _batches(adjacency))
+        geometry = PowerMean([L2Features(one) for one in features], np.inf)
+        _refuse_collapse(adjacency, geometry, duration)
+        return geometry
+
+
+def _mean_strength(adjacency: Floats) -> float:
+    return float(adjacency.sum(axis=2).mean())
+
+
+def _refuse_collapse(adjacency: Floats, geometry: Geometry, duration: float) -> None:
+    """Heavy weights spread all heat at once, and leave only rounding error between the kernels."""
+    left = np.arange(0, geometry.n - 1, geometry.n // 32 + 1)
+    left = left[(adjacency[left] != adjacency[left + 1]).any(axis=(1, 2))]
+    if len(left) == 0:
+        return
+    noise = 1e-13 * np.maximum(duration * adjacency[left].sum(axis=2).max(axis=1), 1)
+    if np.mean(~(geometry.between(left, left + 1) > noise)) > 0.5:
+        raise InputError(
+            "The networks differ, but their heat kernels are the same to rounding, so diffusion "
+            f"distances would be noise. Rescale the weights: divide them by the mean strength, "
+            f"{_mean_strength(adjacency):.4g}, as metric='scaled-diffusion' does. Or use "
+            "metric='laplacian'."
+        )
+
+
+@dataclass(frozen=True)
+class Centrality(Metric):
+    """Σ_v |C(G₁, v) − C(G₂, v)|.
+
+    Degree and strength count outgoing edges. The others are scaled as in NetworkX, and on a path
+    an edge's length is 1 / its weight.
+    """
+
+    measure: str = "degree"
+
+    def __post_init__(self) -> None:
+        require_choice("measure", self.measure, CENTRALITIES)
+
+    @property
+    def name(self) -> str:
+        return self.measure
+
+    def geometry(self, response: Any) -> Geometry:
+        if self.measure not in ("degree", "strength"):
+            _require_no_negative_edge(response, self.measure)
+        return L1Features(CENTRALITIES[self.measure](response.values))
+
+
+def path_lengths(adjacency: Floats) -> Floats:
+    """Shortest paths within one network; infinite where there is none."""
+    graph = csr_array(adjacency)
+    graph.data = 1 / graph.data
+    return csgraph.shortest_path(graph)
+
+
+def _closeness(adjacency: Floats) -> Floats:
+    out = np.zeros(adjacency.shape[:2])
+    for row, network in zip(out, adjacency, strict=True):
+        lengths = path_lengths(network)
+        reachable = np.isfinite(lengths)
+        others, total = reachable.sum(axis=0) - 1, lengths.sum(axis=0, where=reachable)
+        np.divide(others**2, total * (len(row) - 1), out=row, where=others > 0)
+    return out
+
+
+def _betweenness(adjacency: Floats) -> Floats:
+    igraph = import_extra("igraph", "graphs")
+    k = adjacency.shape[1]
+    out = np.zeros(adjacency.shape[:2])
+    for row, network in zip(out, adjacency, strict=True):
+        if len(weights := network[network > 0]):
+            graph = igraph.Graph(n=k, edges=np.argwhere(network > 0).tolist(), directed=True)
+            row[:] = graph.betweenness(weights=weights.max() / weights if np.ptp(weights) else None)
+    return out / max((k - 1) * (k - 2), 1)
+
+
+def leading_vectors(adjacency: Floats) -> Floats:
+    """The limit of power iteration from equal scores, so disconnected networks have one too."""
+    out = np.empty(adjacency.shape[:2])
+
+    def fill(rows: slice) -> None:
+        largest = adjacency[rows].max(axis=(1, 2), keepdims=True)
+        power = adjacency[rows] / np.where(largest > 0, largest, 1) + np.eye(out.shape[1])
+        for _ in range(28):  # 2²⁸ steps; many more would let rounding break a tie
+            power = power @ power
+            power /= power.max(axis=(1, 2), keepdims=True)
+        out[rows] = power.sum(axis=1)
+
+    thread_each(fill, _batches(adjacency))
+    return out / np.linalg.norm(out, axis=1, keepdims=True)
+
+
+CENTRALITIES = {
+    "degree": lambda adjacency: np.count_nonzero(adjacency, axis=2).astype(float),
+    "strength": lambda adjacency: adjacency.sum(axis=2),
+    "closeness": _closeness,
+    "betweenness": _betweenness,
+    "eigenvector": leading_vectors,
+}

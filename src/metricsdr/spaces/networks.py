@@ -1,0 +1,155 @@
+"""Networks on a common set of nodes: weighted or not, directed or not."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats, as_floats, require_finite
+from metricsdr.core.errors import InputError
+from metricsdr.spaces import edges
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.layout import (
+    each_subject,
+    first_asymmetry,
+    long_rows,
+    matrix_stack,
+    reordered,
+)
+from metricsdr.spaces.network_metrics import CENTRALITIES, Centrality, Diffusion, Laplacian
+
+
+class Networks(Response):
+    """Adjacency matrices (an (n, k, k) array, data frames, sparse matrices) or NetworkX graphs.
+
+    Labelled nodes are matched by label, and the diagonal is ignored. If only one triangle is
+    filled in every network they are read as undirected, unless `directed` is True.
+    """
+
+    metrics = (Laplacian(), Diffusion(), Diffusion(unit=None), *map(Centrality, CENTRALITIES))
+    nodes: list[str]
+    directed: bool
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        metric: str | Metric = "laplacian",
+        ids: Any = None,
+        directed: bool | None = None,
+    ) -> None:
+        self._identify(data, ids)
+        items = each_subject(data)
+        nodes: list[str] | None
+        if all(map(edges.is_graph, items)):
+            adjacency, nodes = edges.from_graphs(items)
+            if directed is None and any(graph.is_directed() for graph in items):
+                directed = True
+        else:
+            adjacency, nodes = matrix_stack(items, self.subject)
+        self._build(adjacency, nodes, directed, metric)
+
+    @classmethod
+    def from_edges(
+        cls,
+        table: pd.DataFrame,
+        id: str = "id",
+        source: str = "source",
+        target: str = "target",
+        weight: str | None = None,
+        *,
+        nodes: Any = None,
+        directed: bool | None = None,
+        metric: str | Metric = "laplacian",
+    ) -> Self:
+        """A table with a row for each edge. A node that a subject lacks is isolated there.
+
+        Without `weight`, a column named weight is used if there is one.
+        """
+        weight = "weight" if weight is None and "weight" in table else weight
+        ids, rows = long_rows(table, id, source, target, weight)
+        self = cls._blank(rows, ids)
+        weights = np.ones(len(table)) if weight is None else as_floats(table[weight], "the weights")
+        ends = table[[source, target]]
+        adjacency, names = edges.from_table(ends, weights, rows, nodes, directed, self.subject)
+        self._build(adjacency, names, directed, metric)
+        return self
+
+    def _build(
+        self, adjacency: Floats, nodes: list[str] | None, directed: bool | None, metric: Any
+    ) -> None:
+        if adjacency.shape[1] < 2:
+            raise InputError(f"The networks have {adjacency.shape[1]} nodes; give at least 2.")
+        self.nodes = nodes or [str(k) for k in range(adjacency.shape[1])]
+        np.einsum("nii->ni", adjacency)[:] = 0
+        if not directed and _mirror_lone_triangle(adjacency):
+            self.notes = ("Only one triangle was filled, so the networks were read as undirected.",)
+        require_finite(adjacency, self._edge)
+        unequal = first_asymmetry(adjacency, tolerance=1e-12)
+        if unequal and directed is False:
+            i, a, b = unequal
+            raise InputError(
+                f"{self._edge(i, a, b)} is {adjacency[i, a, b]:g} one way and "
+                f"{adjacency[i, b, a]:g} the other. Average the two, or drop directed=False."
+            )
+        self.directed = bool(directed or unequal)
+        self._hold(adjacency, metric)
+
+    def _edge(self, row: int, source: int, target: int) -> str:
+        return f"The edge {self.nodes[source]}-{self.nodes[target]} of {self.subject(row)}"
+
+    @property
+    def mean_metric(self) -> Metric:
+        return Laplacian()
+
+    def means(self, weights: Floats) -> Self:
+        """The weighted mean, moved to the nearest network without negative edges if all are so."""
+        adjacency = self.values
+        means = np.tensordot(weights, adjacency, axes=1)
+        if not self.directed:
+            means = (means + means.mT) / 2
+        if adjacency.min() >= 0:
+            for mean in means:
+                mean[:] = _nearest_without_negative_edges(mean, self.directed)
+        return self._like(means)
+
+    def _in_our_layout(self, other: Self) -> Floats:
+        if other.directed and not self.directed:
+            raise InputError("One response is directed and one is not; build both directed=True.")
+        return reordered(other.values, other.nodes, self.nodes)
+
+
+def _mirror_lone_triangle(adjacency: Floats) -> bool:
+    filled = np.zeros(adjacency.shape[1:], dtype=bool)
+    for matrix in adjacency:
+        filled |= np.abs(matrix) > 0
+        if (filled & filled.T).any():
+            return False
+    upper = np.triu(np.ones_like(filled), 1)
+    used = [side for side in (upper, upper.T) if filled[side].any()]
+    if len(used) != 1:
+        return False
+    adjacency.mT[:, used[0]] = adjacency[:, used[0]]
+    return True
+
+
+def _nearest_without_negative_edges(mean: Floats, directed: bool) -> Floats:
+    """Minimise ‖L − L(mean)‖_F over weights ≥ 0.
+
+    With u the change in each node's strength, the weights are max(0, mean − (u_a + u_b) / 2), or
+    max(0, mean − u_a) if directed. Newton's method finds u in a few steps.
+    """
+    if mean.min() >= 0:
+        return mean
+    k = len(mean)
+    u = np.zeros(k)
+    for _ in range(100):
+        nearest = np.maximum(mean - (u[:, None] if directed else (u[:, None] + u) / 2), 0)
+        np.fill_diagonal(nearest, 0)
+        residual = u - (nearest - mean).sum(axis=1)
+        if np.abs(residual).max() <= 1e-13 * k * np.abs(mean).max():
+            break
+        active = nearest > 0
+        slope = np.diag(active.sum(axis=1))
+        u -= np.linalg.solve(np.eye(k) + (slope if directed else (slope + active) / 2), residual)
+    return nearest

@@ -1,0 +1,106 @@
+"""Samples of points in several dimensions."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
+from metricsdr.core.errors import InputError, import_extra, require_count
+from metricsdr.core.memory import require_memory
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.combined import PowerMean
+from metricsdr.geometry.pairs import PairFunction
+from metricsdr.spaces import quantile_functions
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.distributions import Wasserstein, wasserstein_by_name
+from metricsdr.spaces.layout import boxed, each_subject
+
+
+@dataclass(frozen=True)
+class SlicedWasserstein(Metric):
+    """(mean over directions θ of W_k(θᵀy, θᵀy′)ᵏ)^(1/k)."""
+
+    order: float = 1
+    n_directions: int = 60
+    random_state: int = 0
+    name = "sliced-wasserstein"
+
+    def __post_init__(self) -> None:
+        Wasserstein(self.order)
+        require_count("n_directions", self.n_directions)
+
+    def directions(self, q: int) -> Floats:
+        """Unit rows: evenly spaced in the plane, and random orthonormal frames beyond it."""
+        if q == 1:
+            return np.ones((1, 1))
+        if q == 2:
+            angles = np.linspace(0, np.pi, self.n_directions, endpoint=False)
+            return np.column_stack([np.cos(angles), np.sin(angles)])
+        rng = np.random.default_rng(self.random_state)
+        shape = (-(-self.n_directions // q), q, min(q, self.n_directions))
+        return np.vstack(list(np.linalg.qr(rng.normal(size=shape)).Q.mT))[: self.n_directions]
+
+    def geometry(self, response: "PointClouds") -> Geometry:
+        clouds = response.values
+        points, ends = np.concatenate(clouds), np.cumsum([len(cloud) for cloud in clouds])[:-1]
+        directions = self.directions(points.shape[1])
+        require_memory(
+            2 * len(points) * len(directions),
+            f"Projecting {len(points):,} points on {len(directions)} directions",
+            "Use a smaller n_directions in SlicedWasserstein, or fewer points.",
+        )
+        points = points - points[0]
+        lines = (np.split(np.einsum("ij,j->i", points, theta), ends) for theta in directions)
+        samples = (quantile_functions.from_samples(line, None) for line in lines)
+        parts = [quantile_functions.wasserstein_geometry(one, self.order) for one in samples]
+        return PowerMean(parts, self.order)
+
+
+class PointClouds(Response):
+    """An (m, q) array of points for each subject; m may differ between them."""
+
+    metrics = (SlicedWasserstein(), Wasserstein())
+
+    def __init__(
+        self, data: Any, *, metric: str | Metric = "sliced-wasserstein", ids: Any = None
+    ) -> None:
+        self._identify(data, ids)
+        clouds = [as_floats(cloud, "the points").copy() for cloud in each_subject(data)]
+        for i, cloud in enumerate(clouds):
+            if cloud.ndim != 2 or cloud.size == 0 or cloud.shape[1] != clouds[0].shape[1]:
+                raise InputError(
+                    f"The points of {self.subject(i)} have shape {cloud.shape}. Give each subject "
+                    "an (m, q) array with at least one point, and the same q for all."
+                )
+            require_finite(
+                cloud, lambda j, k, i=i: f"Coordinate {k}, point {j} of {self.subject(i)}"
+            )
+        self._hold(boxed(clouds), metric)
+
+    def _resolve(self, metric: Any) -> Metric:
+        return super()._resolve(wasserstein_by_name(metric))
+
+    def wasserstein_geometry(self, order: float) -> Geometry:
+        import_extra("ot", "transport", package="pot")
+        most = max(map(len, self.values))
+        require_memory(
+            10 * most**2, f"Exact transport of {most:,} points", "Use metric='sliced-wasserstein'."
+        )
+        return PairFunction(partial(_transport, self.values, order), len(self))
+
+
+def _transport(clouds: np.ndarray, order: float, left: Rows, right: Rows) -> Floats:
+    import ot
+
+    def distance(first: Floats, second: Floats) -> float:
+        cost = cdist(first, second)
+        unit = cost.max() or 1.0  # the solver's tolerances are absolute
+        masses = ot.unif(len(first)), ot.unif(len(second))
+        # POT's default of 100,000 iterations stops short of the optimum on large clouds.
+        total = ot.emd2(*masses, (cost / unit) ** order, numItermax=2**31 - 1)
+        return unit * max(float(total), 0.0) ** (1 / order)
+
+    return np.array(list(map(distance, clouds[left], clouds[right])))

@@ -1,0 +1,131 @@
+"""The two forms in which distributions are held, and the geometry that suits each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.threads import thread_each
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.features import L1Features, L2Features
+from metricsdr.geometry.quantiles import Pieces, QuantileGeometry
+
+_MOST_LEVELS = 2000
+_MOST_CDF_FLOATS = 1e8
+
+
+class Grid(NamedTuple):
+    """Step quantile functions that share their steps: sorted rows, and each step's probability."""
+
+    values: Floats
+    widths: Floats
+
+    def take(self, rows: Rows) -> "Grid":
+        return Grid(self.values[rows], self.widths)
+
+
+def from_samples(samples: Floats | list[Floats], weights: list[Floats] | None) -> Grid | Pieces:
+    if weights is None and isinstance(samples, list) and len(set(map(len, samples))) == 1:
+        samples = np.array(samples)
+    if weights is None and isinstance(samples, np.ndarray):
+        return Grid(_sorted_rows(samples), np.full(samples.shape[1], 1 / samples.shape[1]))
+    atoms = list(map(_atoms, samples, [None] * len(samples) if weights is None else weights))
+    values = [value for value, _ in atoms]
+    return from_masses([mass for _, mass in atoms], values, values)
+
+
+def _sorted_rows(samples: Floats) -> Floats:
+    out = np.empty(samples.shape)
+
+    def fill(rows: slice) -> None:
+        out[rows] = samples[rows]
+        out[rows].sort(axis=1)
+
+    thread_each(fill, spans(len(samples), (1 << 18) // samples.shape[1]))
+    return out
+
+
+def _atoms(sample: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The distinct values with any mass, and their masses."""
+    if weights is None:
+        values, counts = np.unique(sample, return_counts=True)
+        return values, counts.astype(float)
+    values, positions = np.unique(sample[weights > 0], return_inverse=True)
+    return values, np.bincount(positions, weights[weights > 0])
+
+
+def from_masses(masses: list[Floats], low: list[Floats], high: list[Floats]) -> Pieces:
+    """Each subject's mass k is spread evenly over low[k]..high[k]."""
+    sizes = np.array([len(mass) for mass in masses])
+    levels = np.concatenate([(total := mass.cumsum()) / total[-1] for mass in masses])
+    lows = np.concatenate(low)
+    highs = lows if high is low else np.concatenate(high)
+    return Pieces(sizes.cumsum() - sizes, sizes.cumsum(), levels, lows, highs)
+
+
+def joined(parts: list[Grid | Pieces]) -> Grid | Pieces:
+    grids = [part for part in parts if isinstance(part, Grid)]
+    if len(grids) == len(parts) and all(np.array_equal(g.widths, grids[0].widths) for g in grids):
+        return Grid(np.concatenate([grid.values for grid in grids]), grids[0].widths)
+    subjects = [subject for part in parts for subject in _each(as_pieces(part))]
+    levels, low, high = map(list, zip(*subjects, strict=True))
+    return from_masses([np.diff(level, prepend=0) for level in levels], low, high)
+
+
+def as_pieces(functions: Grid | Pieces) -> Pieces:
+    if isinstance(functions, Pieces):
+        return functions
+    values = list(functions.values)
+    return from_masses([functions.widths] * len(values), values, values)
+
+
+def _each(pieces: Pieces) -> list[tuple[Floats, Floats, Floats]]:
+    runs = map(slice, pieces.starts, pieces.stops)
+    return [(pieces.levels[run], pieces.low[run], pieces.high[run]) for run in runs]
+
+
+def as_grid(functions: Grid | Pieces) -> Grid:
+    """Exact for steps that end at no more than 2,000 levels; else sampled at that many."""
+    if isinstance(functions, Grid):
+        return functions
+    edges = np.unique(np.concatenate([[0.0], *(levels for levels, _, _ in _each(functions))]))
+    if len(edges) > _MOST_LEVELS or not functions.are_steps:
+        edges = np.linspace(0, 1, _MOST_LEVELS + 1)
+    return Grid(evaluate(functions, (edges[:-1] + edges[1:]) / 2), np.diff(edges))
+
+
+def evaluate(functions: Grid | Pieces, at: Floats) -> Floats:
+    """F⁻¹(u) = inf {y: F(y) ≥ u}, with a row for each subject."""
+    if isinstance(functions, Grid):
+        return functions.values[:, np.searchsorted(functions.widths.cumsum()[:-1], at - 1e-12)]
+    out = np.empty((len(functions.starts), len(at)))
+    for row, (levels, low, high) in zip(out, _each(functions), strict=True):
+        k = np.searchsorted(levels, at)
+        row[:] = high[k] - (high - low)[k] * (levels[k] - at) / np.diff(levels, prepend=0)[k]
+    return out
+
+
+def wasserstein_geometry(functions: Grid | Pieces, order: float) -> Geometry:
+    if isinstance(functions, Grid) and order in (1, 2):
+        features = L1Features if order == 1 else L2Features
+        values, scales = functions.values, functions.widths ** (1 / order)
+        if np.ptp(scales) == 0:
+            return features(values, float(scales[0]))
+        return features((values - values[0]) * scales)
+    pieces = as_pieces(functions)
+    if order == 1 and pieces.are_steps and (cdfs := _cdf_features(pieces)) is not None:
+        return L1Features(cdfs)
+    return QuantileGeometry(pieces, order)
+
+
+def _cdf_features(pieces: Pieces) -> Floats | None:
+    """W1 is also ∫|F − G|: an L1 distance on the pooled support, worth it when that is small."""
+    n = len(pieces.starts)
+    most = min(20 * np.mean(pieces.stops - pieces.starts), _MOST_CDF_FLOATS / n)
+    support = np.unique(pieces.low)
+    if not 1 < len(support) <= most:
+        return None
+    features = np.zeros((n, len(support)))
+    for row, (levels, values, _) in zip(features, _each(pieces), strict=True):
+        row[np.searchsorted(support, values)] = levels
+    return np.maximum.accumulate(features[:, :-1], axis=1) * np.diff(support)

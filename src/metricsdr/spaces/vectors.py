@@ -1,0 +1,103 @@
+"""Numbers and vectors."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, as_floats, require_finite
+from metricsdr.core.errors import InputError
+from metricsdr.core.whitening import whiten
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.features import L1Features, L2Features
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.layout import reordered
+
+
+@dataclass(frozen=True)
+class Euclidean(Metric):
+    """‖y − y′‖₂."""
+
+    name = "euclidean"
+
+    def geometry(self, response: "Vectors") -> Geometry:
+        values = response.values
+        return L1Features(values) if values.shape[1] == 1 else L2Features(values)
+
+
+@dataclass(frozen=True)
+class Mahalanobis(Metric):
+    """√((y − y′)ᵀS⁻¹(y − y′)). Subsets keep S, the sample covariance of the whole response."""
+
+    root: Floats | None = field(default=None, compare=False, repr=False)  # of S⁻¹
+    name = "mahalanobis"
+
+    def fixed_on(self, response: "Vectors") -> Metric:
+        if self.root is not None:
+            return self
+        n = len(response)
+        try:
+            whitened = whiten(response.values, response.columns)
+        except InputError as error:
+            raise InputError(
+                f"The covariance of the response's {len(response.columns)} columns over {n} "
+                "subjects has no inverse: a column is constant or a combination of others. Drop "
+                "such columns, or use metric='euclidean'."
+            ) from error
+        return Mahalanobis(whitened.root / whitened.scale[:, None] * ((n - 1) / n) ** 0.5)
+
+    def geometry(self, response: "Vectors") -> Geometry:
+        values = response.values
+        # Row by row, unlike BLAS, so that equal vectors stay exactly equal.
+        return L2Features(np.einsum("ij,jk->ik", values - values[0], np.asarray(self.root)))
+
+
+@dataclass(frozen=True)
+class Manhattan(Metric):
+    """‖y − y′‖₁."""
+
+    name = "manhattan"
+
+    def geometry(self, response: "Vectors") -> Geometry:
+        return L1Features(response.values)
+
+
+class Rowwise(Response):
+    """A response with a row of numbers for each subject, and named columns."""
+
+    columns: list[str]
+
+    def _table(self, data: Any, ids: Any) -> Floats:
+        """The data as a finite (n, q) array of our own."""
+        self._identify(data, ids)
+        values = as_floats(data, "the response")
+        if values.ndim > 2 or values.size == 0:
+            raise InputError(
+                f"{type(self).__name__} takes shape (n,) or (n, q), not {values.shape}. For a "
+                "matrix a subject, use Networks or Covariances."
+            )
+        values = values.reshape(len(values), -1).copy()
+        self.columns = [str(name) for name in getattr(data, "columns", range(values.shape[1]))]
+        require_finite(
+            values, lambda i, j: f"Response column {self.columns[j]} of {self.subject(i)}"
+        )
+        return values
+
+    def _in_our_layout(self, other: Self) -> Floats:
+        return reordered(other.values, other.columns, self.columns)
+
+
+class Vectors(Rowwise):
+    """A number or a vector for each subject: shape (n,) or (n, q)."""
+
+    metrics = (Euclidean(), Mahalanobis(), Manhattan())
+
+    def __init__(self, data: Any, *, metric: str | Metric = "euclidean", ids: Any = None) -> None:
+        self._hold(self._table(data, ids), metric)
+
+    @property
+    def mean_metric(self) -> Metric:
+        return Euclidean() if isinstance(self.metric, Manhattan) else self.metric
+
+    def means(self, weights: Floats) -> Self:
+        return self._like(weights @ self.values)
