@@ -1,0 +1,38 @@
+"""The estimators by their short names."""
+
+from collections.abc import Callable
+from functools import partial
+
+from metricsdr.core.errors import require_choice
+from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.local import SurrogateMAVE, SurrogateOPG
+from metricsdr.reduction.moments import SurrogateIHT, SurrogateOLS, SurrogatePHD
+from metricsdr.reduction.pairwise import WIRE, ContourRegression
+from metricsdr.reduction.sliced import SurrogateDR, SurrogateSAVE, SurrogateSIR
+
+_CANDIDATES = {
+    "ols": SurrogateOLS,
+    "sir": SurrogateSIR,
+    "save": SurrogateSAVE,
+    "dr": SurrogateDR,
+    "phd": SurrogatePHD,
+    "iht": SurrogateIHT,
+    "opg": SurrogateOPG,
+    "mave": SurrogateMAVE,
+}
+_SURROGATES = {"sa-": "distance", "kf-": "kernel", "": "response"}
+
+METHODS: dict[str, Callable[..., Reducer]] = {
+    **{
+        prefix + name: partial(estimator, surrogate=surrogate)
+        for prefix, surrogate in _SURROGATES.items()
+        for name, estimator in _CANDIDATES.items()
+    },
+    "contour": ContourRegression,
+    "wire": WIRE,
+}
+
+
+def named_estimator(method: str, n_components: int | str) -> Reducer:
+    require_choice("The method", method.lower(), METHODS)
+    return METHODS[method.lower()](n_components=n_components)
