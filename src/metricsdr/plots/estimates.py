@@ -1,0 +1,52 @@
+"""The directions, and how many there are."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from metricsdr.core.arrays import as_floats
+from metricsdr.core.errors import InputError, listing
+from metricsdr.plots import style
+
+_COLOURS = (style.BLUE, "#e69f00", style.INK, "#009e73", "#cc79a7", style.GREY)
+
+
+def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Loadings from the columns predictor, direction and loading; intervals from lower and upper."""
+    if absent := [name for name in ("predictor", "direction", "loading") if name not in table]:
+        raise InputError(f"The table lacks {listing(absent)}; it has {listing(table.columns)}.")
+    predictors = pd.Index(table["predictor"].unique())
+    directions = table.groupby("direction", sort=False)
+    ax = style.prepared(ax, 1.2 + len(predictors) * (0.2 + 0.08 * len(directions)))
+    for k, (direction, part) in enumerate(directions):
+        y = predictors.get_indexer(part["predictor"]) + 0.7 * ((k + 0.5) / len(directions) - 0.5)
+        colour, marker = _COLOURS[k % len(_COLOURS)], style.MARKERS[k % len(style.MARKERS)]
+        if "lower" in part and "upper" in part:
+            ax.hlines(y, part["lower"], part["upper"], color=colour, linewidth=1.4)
+        name = f"direction {str(direction).removeprefix('direction_')}"
+        ax.plot(part["loading"], y, marker, color=colour, markersize=5, label=name)
+    ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_yticks(range(len(predictors)), map(style.short, predictors), **style.LITERAL)
+    ax.set_ylim(len(predictors) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    if len(directions) > 1:
+        style.legend(ax, columns=2)
+    return style.label_axes(ax, "Loading")
+
+
+def dimension(scores: Any, chosen: int | None = None, ax: Axes | None = None) -> Axes:
+    """A criterion for 1, 2, … directions, such as `dimension_scores_`; its lowest is ringed."""
+    values = as_floats(scores, "the scores")
+    chosen = int(np.nanargmin(values)) + 1 if chosen is None else chosen
+    counts = np.arange(1, len(values) + 1)
+    ax = style.prepared(ax, 3)
+    ax.plot(counts, values, "o-", color=style.BLUE, markersize=4)
+    ring = {"s": 130, "facecolors": "none", "edgecolors": style.INK, "clip_on": False}
+    ax.scatter([chosen], [values[chosen - 1]], label="chosen", **ring)
+    ax.set_xticks(counts[:: len(counts) // 12 + 1])
+    ax.margins(0.08)
+    style.legend(ax)
+    return style.label_axes(ax, "Number of directions", "Criterion (lower is better)")

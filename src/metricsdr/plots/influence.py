@@ -1,0 +1,51 @@
+"""Who moves the fit, and why."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from metricsdr.plots import style
+
+_MOST_NAMED = 6
+
+
+def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None) -> Axes:
+    """Cook's distance by row, with the ids of the largest above the threshold."""
+    heights = style.per_subject(values, len(ids), "values")
+    rows, flagged = np.arange(1.0, len(ids) + 1), heights > threshold
+    ax = style.prepared(ax)
+    many = len(rows) > style.MOST_VECTOR_MARKS
+    ax.vlines(rows, 0, np.nan_to_num(heights), color=style.GREY, linewidth=0.6, rasterized=many)
+    if flagged.any():
+        marked = style.FLAGGED | {"rasterized": many}
+        ax.scatter(rows[flagged], heights[flagged], label="influential", **marked)
+    line = {"color": style.INK, "linestyle": "--", "linewidth": 0.8}
+    ax.axhline(threshold, label=f"threshold {threshold:.3g}", **line)
+    ax.set_ylim(0, 1.08 * np.nanmax([*heights, threshold]))
+    _name_largest(ax, rows, heights, ids, np.where(flagged, heights, 0))
+    style.legend(ax)
+    return style.label_axes(ax, "Row", "Cook's distance")
+
+
+def leverage_residual(
+    leverage: Any, residual: Any, ids: Any, flagged: Any, ax: Axes | None = None
+) -> Axes:
+    """Odd predictors lie to the right, and odd responses at the top."""
+    x = style.per_subject(leverage, len(ids), "leverage")
+    y = style.per_subject(residual, len(ids), "residual")
+    marked = style.flags(flagged, len(ids))
+    ax = style.prepared(ax)
+    style.dots(ax, x, y, marked)
+    line = {"color": style.INK, "linestyle": ":", "linewidth": 0.8}
+    ax.axvline(2 * np.nanmean(x), label="twice the mean leverage", **line)
+    ax.set_xlim(left=0)
+    _name_largest(ax, x, y, ids, np.where(marked, y**2 * x / np.maximum(1 - x, 1e-12), 0))
+    style.legend(ax)
+    return style.label_axes(ax, "Leverage (odd predictors)", "Residual (odd response)")
+
+
+def _name_largest(ax: Axes, x: np.ndarray, y: np.ndarray, ids: Any, size: np.ndarray) -> None:
+    rows = [row for row in np.argsort(-size)[:_MOST_NAMED] if size[row] > 0]
+    names = list(ids)
+    style.name_points(ax, x[rows], y[rows], [names[row] for row in rows])
