@@ -12,6 +12,7 @@ from .influence.cooks import cooks_distance as cooks_distance
 from .influence.masking import masked_groups as masked_groups
 from .readers.predictors import read_predictors as read_predictors
 from .readers.responses import read_response as read_response
+from .reduction.adjusted import Adjusted as Adjusted
 from .reduction.local import SurrogateMAVE as SurrogateMAVE
 from .reduction.local import SurrogateOPG as SurrogateOPG
 from .reduction.metric_sdr import MetricSDR as MetricSDR

@@ -1,0 +1,1 @@
+"""Stability, intervals, tests and sensitivity."""

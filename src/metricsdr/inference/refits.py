@@ -1,0 +1,141 @@
+"""An estimator's fits to resamples, including those in which a rare predictor does not vary."""
+
+import warnings
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import qr
+from sklearn.base import clone
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.errors import InputError, listing
+from metricsdr.core.groups import group_codes
+from metricsdr.core.resampling import Units, resample
+from metricsdr.core.whitening import whiten
+from metricsdr.geometry.order import canonical_order
+from metricsdr.reduction.adjusted import Adjusted, regress_out, require_reducer
+from metricsdr.reduction.base import Problem, Reducer, _components
+from metricsdr.spaces.base import Response
+from metricsdr.spaces.pairing import Paired, _require_variation, pair
+
+Draw = Callable[[np.random.Generator], Rows]
+
+_MOST_DRAWS = 30
+_NO_VARIATION = 1e-5
+
+
+def units_of(data: Paired, groups: Any) -> Units:
+    """The subjects or their groups, numbered in an order fixed by their values."""
+    codes, _ = group_codes(groups, data.ids, len(data.X))
+    scale = data.X.std(axis=0)
+    standardised = (data.X - data.X.mean(axis=0)) / np.where(scale, scale, 1)
+    return Units.numbered(codes, canonical_order(standardised, data.Y.geometry))
+
+
+@dataclass(frozen=True)
+class Refits:
+    """The full fit and its data, checked once. X is in the full sample's standard deviations."""
+
+    fit: Reducer
+    X: Floats
+    confounders: Floats
+    Y: Response
+    units: Units
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any, Y: Any, groups: Any, n_jobs: int | None) -> Self:
+        require_reducer(estimator)
+        data = pair(X, Y)
+        units, response = units_of(data, groups), data.Y.stored(n_jobs)
+        fit = clone(estimator).fit(X, response)
+        aside = fit.is_confounder_ if isinstance(fit, Adjusted) else np.zeros(len(fit.mean_), bool)
+        standardised = (data.X[:, ~aside] - fit.mean_) / fit.scale_
+        return cls(fit, standardised, data.X[:, aside], response, units)
+
+    @property
+    def inner(self) -> Reducer:
+        """The full fit, without its adjustment for confounders."""
+        return self.fit.estimator_ if isinstance(self.fit, Adjusted) else self.fit
+
+    def predictors(self, rows: Rows | slice) -> Floats:
+        X = self.X[rows]
+        return regress_out(X, self.confounders[rows])[1] if self.confounders.size else X
+
+    def run(
+        self, estimator: Reducer, draw: Draw, count: int, **options: Any
+    ) -> tuple[Floats, tuple[str, ...]]:
+        """Standardised loadings (count, d, p), NaN where a resample cannot tell them, and notes."""
+        results = resample(partial(self._redrawn, estimator, draw), count, **options)
+        loadings = np.array([loadings for loadings, _ in results])
+        notes = list(self.fit.notes_)
+        if (lost := np.isnan(loadings[:, 0]).sum(axis=0)).any():
+            names = self.fit.predictor_names_
+            counts = listing(f"{names[j]} in {lost[j]}" for j in np.flatnonzero(lost))
+            notes.append(
+                f"Some predictors were constant or collinear in some of the {count} resamples "
+                f"({counts}). Those resamples count for the other predictors only."
+            )
+        if faults := [fault for _, faults in results for fault in faults]:
+            if len(faults) > count:
+                raise _too_many(faults[0])
+            notes.append(
+                f"{len(faults)} resamples could not be fitted and were drawn again. The first "
+                f"reason: {faults[0]}"
+            )
+        return loadings, tuple(notes)
+
+    def _redrawn(
+        self, estimator: Reducer, draw: Draw, rng: np.random.Generator
+    ) -> tuple[Floats, list[str]]:
+        faults: list[str] = []
+        while len(faults) < _MOST_DRAWS:
+            try:
+                return self._loadings(estimator, draw(rng)), faults
+            except InputError as error:
+                faults.append(str(error))
+        raise _too_many(faults[0])
+
+    def _loadings(self, estimator: Reducer, rows: Rows) -> Floats:
+        X, Y, d = self.predictors(rows), self.Y[rows], self.fit.n_components_
+        names, shrinkage = self.fit.predictor_names_, getattr(estimator, "shrinkage", None)
+        _require_variation(Y)
+        kept = known = np.ones(X.shape[1], dtype=bool)
+        try:
+            whitened = whiten(X, names, shrinkage)
+            if whitened.scale.min() < _NO_VARIATION**2:
+                raise InputError("A predictor is constant once the confounders are held fixed.")
+        except InputError:
+            kept, known = _identified(X, bool(shrinkage))
+            if known.sum() < d or kept.sum() <= d:
+                raise
+            whitened = whiten(X[:, kept], np.array(names)[kept].tolist(), shrinkage)
+        loadings = np.empty((d, X.shape[1]))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the full fit warns
+            directions = copy(estimator)._directions(Problem(whitened, Y), d)
+        loadings[:, kept] = _components(whitened, directions)
+        loadings[:, ~known] = np.nan
+        return loadings
+
+
+def _identified(X: Floats, shrunk: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Columns that span the same scores as all of X, and those whose loading is then unique."""
+    kept = X.std(axis=0) > _NO_VARIATION
+    if shrunk:
+        return kept, kept
+    centred = X - X.mean(axis=0)
+    values, vectors = np.linalg.eigh(centred.T @ centred / len(X))
+    null = vectors[:, values < _NO_VARIATION**2 * max(values[-1], 1)]
+    kept = np.ones_like(kept)
+    kept[qr(null.T, mode="r", pivoting=True)[1][: null.shape[1]]] = False
+    return kept, np.linalg.norm(null, axis=1) < 1e-4
+
+
+def _too_many(fault: str) -> InputError:
+    return InputError(
+        "Most resamples cannot be fitted, because each holds only part of the subjects. Use more "
+        f"subjects or fewer predictors. In one of them: {fault}"
+    )

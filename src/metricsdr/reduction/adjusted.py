@@ -1,0 +1,121 @@
+"""Adjustment for confounders: directions among the other predictors only."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError, listing
+from metricsdr.core.predictors import Coding, match_columns
+from metricsdr.reduction.base import Problem, Reducer
+from metricsdr.spaces.pairing import pair
+
+_EXPLAINED = 1e-7
+
+
+class Adjusted(Reducer):
+    """Any estimator, fitted to what the confounders leave of the other predictors.
+
+    `confounders` are columns of X, by name or by position. Each other predictor is regressed on
+    them, so the scores are uncorrelated with them. `components_` covers the other predictors, in
+    their own units. `estimator_` is the inner fit, whose fitted attributes can be read here too.
+    """
+
+    def __init__(self, estimator: Reducer, confounders: Any) -> None:
+        self.estimator = estimator
+        self.confounders = confounders
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the directions. X holds the confounders and the other predictors."""
+        require_reducer(self.estimator)
+        if isinstance(self.estimator, Adjusted):
+            raise InputError("Adjusted holds another Adjusted. List all the confounders in one.")
+        data = pair(X, y)
+        match_columns(self, X, reset=True)
+        self.coding_, self.is_confounder_ = (
+            data.coding,
+            confounder_mask(data.coding, self.confounders),
+        )
+        self.predictor_names_ = np.array(data.coding.names)[~self.is_confounder_].tolist()
+        others, confounders = data.X[:, ~self.is_confounder_], data.X[:, self.is_confounder_]
+        self.mean_, self.scale_ = others.mean(axis=0), others.std(axis=0)
+        self.confounder_mean_ = confounders.mean(axis=0)
+        self.slopes_, left = regress_out(others, confounders)
+        require_unexplained(others, left, self.predictor_names_)
+        fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), data.Y)
+        # The sign rule goes by the predictors' own standard deviations, not the residuals'.
+        largest = np.abs(fit.components_ * self.scale_).argmax(axis=1)[:, None]
+        fit.components_ *= np.sign(np.take_along_axis(fit.components_, largest, axis=1))
+        self.estimator_, self.components_ = fit, fit.components_
+        return self
+
+    def _directions(self, problem: Problem, d: int | None) -> Floats:
+        return self.estimator._directions(problem, d)
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self, "components_")
+        matrix = self.coding_.apply(match_columns(self, X))
+        expected = (matrix[:, self.is_confounder_] - self.confounder_mean_) @ self.slopes_
+        return (matrix[:, ~self.is_confounder_] - self.mean_ - expected) @ self.components_.T
+
+    def held(self) -> "Adjusted":
+        return Adjusted(self.estimator_.held(), self.confounders)
+
+    def __getattr__(self, name: str) -> Any:
+        fitted = name.endswith("_") and not name.startswith("_") and name != "feature_names_in_"
+        if fitted and "estimator_" in vars(self):
+            return getattr(self.estimator_, name)
+        raise AttributeError(f"'Adjusted' object has no attribute {name!r}")
+
+
+def require_reducer(estimator: Any) -> None:
+    if not isinstance(estimator, Reducer):
+        raise InputError(
+            f"The estimator is {estimator!r}; give one of this package's, like ms.SurrogateOLS()."
+        )
+
+
+def confounder_mask(coding: Coding, confounders: Any) -> np.ndarray:
+    """Which coded columns belong to the confounders, given by name or by position in X."""
+    if isinstance(confounders, pd.DataFrame) or np.ndim(confounders) > 1:
+        raise InputError("confounders is a table. Put its columns in X, and give their names.")
+    keys = np.atleast_1d(np.array([] if confounders is None else confounders, dtype=object))
+    chosen = {_column(coding.columns, key) for key in keys}
+    if len(chosen) == len(coding.columns):
+        raise InputError("Every column of X is a confounder. Leave at least one predictor.")
+    return np.array([column in chosen for column, names in coding.terms.items() for _ in names])
+
+
+def _column(columns: tuple[str, ...], key: Any) -> str:
+    if str(key) in columns:
+        return str(key)
+    if np.asarray(key).dtype.kind in "iu" and -len(columns) <= key < len(columns):
+        return columns[key]
+    raise InputError(
+        f"The confounder {key!r} is not a column of X. Give names or positions from "
+        f"{listing(columns, 20)}."
+    )
+
+
+def regress_out(values: Floats, confounders: Floats) -> tuple[Floats, Floats]:
+    """Least squares with an intercept: the slopes and the residuals."""
+    centred, design = values - values.mean(axis=0), confounders - confounders[0]
+    design -= design.mean(axis=0)
+    lengths = np.linalg.norm(design, axis=0)
+    lengths[lengths == 0] = 1
+    slopes = np.linalg.lstsq(design / lengths, centred, rcond=1e-10)[0] / lengths[:, None]
+    return slopes, centred - design @ slopes
+
+
+def require_unexplained(values: Floats, residuals: Floats, names: list[str]) -> None:
+    gone = (residuals.std(axis=0) <= _EXPLAINED * values.std(axis=0)) | (
+        np.ptp(values, axis=0) == 0
+    )
+    if gone.any():
+        raise InputError(
+            "These predictors are constant once the confounders are held fixed: "
+            f"{listing(np.array(names)[gone])}. Drop them, or make them confounders too."
+        )
