@@ -1,6 +1,26 @@
 """Figures from arrays, data frames and responses. Each takes `ax=` and returns the axes."""
 
+from metricsdr.plots.along import curves, distances, heatmap, responses, ridgelines
 from metricsdr.plots.estimates import dimension, loadings
+from metricsdr.plots.features import summaries
 from metricsdr.plots.influence import cooks_index, leverage_residual
+from metricsdr.plots.panels import clouds, matrices, networks
+from metricsdr.plots.trends import fitted, trend
 
-__all__ = ["cooks_index", "dimension", "leverage_residual", "loadings"]
+__all__ = [
+    "clouds",
+    "cooks_index",
+    "curves",
+    "dimension",
+    "distances",
+    "fitted",
+    "heatmap",
+    "leverage_residual",
+    "loadings",
+    "matrices",
+    "networks",
+    "responses",
+    "ridgelines",
+    "summaries",
+    "trend",
+]

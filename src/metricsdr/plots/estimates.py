@@ -14,7 +14,7 @@ _COLOURS = (style.BLUE, "#e69f00", style.INK, "#009e73", "#cc79a7", style.GREY)
 
 
 def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Loadings from the columns predictor, direction and loading; intervals from lower and upper."""
+    """From the columns predictor, direction and loading, with lower and upper for intervals."""
     if absent := [name for name in ("predictor", "direction", "loading") if name not in table]:
         raise InputError(f"The table lacks {listing(absent)}; it has {listing(table.columns)}.")
     predictors = pd.Index(table["predictor"].unique())

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 from matplotlib.transforms import Bbox
 
-from metricsdr.core.arrays import Floats, as_floats
+from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
 from metricsdr.core.errors import InputError
 
 BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#8a8f98", "#1f2328"
 # Lightness rises along it, so it survives grey print. Viridis's palest end is lost on white.
 RAMP = ListedColormap(colormaps["viridis"](np.linspace(0, 0.88, 256)))
+SHADES = "YlGnBu"
+INDEX = "Sufficient predictor"
 MARKERS = "osD^vP"
 FLAGGED: dict[str, Any] = {"marker": "^", "color": RED, "s": 24, "linewidths": 0, "zorder": 3}
 # A user's names are never mathematics, whatever dollar signs they hold.
@@ -64,6 +67,15 @@ def legend(ax: Axes, columns: int = 3) -> None:
         text.set(**LITERAL)
 
 
+def colour_bar(ax: Axes, colours: ScalarMappable, label: str) -> None:
+    bar = ax.figure.colorbar(colours, ax=ax, label=label, aspect=30, pad=0.03)
+    bar.ax.spines[:].set_visible(False)
+
+
+def number(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
 def per_subject(values: Any, n: int, what: str) -> Floats:
     numbers = as_floats(values, what)
     if numbers.shape not in ((n,), (n, 1)):
@@ -86,13 +98,33 @@ def flags(flagged: Any, n: int) -> np.ndarray:
     return mask
 
 
-def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray, colour: Any = GREY) -> None:
+def spread(
+    index: Any, flagged: Any, n: int, most: int, most_flagged: int | None = None
+) -> tuple[Rows, Floats, np.ndarray]:
+    """Up to `most` subjects, evenly spaced in rank of the index: their rows, index and flags.
+
+    Where not all fit, the flagged are sure of a few places, but cannot crowd out the others.
+    """
+    scores, marked = per_subject(index, n, "the index"), flags(flagged, n)
+    require_finite(scores, lambda row: f"The index of row {row}")
+    order = np.argsort(scores, kind="stable")
+    if n > most:
+        room = max(most // 6 if most_flagged is None else most_flagged, most - (~marked).sum())
+        odd = evenly(order[marked[order]], room)
+        order = order[np.isin(order, [*odd, *evenly(order[~marked[order]], most - len(odd))])]
+    return order, scores[order], marked[order]
+
+
+def evenly(rows: Rows, most: int) -> Rows:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+
+
+def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray) -> None:
     """A dot for each subject, and a triangle for a flagged one."""
     many = len(x) > MOST_VECTOR_MARKS
     size = float(np.clip(5000 / len(x), 3, 18))
     plain = {"s": size, "alpha": 0.75, "linewidths": 0, "rasterized": many}
-    colours = colour if isinstance(colour, str) else colour[~flagged]
-    ax.scatter(x[~flagged], y[~flagged], color=colours, **plain)
+    ax.scatter(x[~flagged], y[~flagged], color=GREY, **plain)
     if flagged.any():
         marked = FLAGGED | {"s": 1.5 * size + 4, "rasterized": many}
         ax.scatter(x[flagged], y[flagged], label="influential", **marked)
