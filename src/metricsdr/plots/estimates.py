@@ -44,8 +44,7 @@ def dimension(scores: Any, chosen: int | None = None, ax: Axes | None = None) ->
     counts = np.arange(1, len(values) + 1)
     ax = style.prepared(ax, 3)
     ax.plot(counts, values, "o-", color=style.BLUE, markersize=4)
-    ring = {"s": 130, "facecolors": "none", "edgecolors": style.INK, "clip_on": False}
-    ax.scatter([chosen], [values[chosen - 1]], label="chosen", **ring)
+    ax.scatter([chosen], [values[chosen - 1]], 130, "none", edgecolors=style.INK, label="chosen")
     ax.set_xticks(counts[:: len(counts) // 12 + 1])
     ax.margins(0.08)
     style.legend(ax)

@@ -18,10 +18,9 @@ def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None)
     many = len(rows) > style.MOST_VECTOR_MARKS
     ax.vlines(rows, 0, np.nan_to_num(heights), color=style.GREY, linewidth=0.6, rasterized=many)
     if flagged.any():
-        marked = style.FLAGGED | {"rasterized": many}
+        marked: dict[str, Any] = style.FLAGGED | {"rasterized": many}
         ax.scatter(rows[flagged], heights[flagged], label="influential", **marked)
-    line = {"color": style.INK, "linestyle": "--", "linewidth": 0.8}
-    ax.axhline(threshold, label=f"threshold {threshold:.3g}", **line)
+    ax.axhline(threshold, label=f"threshold {threshold:.3g}", color=style.INK, ls="--", lw=0.8)
     ax.set_ylim(0, 1.08 * np.nanmax([*heights, threshold]))
     _name_largest(ax, rows, heights, ids, np.where(flagged, heights, 0))
     style.legend(ax)
@@ -37,8 +36,7 @@ def leverage_residual(
     marked = style.flags(flagged, len(ids))
     ax = style.prepared(ax)
     style.dots(ax, x, y, marked)
-    line = {"color": style.INK, "linestyle": ":", "linewidth": 0.8}
-    ax.axvline(2 * np.nanmean(x), label="twice the mean leverage", **line)
+    ax.axvline(2 * np.nanmean(x), label="twice the mean leverage", color=style.INK, ls=":", lw=0.8)
     ax.set_xlim(left=0)
     _name_largest(ax, x, y, ids, np.where(marked, y**2 * x / np.maximum(1 - x, 1e-12), 0))
     style.legend(ax)

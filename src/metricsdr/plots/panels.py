@@ -56,7 +56,7 @@ def networks(Y: Networks, index: Any, flagged: Any = None, ax: Axes | None = Non
         widths = 0.1 + 0.5 * sizes[*ends.T]
         panel.add_collection(LineCollection(list(spots[ends]), lw=widths, color=style.GREY))
         areas = 3 + 40 * (sizes > 0).mean(axis=1)
-        panel.scatter(*spots.T, areas, color=style.RED if marked else style.BLUE, lw=0, zorder=3)
+        panel.scatter(spots[:, 0], spots[:, 1], areas, color=_colour(marked), lw=0, zorder=3)
         panel.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal", frame_on=marked)
     return ax
 
@@ -69,9 +69,13 @@ def clouds(Y: PointClouds, index: Any, flagged: Any = None, ax: Axes | None = No
     ]
     everything = np.concatenate([points for _, points, _ in shown])
     for panel, points, marked in shown:
-        panel.scatter(*points.T, 4, color=style.RED if marked else style.BLUE, alpha=0.6, lw=0)
+        panel.scatter(points[:, 0], points[:, 1], 4, color=_colour(marked), alpha=0.6, lw=0)
         panel.update_datalim(everything)
     return ax
+
+
+def _colour(marked: bool) -> str:
+    return style.RED if marked else style.BLUE
 
 
 def _plane(cloud: Floats) -> Floats:

@@ -123,10 +123,10 @@ def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray) -> None:
     """A dot for each subject, and a triangle for a flagged one."""
     many = len(x) > MOST_VECTOR_MARKS
     size = float(np.clip(5000 / len(x), 3, 18))
-    plain = {"s": size, "alpha": 0.75, "linewidths": 0, "rasterized": many}
+    plain: dict[str, Any] = {"s": size, "alpha": 0.75, "linewidths": 0, "rasterized": many}
     ax.scatter(x[~flagged], y[~flagged], color=GREY, **plain)
     if flagged.any():
-        marked = FLAGGED | {"s": 1.5 * size + 4, "rasterized": many}
+        marked: dict[str, Any] = FLAGGED | {"s": 1.5 * size + 4, "rasterized": many}
         ax.scatter(x[flagged], y[flagged], label="influential", **marked)
 
 
@@ -134,13 +134,13 @@ def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None
     """Write each name beside its point, in the first place where it covers no earlier one."""
     ax.autoscale_view()
     # In points, and a little short, as the layout may yet shrink the axes.
-    size = 0.9 * ax.bbox.size * 72 / ax.figure.dpi
+    size = 0.9 * np.array(ax.bbox.size) * 72 / ax.figure.dpi
     spots = (ax.transData - ax.transAxes).transform(np.column_stack([x, y])) * size
     taken = [Bbox.from_bounds(a - 2, b - 2, 4, 4) for a, b in spots]
     for point, (a, b), name in zip(zip(x, y, strict=True), spots, names, strict=True):
         text = short(name, 18)
-        width, height = 0.62 * _NAME_POINTS * len(text), _NAME_POINTS + 1
-        for rise, side in ((rise, side) for rise in (0, 9, -9, 18, 27) for side in (1, -1)):
+        width, height = 0.62 * _NAME_POINTS * len(text), _NAME_POINTS + 2
+        for rise, side in ((rise, side) for rise in (0, 11, -11, 22, -22) for side in (1, -1)):
             left = a + 5 if side > 0 else a - 5 - width
             box = Bbox.from_bounds(left, b + rise - height / 2, width, height)
             if box.x0 >= 0 and box.x1 <= size[0] and box.y0 >= 0 and not box.count_overlaps(taken):

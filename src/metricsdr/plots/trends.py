@@ -35,7 +35,7 @@ def trend(index: Any, values: Any, flagged: Any = None, ax: Axes | None = None) 
     if known.sum() >= _FEWEST_SMOOTHED:
         ax.plot(*loess(x[known], y[known]), color=style.BLUE, linewidth=2, label="loess", zorder=4)
     if marked.any() and (kept := known & ~marked).sum() >= _FEWEST_SMOOTHED:
-        line = {"color": style.INK, "linewidth": 1.1, "zorder": 5}
+        line: dict[str, Any] = {"color": style.INK, "linewidth": 1.1, "zorder": 5}
         ax.plot(*loess(x[kept], y[kept]), "--", label="without influential", **line)
     if marked.any():
         style.legend(ax)
@@ -47,7 +47,7 @@ def loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Local lines with tricube weights, drawn short of the extremes, where they rest on little."""
     at = np.unique(np.quantile(x, np.linspace(0.01, 0.99, 60), method="nearest"))
     offsets = x - at[:, None]
-    reach = np.quantile(np.abs(offsets), _SPAN, axis=1, keepdims=True, method="higher")
+    reach = np.sort(np.abs(offsets), axis=1)[:, [int(_SPAN * len(x)) - 1]]
     weights = np.maximum(1 - np.abs(offsets / np.where(reach > 0, reach, 1e-9)) ** 3, 0) ** 3
     weights /= weights.sum(axis=1, keepdims=True)
     centre = (weights * offsets).sum(axis=1)

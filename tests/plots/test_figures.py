@@ -1,0 +1,140 @@
+import io
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.text import Text
+from scipy.spatial.distance import pdist
+from statsmodels.nonparametric.smoothers_lowess import lowess
+
+import metricsdr as ms
+from metricsdr.plots import style
+from metricsdr.plots.trends import loess
+
+N = 40
+# As mathematics, each of these would fail to parse.
+IDS = [rf"$\no{k}_$" for k in range(N)]
+
+
+def positive_definite(rng):
+    roots = rng.normal(size=(N, 3, 6))
+    return roots @ roots.mT
+
+
+KINDS = {
+    "distributions": lambda rng: ms.Distributions(rng.normal(size=(N, 30)), ids=IDS),
+    "point masses": lambda rng: ms.Distributions(rng.integers(2, size=(N, 1)), ids=IDS),
+    "curves": lambda rng: ms.Curves(rng.normal(size=(N, 9)), ids=IDS),
+    "small networks": lambda rng: ms.Networks(rng.random((N, 5, 5)) < 0.5, ids=IDS),
+    "large networks": lambda rng: ms.Networks(rng.lognormal(0, 3, (N, 31, 31)), ids=IDS),
+    "covariances": lambda rng: ms.Covariances(positive_definite(rng), ids=IDS),
+    "numbers": lambda rng: ms.Vectors(rng.normal(size=N)),
+    "compositions": lambda rng: ms.Compositions(pd.DataFrame(rng.random((N, 3)), columns=IDS[:3])),
+    "clouds": lambda rng: ms.PointClouds(rng.normal(size=(N, 9, 3)), ids=IDS),
+    "distances": lambda rng: ms.DistanceMatrix(pdist(rng.normal(size=(N, 2))), ids=IDS),
+}
+
+
+def drawn_text(ax, format="svg"):
+    ax.figure.savefig(io.BytesIO(), format=format)
+    return [text.get_text() for text in ax.figure.findobj(Text)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_response_is_drawn_with_its_flagged_subject(kind, rng, ax):
+    before = dict(matplotlib.rcParams)
+    Y = KINDS[kind](rng)
+    assert ms.plots.responses(Y, rng.normal(size=N), np.arange(N) == 7, ax=ax) is ax
+    assert any("influential" in text for text in drawn_text(ax))
+    assert dict(matplotlib.rcParams) == before
+    assert not pyplot.get_fignums()
+
+
+def test_without_axes_a_pyplot_figure_is_made():
+    ax = ms.plots.dimension([3, 1, 2])
+    assert pyplot.gcf() is ax.figure
+    pyplot.close(ax.figure)
+    np.testing.assert_array_equal(ax.collections[0].get_offsets(), [[2, 1]])
+
+
+def test_loadings_put_each_interval_on_its_predictors_row(ax):
+    table = pd.DataFrame(
+        {
+            "predictor": IDS[:2],
+            "direction": 1,
+            "loading": [1, -2],
+            "lower": [0, -3],
+            "upper": [2, 0],
+        }
+    )
+    ms.plots.loadings(table, ax=ax)
+    assert [label.get_text() for label in ax.get_yticklabels()] == IDS[:2]
+    segments = ax.collections[0].get_segments()
+    np.testing.assert_allclose(segments, [[[0, 0], [2, 0]], [[-3, 1], [0, 1]]])
+    assert IDS[0] in drawn_text(ax, "pdf")
+
+
+def test_the_index_plot_names_only_those_above_the_threshold(ax):
+    values = np.full(N, 0.01)
+    values[[3, 4, 9]] = 0.5, 0.5, np.nan
+    ms.plots.cooks_index(values, IDS, 0.1, ax=ax)
+    assert set(drawn_text(ax)) & set(IDS) == {IDS[3], IDS[4]}
+    first, second = (Text.get_window_extent(name) for name in ax.texts)
+    assert not first.overlaps(second)
+
+
+def test_leverage_against_residual_names_the_flagged(rng, ax):
+    leverage, residual = rng.random((2, N))
+    leverage[0], residual[0] = 1, np.nan
+    ms.plots.leverage_residual(leverage, residual, IDS, np.arange(N) == 5, ax=ax)
+    assert set(drawn_text(ax)) & set(IDS) == {IDS[5]}
+
+
+def test_loess_agrees_with_statsmodels(rng):
+    x = rng.normal(size=200)
+    y = np.sin(2 * x) + rng.normal(size=200)
+    at, smooth = loess(x, y)
+    np.testing.assert_allclose(smooth, lowess(y, x, frac=0.75, it=0, xvals=at), atol=1e-9)
+
+
+def test_loess_on_a_binary_index_gives_the_two_means():
+    x = np.repeat([0.0, 1.0], [18, 2])
+    np.testing.assert_allclose(loess(x, np.arange(20.0)), [[0, 1], [8.5, 18.5]])
+
+
+def test_the_second_smoother_ignores_the_flagged(ax):
+    x = np.arange(30.0)
+    ms.plots.trend(x, np.where(x == 15, 500, 2 * x), x == 15, ax=ax)
+    everyone, without = (line.get_xydata().T for line in ax.lines)
+    np.testing.assert_allclose(without[1], 2 * without[0], atol=1e-9)
+    assert np.abs(everyone[1] - 2 * everyone[0]).max() > 10
+
+
+def test_fitted_networks_lead_with_the_edge_that_changes_most(ax):
+    adjacency = np.ones((3, 4, 4))
+    adjacency[:, 1, 3] = adjacency[:, 3, 1] = 1, 2, 9
+    ms.plots.fitted(ms.Networks(adjacency), ax=ax)
+    assert ax.get_yticklabels()[0].get_text() == "1 – 3"
+    assert [line.get_xdata()[0] for line in ax.lines] == [1, 2, 9]
+
+
+def test_a_subset_spans_the_index_and_keeps_a_few_of_the_flagged(rng):
+    index = rng.permutation(1000).astype(float)
+    rows, scores, marked = style.spread(index, index % 10 == 5, 1000, 24)
+    assert (len(rows), marked.sum(), scores[0], scores[-1]) == (24, 4, 0, 999)
+    np.testing.assert_array_equal(index[rows], np.sort(scores))
+
+
+@pytest.mark.parametrize(
+    ("index", "flagged", "message"),
+    [
+        (np.zeros((N, 2)), None, "one number for each"),
+        (np.zeros(N), [1, 2], "True or False"),
+        (np.full(N, np.nan), None, "row 0 is missing"),
+    ],
+)
+def test_bad_input_is_named(rng, ax, index, flagged, message):
+    with pytest.raises(ms.InputError, match=message):
+        ms.plots.responses(KINDS["curves"](rng), index, flagged, ax=ax)
