@@ -1,0 +1,87 @@
+"""Does X matter at all?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.errors import require_count
+from metricsdr.inference.nulls import (
+    HANDICAPS,
+    Sample,
+    all_signs,
+    evidence,
+    flipped_statistics,
+    permuted_statistics,
+    tail,
+)
+from metricsdr.reduction.adjusted import confounder_mask
+from metricsdr.spaces.pairing import pair
+
+_MOST_PERMUTED = 20_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class AssociationTest:
+    """`statistic` is the strongest kind of link, in standard deviations above chance.
+
+    `links` gives each kind's statistic, and its p-value adjusted for the others.
+    """
+
+    statistic: float
+    pvalue: float
+    method: str
+    links: dict[str, tuple[float, float]]
+    notes: tuple[str, ...]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each kind of link that these predictors can have."""
+        table = pd.DataFrame.from_dict(self.links, "index", columns=["statistic", "pvalue"])
+        return table.rename_axis("link")
+
+    def __repr__(self) -> str:
+        summary = (
+            f"Association test: p = {self.pvalue:.3g} (statistic {self.statistic:.2f}, "
+            f"{self.method})"
+        )
+        return "\n".join([summary, *self.notes])
+
+
+def association_test(
+    X: Any,
+    Y: Any,
+    *,
+    n_permutations: int = 999,
+    confounders: Any = None,
+    groups: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> AssociationTest:
+    """Test that Y is independent of X, or of its other columns given the `confounders`.
+
+    It looks for a trend, a curve and an interaction at once. Subjects are permuted, which is exact.
+    With `groups` or `confounders` the residuals' signs are flipped, which holds in large samples.
+    """
+    require_count("n_permutations", n_permutations)
+    data = pair(X, Y)
+    given = confounder_mask(data.coding, confounders)
+    n, p = data.X.shape
+    sample = Sample.of(data, groups, shrinkage=0.5 if p >= n else None)
+    options = {"random_state": random_state, "n_jobs": n_jobs, "description": "Association test"}
+    if sample.units.count == n <= _MOST_PERMUTED and not given.any():
+        statistics, complete = permuted_statistics(sample, n_permutations, **options)
+        draws = "permutations"
+    else:
+        signs, complete = all_signs(sample.flipped, n_permutations, **options)
+        statistics, draws = flipped_statistics((sample, signs), (~given, given)), "sign flips"
+    strengths = evidence(statistics)
+    strongest = strengths.max(axis=1)
+    links = {
+        kind: (float(seen), float(tail(strongest, seen)))
+        for kind, seen in zip(HANDICAPS, strengths[0], strict=True)
+        if np.isfinite(seen)
+    }
+    method = f"all {len(strongest):,} {draws}" if complete else f"{n_permutations:,} {draws}"
+    pvalue = float(tail(strongest, strongest[0]))
+    return AssociationTest(float(strongest[0]), pvalue, method, links, sample.notes)

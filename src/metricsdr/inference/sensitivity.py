@@ -1,0 +1,164 @@
+"""Do the directions depend on the choice of metric or of estimator?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from metricsdr.core.errors import InputError
+from metricsdr.core.jobs import job_map
+from metricsdr.geometry.pairs import PairFunction
+from metricsdr.reduction.adjusted import Adjusted, require_reducer
+from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.methods import METHODS, named_estimator
+from metricsdr.reduction.subspaces import subspace_distance
+from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.pairing import pair
+
+_ESTIMATORS = ("sa-ols", "sa-sir")
+_ALL_SHORTEST_PATHS = ("closeness", "betweenness")
+_SLOW = "It is slow, so it is fitted only when named in metrics=."
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sensitivity:
+    """`fits` by the label 'estimator, metric'. `skipped` gives the reason for each one left out."""
+
+    fits: dict[str, Reducer]
+    skipped: dict[str, str]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        own = dict.fromkeys(note for fit in self.fits.values() for note in fit.notes_)
+        return (*own, *(f"Left out {label}. {reason}" for label, reason in self.skipped.items()))
+
+    def table(self) -> pd.DataFrame:
+        """Δ between each pair of fits, on standardised loadings."""
+        loadings = [fit.components_ * fit.scale_ for fit in self.fits.values()]
+        upper = np.triu([[subspace_distance(A, B) for B in loadings] for A in loadings], 1)
+        return pd.DataFrame(upper + upper.T, pd.Index(self.fits, name="fit"), list(self.fits))
+
+    def __repr__(self) -> str:
+        table = self.table().to_string(float_format="{:.2f}".format)
+        return "\n".join(["Δ between the fits; 0 is the same subspace", table, *self.notes])
+
+
+def sensitivity(
+    X: Any,
+    Y: Any,
+    *,
+    estimators: Any = None,
+    metrics: Any = None,
+    n_components: int | None = None,
+    n_jobs: int | None = None,
+) -> Sensitivity:
+    """Fit every estimator under every metric, and compare the fits.
+
+    `estimators` lists estimators or their short names, or maps labels to them; by default sa-OLS
+    and sa-SIR. `metrics` defaults to Y's own and the other quick ones of its kind. All fits have
+    `n_components` directions; by default, as many as the first estimator finds.
+    """
+    response = pair(X, Y).Y
+    labelled = _labelled(_ESTIMATORS if estimators is None else estimators)
+    responses, skipped = _measured(response, metrics)
+    if n_components in (None, "auto"):
+        first = next(iter(labelled.values()))
+        first = clone(first) if n_components is None else _with_dimension(first, "auto")
+        n_components = first.fit(X, response).n_components_
+    shared = X, [_with_dimension(each, n_components) for each in labelled.values()]
+    results = job_map(_fits, shared, list(responses.values()), n_jobs=n_jobs, description="Fits")
+    outcomes = [outcome for under_one_metric in results for outcome in under_one_metric]
+    fits = {}
+    for (metric, name), outcome in zip(product(responses, labelled), outcomes, strict=True):
+        if isinstance(outcome, str):
+            skipped[f"{name}, {metric}"] = outcome
+        else:
+            fits[f"{name}, {metric}"] = outcome
+    if not fits:
+        label, reason = list(skipped.items())[-1]
+        raise InputError(f"Nothing could be fitted. For {label}: {reason}")
+    if len({tuple(fit.predictor_names_) for fit in fits.values()}) > 1:
+        raise InputError("The fits have different predictors. Give all the same confounders.")
+    return Sensitivity(fits, skipped)
+
+
+def _fits(shared: tuple[Any, list[Reducer]], response: Response) -> list[Reducer | str]:
+    X, estimators = shared
+    outcomes: list[Reducer | str] = []
+    for estimator in estimators:
+        try:
+            response = response.stored()
+            outcomes.append(clone(estimator).fit(X, response))
+        except InputError as error:
+            outcomes.append(str(error))
+    return outcomes
+
+
+def _with_dimension(estimator: Reducer, d: int | str) -> Reducer:
+    name = "estimator__n_components" if isinstance(estimator, Adjusted) else "n_components"
+    return clone(estimator).set_params(**{name: d})
+
+
+def _labelled(estimators: Any) -> dict[str, Reducer]:
+    labelled: dict[str, Reducer] = {}
+    by_label = isinstance(estimators, Mapping)
+    for key in _listed(estimators, "estimators"):
+        given = estimators[key] if by_label else key
+        estimator = named_estimator(given, 1) if isinstance(given, str) else given
+        require_reducer(estimator)
+        labelled[_unused(key if by_label or isinstance(key, str) else _name(key), labelled)] = (
+            estimator
+        )
+    return labelled
+
+
+def _name(estimator: Reducer) -> str:
+    if isinstance(estimator, Adjusted):
+        return f"adjusted {_name(estimator.estimator)}"
+    plain = repr(_with_dimension(estimator, 1))
+    return next((name for name in METHODS if repr(named_estimator(name, 1)) == plain), plain)
+
+
+def _measured(response: Response, metrics: Any) -> tuple[dict[str, Response], dict[str, str]]:
+    """The response under each metric, and the reason for each metric that is left out."""
+    own = response.metric
+    if metrics is None:
+        wanted = [own, *(metric for metric in response.metrics if metric.name != own.name)]
+    else:
+        wanted = [response._resolve(metric) for metric in _listed(metrics, "metrics")]
+    responses: dict[str, Response] = {}
+    skipped: dict[str, str] = {}
+    for metric in wanted:
+        label = _unused(metric.name, responses | skipped)
+        try:
+            responses[label] = (
+                response if metric is own else _under(response, metric, metrics is None)
+            )
+        except InputError as error:
+            skipped[label] = str(error)
+    return responses, skipped
+
+
+def _under(response: Response, metric: Metric, only_if_quick: bool) -> Response:
+    if only_if_quick and metric.name in _ALL_SHORTEST_PATHS:
+        raise InputError(_SLOW)
+    other = response.with_metric(metric)
+    if only_if_quick and isinstance(other.geometry, PairFunction):
+        raise InputError(_SLOW)
+    return other
+
+
+def _listed(choices: Any, what: str) -> list[Any]:
+    listed = list(choices) if pd.api.types.is_list_like(choices) else [choices]
+    if not listed:
+        raise InputError(f"{what} is empty; give at least one, or None for the defaults.")
+    return listed
+
+
+def _unused(label: object, taken: Mapping[str, object]) -> str:
+    names = (f"{label} ({k})" if k > 1 else str(label) for k in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
