@@ -27,6 +27,7 @@ from .reduction.sliced import SurrogateSIR as SurrogateSIR
 from .reduction.subspaces import subspace_distance as subspace_distance
 from .regression.frechet import FrechetRegression as FrechetRegression
 from .regression.validation import cross_val_predict as cross_val_predict
+from .report.analysis import analyze as analyze
 from .simulation.designs import simulate as simulate
 from .spaces.base import Response as Response
 from .spaces.compositions import Compositions as Compositions

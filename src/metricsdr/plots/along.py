@@ -1,5 +1,6 @@
 """The responses themselves, in the order of a sufficient predictor."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,20 +32,24 @@ _RIDGE_HEIGHT = 2
 
 def responses(Y: Response, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """The picture that suits this kind of response."""
+    return picture_of(Y)(Y, index, flagged, ax)
+
+
+def picture_of(Y: Response) -> Callable[..., Axes]:
     match Y:
         case Distributions():
-            return ridgelines(Y, index, flagged, ax)
+            return ridgelines
         case Curves():
-            return curves(Y, index, flagged, ax)
+            return curves
         case Networks() if len(Y.nodes) <= MOST_NODES:
-            return panels.networks(Y, index, flagged, ax)
+            return panels.networks
         case Networks() | Covariances():
-            return panels.matrices(Y, index, flagged, ax)
+            return panels.matrices
         case PointClouds():
-            return panels.clouds(Y, index, flagged, ax)
+            return panels.clouds
         case Rowwise():
-            return heatmap(Y, index, flagged, ax)
-    return distances(Y, index, flagged, ax)
+            return heatmap
+    return distances
 
 
 def ridgelines(Y: Distributions, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
@@ -105,7 +110,7 @@ def label_lines(ax: Axes, Y: Curves | Distributions) -> Axes:
     if isinstance(Y, Distributions):
         ax.set_xlim(0, 1)
         return style.label_axes(ax, "Probability", "Quantile")
-    if getattr(Y, "dated", False):
+    if Y.dated:
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     return style.label_axes(ax, "Time", "Value")

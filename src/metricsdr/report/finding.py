@@ -1,0 +1,123 @@
+"""The result in plain words, and the reasons to doubt it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from metricsdr.report.record import LEVEL
+from metricsdr.report.words import NOUNS, PARTS, count, decimals, number, pvalue, series
+
+Facts = dict[str, Any]
+
+# Of the largest Δ, √(2d). For one direction it is an angle of 30°.
+_LARGE_MOVE = 0.5
+_CLEAR_TREND = 0.2
+
+
+def finding(status: str, facts: Facts) -> dict[str, Any]:
+    details = _no_link(facts) if status == "none" else _link(facts)
+    return {
+        "status": status,
+        "headline": _headline(status, facts),
+        "details": list(details),
+        "cautions": list(_cautions(status, facts)),
+    }
+
+
+def _headline(status: str, facts: Facts) -> str:
+    data = facts["data"]
+    noun = NOUNS.get(data["response"], "responses")
+    held = f", with {series(data['confounders'])} held fixed" if data["confounders"] else ""
+    if status == "untested":
+        return f"Whether the {noun} vary with the predictors could not be tested."
+    test = f"{held} (p = {pvalue(facts['association']['pvalue'])})."
+    if status == "none":
+        return f"No association was found between the {noun} and the predictors{test}"
+    if status == "weak":
+        return f"There is weak evidence that the {noun} vary with the predictors{test}"
+    clear = _clear_predictors(facts)
+    return f"The {noun} vary with {series(clear) or 'the predictors taken together'}{test}"
+
+
+def _clear_predictors(facts: Facts) -> list[str]:
+    tests = [test for test in facts["predictor_tests"] or [] if test["adjusted"] <= LEVEL]
+    return [test["predictor"] for test in sorted(tests, key=lambda test: -test["statistic"])]
+
+
+def _no_link(facts: Facts) -> Iterator[str]:
+    yield "No direction is reported, since the best one could be chance alone."
+    size = facts["data"]["n_groups"] or facts["data"]["n_subjects"]
+    unit = "group" if facts["data"]["n_groups"] else "subject"
+    yield (
+        f"This does not show that there is no link: {count(size, unit)} may be too few to see a "
+        f"weak one, and the {facts['data']['metric']} metric may miss what changes."
+    )
+    if clear := _clear_predictors(facts):
+        yield (
+            f"The separate tests do point to {series(clear)}. With the overall test negative, "
+            "that is a lead to check on new data."
+        )
+
+
+def _link(facts: Facts) -> Iterator[str]:
+    n_predictors, d = len(facts["data"]["predictors"]), facts["fit"]["n_directions"]
+    if facts["predictor_tests"] and n_predictors > 1:
+        clear = _clear_predictors(facts)
+        verdict = f"{series(clear)} still {'matters' if len(clear) == 1 else 'matter'}"
+        yield (
+            f"Given the other predictors, and allowing for {n_predictors} tests, "
+            f"{verdict if clear else 'no single predictor stands out'}."
+        )
+    how = "The data suggest" if facts["fit"]["dimension_chosen"] else "As requested, the fit has"
+    weighted = "a weighted sum" if d == 1 else "each a weighted sum"
+    yield f"{how} {count(d, 'direction')}, {weighted} of the predictors."
+    for direction in range(1, d + 1):
+        yield f"Direction {direction} {_make_up(facts, direction)}.{_trend(facts, direction)}"
+
+
+def _make_up(facts: Facts, direction: int) -> str:
+    rows = [row for row in facts["loadings"] if row["direction"] == direction]
+    rows.sort(key=lambda row: -abs(row["standardised_loading"]))
+    rising = [row["predictor"] for row in rows if (row["lower"] or 0) > 0]
+    falling = [row["predictor"] for row in rows if (row["upper"] or 0) < 0]
+    moves = (("rises", rising), ("falls", falling))
+    if clauses := [f"{verb} with {series(names, 4)}" for verb, names in moves if names]:
+        return ", and ".join(clauses)
+    doubt = "no loading is clearly apart from zero" if facts["n_resamples"] else "has no intervals"
+    return f"leans most on {rows[0]['predictor']}, but {doubt}"
+
+
+def _trend(facts: Facts, direction: int) -> str:
+    trends = [trend for trend in facts["trends"] if trend["direction"] == direction]
+    best = max(trends, key=lambda trend: abs(trend["rank_correlation"]), default=None)
+    if best is None or abs(best["rank_correlation"]) < _CLEAR_TREND:
+        return ""
+    return (
+        f" From the lowest fifth of subjects on it to the highest, “{best['summary']}” typically "
+        f"goes from {number(best['lowest_fifth'])} to {number(best['highest_fifth'])}."
+    )
+
+
+def _cautions(status: str, facts: Facts) -> Iterator[str]:
+    if status == "weak":
+        yield "The estimator's own check found no link, so the directions may be noise."
+    if status == "untested":
+        yield "Without that test, the directions may be noise."
+    large = _LARGE_MOVE * (2 * facts["fit"]["n_directions"]) ** 0.5
+    if influence := facts["influence"]:
+        if (without := influence["without"]) and without["delta"] > large:
+            yield (
+                f"The directions change a great deal (Δ = {decimals(without['delta'])}) without "
+                f"the {count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
+            )
+        for group in influence["masked_groups"] or []:
+            yield f"{series(group['ids'])} are influential together, and mask one another."
+    deltas = [row["delta"] for row in facts["sensitivity"] or []]
+    if far := sum(delta > large for delta in deltas):
+        yield (
+            f"Other metrics and methods disagree: {far} of {len(deltas)} fits give quite "
+            "different directions."
+        )
+    if facts["left_out"]:
+        yield f"The analysis leaves out {count(len(facts['left_out']), 'subject')}."
+    for part in facts["not_computed"]:
+        yield f"{PARTS[part]} could not be computed."
