@@ -70,3 +70,10 @@ def spans(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover range(total)."""
     size = max(size, 1)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def rows_of_each(codes: Rows) -> list[Rows]:
+    """For each code 0, 1, 2, …, the rows that have it."""
+    counts = np.bincount(codes)
+    order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")  # radix sort
+    return np.split(order, counts.cumsum()[:-1])

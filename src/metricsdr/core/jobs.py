@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from metricsdr.core.arrays import spans
+from metricsdr.core.cluster import sent_once
 from metricsdr.core.errors import InputError
 from metricsdr.core.progress import progress
 from metricsdr.core.threads import Result, Task, single_blas
@@ -30,8 +31,9 @@ def job_map(
         raise InputError("n_jobs is 0; give a number of workers, -1 for all cores, or None.")
     n_workers = effective_n_jobs(n_jobs)
     size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
+    shared = sent_once(shared)
     batches = Parallel(n_jobs, return_as="generator", batch_size=1)(
-        delayed(_run_batch)(function, shared, tasks[span]) for span in spans(len(tasks), size)
+        delayed(_run_batch)(function, shared, list(tasks[span])) for span in spans(len(tasks), size)
     )
     return progress(chain.from_iterable(batches), len(tasks), description)
 
@@ -40,5 +42,5 @@ def _run_batch(
     function: Callable[[Any, Task], Result], shared: Any, tasks: Sequence[Task]
 ) -> list[Result]:
     # One BLAS thread everywhere: rounding then cannot depend on the number of workers.
-    with single_blas():
+    with single_blas(), parallel_config(backend="sequential"):
         return [function(shared, task) for task in tasks]

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from metricsdr.core.arrays import Floats, as_floats, require_finite
+from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.ids import index_ids, subject_name
 
@@ -73,6 +73,11 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
         raise InputError(
             f"X must be a table of numbers, or a data frame if it holds text. {error}"
         ) from error
+
+
+def take_rows(X: Any, rows: Rows) -> pd.DataFrame | Floats:
+    table = as_table(X)
+    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
 
 
 def match_columns(estimator: BaseEstimator, X: Any, reset: bool = False) -> pd.DataFrame | Floats:

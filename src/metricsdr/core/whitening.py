@@ -23,6 +23,9 @@ class Whitened:
     scale: Floats
     root: Floats
 
+    def apply(self, X: Floats) -> Floats:
+        return (X - self.mean) / self.scale @ self.root
+
 
 def whiten(X: Floats, names: list[str], shrinkage: float | str | None = None) -> Whitened:
     """Whiten X; `shrinkage` moves its correlation matrix that share of the way to the identity."""
