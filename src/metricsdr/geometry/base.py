@@ -37,6 +37,10 @@ class Geometry(ABC):
         """The size below which a distance may be nothing but rounding error."""
         return 0.0
 
+    def coordinates(self) -> Floats | None:
+        """Points whose Euclidean distances are D, where the geometry has them at hand."""
+        return None
+
     def block(self, rows: Rows | slice, cols: Rows | slice) -> Floats:
         """D[rows][:, cols], as a new array."""
         everyone = np.arange(self.n)

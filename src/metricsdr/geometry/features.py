@@ -26,6 +26,9 @@ class _Features(Geometry):
     def rounding(self) -> float:
         return 1e-15 * self.scale * float(np.abs(self.features[0]).sum())
 
+    def _points(self) -> Floats:
+        return self.scale * (self.features - self._centre)
+
     @cached_property
     def _centre(self) -> Floats:
         """Any central point keeps sums from cancelling; a median of a few rows resists outliers."""
@@ -42,6 +45,9 @@ class L1Features(_Features):
         out = np.zeros((len(rows), len(cols)))
         kernels.l1_tile(self.features[rows], self.features[cols].T.copy(), self.scale, out)
         return out
+
+    def coordinates(self) -> Floats | None:
+        return self._points() if self.features.shape[1] == 1 else None
 
     def multiply(self, V: Floats) -> Floats:
         """For one coordinate y, Σ_i v_i|y_i − y_j| = 2g_j + Σ_i v_i(y_i − y_j).
@@ -109,6 +115,9 @@ class L2Features(_Features):
         norms = np.einsum("ij,ij->i", left, left), np.einsum("ij,ij->i", right, right)
         kernels.finish_l2_tile(out, *norms, self.features, rows, cols, self.scale)
         return out
+
+    def coordinates(self) -> Floats:
+        return self._points()
 
     def _centred(self, rows: Rows) -> Floats:
         features = self.features[rows]

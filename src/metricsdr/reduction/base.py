@@ -107,7 +107,11 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
 
     def held(self) -> "Reducer":
         """An unfitted copy with the dimension, and any tuning, held at this fit's values."""
-        return clone(self).set_params(n_components=self.n_components_)
+        return self.at_dimension(self.n_components_)
+
+    def at_dimension(self, d: int) -> "Reducer":
+        """An unfitted copy that looks for d directions."""
+        return clone(self).set_params(**{k: d for k in self.get_params() if "n_components" in k})
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self, "components_")
@@ -120,10 +124,14 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
 
 
 def _components(whitened: Whitened, directions: Floats) -> Floats:
-    """Gram-Schmidt on the scores; then each direction's largest standardised loading is positive."""
+    """Gram-Schmidt on the scores, then the sign rule."""
     triangle = np.linalg.qr(whitened.Z @ directions, mode="r") / np.sqrt(len(whitened.Z))
     loadings = (whitened.root @ directions @ np.linalg.inv(triangle)).T
-    sizes = np.abs(loadings)
+    return loadings * signs(loadings)[:, None] / whitened.scale
+
+
+def signs(standardised_loadings: Floats) -> Floats:
+    """The sign rule: each row's largest loading is positive, the first of them if they tie."""
+    sizes = np.abs(standardised_loadings)
     largest = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-    signs = np.sign(loadings[np.arange(len(loadings)), largest])
-    return loadings * signs[:, None] / whitened.scale
+    return np.copysign(1, standardised_loadings[np.arange(len(sizes)), largest])

@@ -33,7 +33,7 @@ class _LocalFits:
         self._terms, self._n_squares = np.hstack([squares, crosses]), squares.shape[1]
 
     def total(self, function: Callable[[Floats, Floats], Floats], index: Floats) -> Floats:
-        """The sum of `function(Cxx, Cxs)` over batches of subjects, weighted by exp(−‖Δindex‖²/2)."""
+        """Σ `function(Cxx, Cxs)` over batches of subjects, with weights exp(−‖Δindex‖²/2)."""
         n, p = self.x.shape
         halves = np.einsum("ij,ij->i", index, index) / 2
 
@@ -117,7 +117,7 @@ class SurrogateMAVE(SurrogateOPG):
 
 
 def _normal_equations(basis: Floats, xx: Floats, xs: Floats) -> Floats:
-    """[A | c] with A·vec(B) = c for the best basis B, given each subject's slopes along this one."""
+    """[A | c] with A·vec(B) = c for the best basis B, given the local slopes along this one."""
     slopes = np.linalg.inv(basis.T @ xx @ basis) @ (basis.T @ xs)
     system = np.tensordot(xx, slopes @ slopes.mT, axes=(0, 0)).transpose(0, 2, 1, 3)
     return np.column_stack([system.reshape(basis.size, -1), (xs @ slopes.mT).sum(axis=0).ravel()])

@@ -47,7 +47,7 @@ class SurrogateOLS(_Moments):
 
 
 class SurrogatePHD(_Moments):
-    """Principal Hessian directions: M = mean of G². It sees curvature, and misses straight links."""
+    """Principal Hessian directions: M = mean of G². It sees curvature only."""
 
     def _matrix(self, surrogates: Ensemble, Z: Floats) -> Floats:
         return gram(_hessians(surrogates, Z)) / surrogates.size

@@ -35,7 +35,7 @@ class WIRE(Spectral):
 class ContourRegression(Spectral):
     """Simple contour regression: M = (2I − H)².
 
-    H is the mean of (z_i − z_j)(z_i − z_j)ᵀ over the `fraction` of pairs with the nearest responses.
+    H is the mean of (z_i − z_j)(z_i − z_j)ᵀ over the `fraction` of pairs nearest in response.
     """
 
     def __init__(

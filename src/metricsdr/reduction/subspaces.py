@@ -25,6 +25,12 @@ def subspace_distance(A: Any, B: Any) -> float:
     return float(np.linalg.norm(np.vstack(outside)))
 
 
+def rotated_onto(rows: Floats, target: Floats) -> Floats:
+    """The rotation or reflection of these rows that lies nearest to the target (Procrustes)."""
+    left, _, right = np.linalg.svd(target @ rows.mT)
+    return left @ right @ rows
+
+
 def _orthonormal(basis: Any, name: str) -> Floats:
     rows = np.atleast_2d(as_floats(basis, name))
     if rows.ndim != 2 or not 0 < len(rows) <= rows.shape[1]:

@@ -1,0 +1,34 @@
+"""How many MDS axes Cook's distance looks at."""
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError, require_count
+
+MOST_AUTOMATIC = 6
+_FOR_FLAT_SPECTRUM = 3
+_LEAST_SHARE = 1e-3  # of the first eigenvalue
+_GAP = 0.6  # cut only where the next eigenvalue is at most this share of the last one kept
+
+
+def choose_axes(values: Floats, n_axes: int | str, residual_freedom: int) -> tuple[int, bool]:
+    """The number of axes, and whether an eigengap follows them.
+
+    Without a gap, a deletion rotates kept axes into dropped ones, and clean rows look influential.
+    """
+    values = np.append(np.maximum(values, 0), 0)
+    real = int((values > 1e-12 * values[0]).sum())
+    gaps = values[1:] <= _GAP * values[:-1]
+    if n_axes != "auto":
+        k = require_count("n_axes", n_axes)
+        if k > min(real, residual_freedom):
+            raise InputError(
+                f"n_axes is {k}, but the response has {real} axes and the regression has "
+                f"{residual_freedom} degrees of freedom. Lower it, or use n_axes='auto'."
+            )
+        return k, bool(gaps[k - 1])
+    sizeable = int((values >= _LEAST_SHARE * values[0]).sum())
+    most = max(min(MOST_AUTOMATIC, sizeable, residual_freedom // 3), 1)
+    if gaps[:most].any():
+        return int(np.flatnonzero(gaps[:most])[-1]) + 1, True
+    return min(most, _FOR_FLAT_SPECTRUM), False

@@ -1,0 +1,151 @@
+"""Soale's metric Cook's distance."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats, rows_of_each
+from metricsdr.core.errors import InputError, listing, require_choice, require_count
+from metricsdr.core.groups import group_codes
+from metricsdr.core.ids import as_text
+from metricsdr.core.whitening import Whitened, whiten
+from metricsdr.geometry.mds import Scaling, Spectrum
+from metricsdr.influence.axes import choose_axes
+from metricsdr.influence.deletion import Regression
+from metricsdr.influence.refits import delete_each, delete_groups, remainder
+from metricsdr.influence.result import Influence
+from metricsdr.reduction.base import signs
+from metricsdr.spaces.pairing import Paired, pair
+
+FIRST_PAIRS = 40
+_TOLERANCE = 2e-7  # of the largest value, where a series stands for the small eigenvalues
+
+
+def cooks_distance(
+    X: Any, Y: Any, *, embedding: str = "refit", n_axes: int | str = "auto", groups: Any = None
+) -> Influence:
+    """How far deleting each subject moves the regression of the response's MDS scores on X.
+
+    embedding: 'refit' embeds again without each subject; 'fixed' keeps the full embedding.
+    n_axes: 'auto' keeps the few axes that carry variation; 1 is Soale's statistic.
+    groups: a label for each row, to delete each person's rows together.
+    """
+    require_choice("embedding", embedding, ("refit", "fixed"))
+    data = pair(X, Y)
+    whitened, Q = design(data)
+    n, freedom = len(Q), len(Q) - Q.shape[1]
+    codes, ids = (np.arange(n), data.ids) if groups is None else group_codes(groups, data.ids, n)
+    members = None if groups is None else rows_of_each(codes)
+
+    scaling = Scaling(data.Y.geometry)
+    wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
+    whole = members is not None and embedding == "refit"
+    spectrum = scaling.complete() if whole else scaling.spectrum(wanted)
+    k, has_gap = choose_axes(spectrum.values, n_axes, freedom)
+    notes = []
+    if not has_gap and n_axes != "auto":
+        notes.append(_unstable_axis(spectrum, k))
+        warnings.warn(notes[-1], stacklevel=2)
+    elif not has_gap and embedding == "refit":
+        embedding = "fixed"
+        notes.append("The MDS spectrum has no gap to cut at, so the embedding was held fixed.")
+
+    fit = Regression(Q, spectrum.scores(k), members)
+    if embedding == "fixed":
+        changes = fit.changes(None)
+    elif members is not None:
+        changes = fit.changes(delete_groups(spectrum, Q, k, members))
+    else:
+        spectrum, fit, changes = _refit_each(scaling, spectrum, Q, k)
+    values = fit.cooks(changes)
+    return Influence(
+        ids=ids,
+        values=values,
+        threshold=4 / freedom * (n / len(ids)),
+        leverage=fit.leverage,
+        residual=fit.residual_sizes(),
+        loading_changes=pd.DataFrame(_in_loadings(whitened, fit, changes), ids, data.coding.names),
+        unit_of_row=codes,
+        n_axes=k,
+        embedding=embedding,
+        residual_freedom=freedom,
+        negative_share=spectrum.negative_share,
+        notes=(*notes, *_undefined(ids, values), *_spectrum_notes(spectrum, embedding)),
+    )
+
+
+def design(data: Paired) -> tuple[Whitened, Floats]:
+    """The whitened predictors, and Q, an orthonormal basis of [1, X]."""
+    n, p = data.X.shape
+    if n < p + 3:
+        raise InputError(
+            f"Cook's distance needs at least {p + 3} subjects for {p} predictors, and there are "
+            f"{n}. Use fewer predictors, such as the scores of a fit with shrinkage."
+        )
+    whitened = whiten(data.X, data.coding.names)
+    return whitened, np.column_stack([np.ones(n), whitened.Z]) / np.sqrt(n)
+
+
+def _refit_each(
+    scaling: Scaling, spectrum: Spectrum, Q: Floats, k: int
+) -> tuple[Spectrum, Regression, Floats]:
+    """Take more eigenpairs until the series for the others is accurate."""
+    while True:
+        fit, rest = Regression(Q, spectrum.scores(k)), remainder(spectrum, Q)
+        refits = delete_each(spectrum, rest, Q, k)
+        changes = fit.changes(refits)
+        if spectrum.B is None:
+            return spectrum, fit, changes
+        ratio = np.abs(spectrum.values).min() / max(refits.smallest_root, 1e-300)
+        if ratio < 0.5:
+            # The terms fall at least by `ratio`, so the last one kept bounds all the others.
+            shorter = rest._replace(diagonals=rest.diagonals[:, :-1], products=rest.products[:-1])
+            values = fit.cooks(changes)
+            last_term = values - fit.cooks(fit.changes(delete_each(spectrum, shorter, Q, k)))
+            if np.nanmax(np.abs(last_term)) * ratio / (1 - ratio) <= _TOLERANCE * np.nanmax(values):
+                return spectrum, fit, changes
+        spectrum = scaling.spectrum(3 * len(spectrum.values))
+
+
+def _in_loadings(whitened: Whitened, fit: Regression, changes: Floats) -> Floats:
+    """The first axis's changes, on the scale where its fitted values have unit variance."""
+    slopes = fit.coefficients[1:, 0]
+    scale = signs((whitened.root @ slopes)[None]) / (np.linalg.norm(slopes) or 1.0)
+    return scale * changes[:, 1:, 0] @ whitened.root.T
+
+
+def _unstable_axis(spectrum: Spectrum, k: int) -> str:
+    axis = "The first axis" if k == 1 else f"Axis {k}"
+    return (
+        f"{axis} is not stable: the next MDS eigenvalue is "
+        f"{spectrum.values[k] / spectrum.values[k - 1]:.0%} of its own, so a deletion can rotate "
+        "it and clean subjects look influential. n_axes='auto' takes such axes together."
+    )
+
+
+def _undefined(ids: pd.Index, values: Floats) -> list[str]:
+    if not (lost := np.isnan(values)).any():
+        return []
+    reason = "the predictors left are collinear (leverage 1), as when it alone has a factor's level"
+    if lost.all():
+        raise InputError(f"Without any one of the groups, {reason}. Use fewer predictors.")
+    return [f"Cook's distance is undefined for {listing(as_text(ids[lost]))}: without it {reason}."]
+
+
+def _spectrum_notes(spectrum: Spectrum, embedding: str) -> list[str]:
+    notes, among = [], ""
+    if spectrum.B is not None:
+        among = f" among the {len(spectrum.values)} largest"
+        if embedding == "refit":
+            notes.append(
+                f"The refits use {len(spectrum.values)} eigenpairs and a series for the others, to "
+                "within a millionth of the largest value."
+            )
+    if spectrum.negative_share >= 0.005:
+        notes.append(
+            f"The distances are not Euclidean: negative MDS eigenvalues make up "
+            f"{spectrum.negative_share:.0%} of the total size{among}."
+        )
+    return notes
