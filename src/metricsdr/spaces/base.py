@@ -86,6 +86,9 @@ class Response:
         """The objects, a subject to each index of the first axis. Do not write to them."""
         return self._objects if self._rows is None else self._objects[self._rows]
 
+    def _held_rows(self) -> Rows:
+        return np.arange(len(self)) if self._rows is None else self._rows
+
     @property
     def shape(self) -> tuple[int]:
         return (len(self),)
@@ -138,9 +141,15 @@ class Response:
         return other
 
     def joined(self, others: Sequence[Self]) -> Self:
-        """These subjects and then the others', without ids, under the metric of the means."""
-        parts = [self._in_our_layout(part) for part in (self, *others)]
-        return self._like(np.concatenate(parts))
+        """These subjects and then the others, under the metric of the means."""
+        parts = [self, *others]
+        whole = self._concatenated(parts)
+        if self.ids is not None and all(part.ids is not None for part in others):
+            whole.ids = self.ids.append([part.ids for part in others])
+        return whole
+
+    def _concatenated(self, parts: list[Self]) -> Self:
+        return self._like(np.concatenate([self._in_our_layout(part) for part in parts]))
 
     def _in_our_layout(self, other: Self) -> Any:
         return other.values
@@ -152,13 +161,12 @@ class Response:
         subset = copy(self)
         subset.ids = None if self.ids is None else self.ids[rows]
         subset.positions = self.positions[rows]
-        subset._rows = rows if self._rows is None else self._rows[rows]
+        subset._rows = self._held_rows()[rows]
         subset.geometry = self.geometry.take(rows)
         return subset
 
-    def __array__(self, *args: Any, **kwargs: Any) -> np.ndarray:
-        # Without this, NumPy would index subsets of subsets for ever.
-        raise TypeError(f"{type(self).__name__} is not an array; use .values or .distances().")
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype=dtype)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self)} subjects, metric={self.metric.name!r})"

@@ -28,6 +28,7 @@ class Curves(Response):
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
     times: Floats
+    dated = False  # whether the times were dates, now days since 1970
     _observed: list[Observed] | None = None  # kept where the grids differ
 
     def __init__(
@@ -66,7 +67,9 @@ class Curves(Response):
         ids, rows = long_rows(table, id, time, value)
         times, values = _as_times(table[time]), as_floats(table[value], f"column {value}")
         curves, grids = [values[own] for own in rows], [times[own] for own in rows]
-        return cls(curves, times=grids, metric=metric, ids=ids, drop_missing=drop_missing)
+        self = cls(curves, times=grids, metric=metric, ids=ids, drop_missing=drop_missing)
+        self.dated = _are_dates(table[time])
+        return self
 
     def _grids(self, rows: Floats | list[Floats], times: Any) -> list[Floats]:
         if times is None:
@@ -77,9 +80,11 @@ class Curves(Response):
                 )
             times = np.arange(len(rows[0]))
         if is_shared_row(times):
+            self.dated = _are_dates(times)
             return [_as_times(times)] * len(self)
         if len(times) != len(self):
             raise InputError(f"There are {len(times)} rows of times for {len(self)} subjects.")
+        self.dated = _are_dates(each_subject(times)[0])
         return [_as_times(grid) for grid in each_subject(times)]
 
     def _sorted(self, row: int, grid: Floats, values: Floats, drop_missing: bool) -> Observed:
@@ -129,7 +134,7 @@ class Curves(Response):
         """Each subject's own times and values."""
         if self._observed is None:
             return [(self.times, values) for values in self.values]
-        return [self._observed[row] for row in self.positions]
+        return [self._observed[row] for row in self._held_rows()]
 
     def sequences(self) -> Floats:
         """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
@@ -154,10 +159,13 @@ class Curves(Response):
         return np.array([np.interp(self.times, other.times, values) for values in other.values])
 
 
+def _are_dates(times: Any) -> bool:
+    return infer_dtype(times).startswith("date")
+
+
 def _as_times(times: Any) -> Floats:
-    kind = infer_dtype(times)
-    if kind.startswith("date"):
-        times, kind = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp(0, tz="UTC"), "time"
-    if kind.startswith("time"):
+    if _are_dates(times):
+        times = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp(0, tz="UTC")
+    if infer_dtype(times).startswith("timedelta"):
         times = pd.to_timedelta(pd.Index(times)) / pd.Timedelta(days=1)
     return as_floats(times, "the times")

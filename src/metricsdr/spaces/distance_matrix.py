@@ -1,6 +1,5 @@
 """Distances that the user already has."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -55,14 +54,14 @@ class DistanceMatrix(Response):
     def values(self) -> Any:
         return self.distances()
 
-    def joined(self, others: Sequence[Self]) -> Self:
+    def _concatenated(self, parts: list[Self]) -> Self:
         D = self._objects
-        if not all(other._objects is D or np.array_equal(other._objects, D) for other in others):
+        if not all(other._objects is D or np.array_equal(other._objects, D) for other in parts):
             raise InputError(
                 "The distances between the subjects of two separate matrices are unknown. Build "
                 "one DistanceMatrix of all subjects, and take subsets of it with Y[rows]."
             )
-        return self._like(D)[np.concatenate([part.positions for part in (self, *others)])]
+        return self._like(D)[np.concatenate([part._held_rows() for part in parts])]
 
     def _check(self, D: np.ndarray) -> None:
         def pair(i: int, j: int) -> str:

@@ -1,7 +1,6 @@
 """Distributions on the real line, under the Wasserstein metrics."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
@@ -64,6 +63,12 @@ class Distributions(Response):
     ) -> None:
         self._identify(data, ids)
         samples, masses = number_rows(data, "the samples", self.subject), None
+        if (
+            isinstance(data, list)
+            and len(set(map(len, samples))) == 1
+            and not isinstance(data[0], np.ndarray)
+        ):
+            samples = np.array(samples)  # a table written as nested lists
         complete = isinstance(samples, np.ndarray) and samples.size > 0 and all_finite(samples)
         if weights is not None or not complete:
             samples, masses = self._observed(samples, weights, drop_missing)
@@ -236,8 +241,7 @@ class Distributions(Response):
         means = [isotonic_regression(mean, weights=widths).x for mean in weights @ values]
         return self._like(Grid(np.array(means), widths), len(weights))
 
-    def joined(self, others: Sequence[Self]) -> Self:
-        parts = [self, *others]
+    def _concatenated(self, parts: list[Self]) -> Self:
         return self._like(functions.joined([p._functions for p in parts]), sum(map(len, parts)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from metricsdr.core.arrays import Floats, Rows, as_floats, spans
+from metricsdr.core.arrays import Floats, Rows, as_floats, rows_of_each, spans
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.ids import as_text, index_ids
 from metricsdr.core.memory import require_memory
@@ -55,8 +55,7 @@ def long_rows(table: pd.DataFrame, id: str, *columns: str | None) -> tuple[pd.In
     if codes.min() < 0:
         rows = listing(np.flatnonzero(codes < 0))
         raise InputError(f"Column {id} is empty in rows {rows} (from 0). Give each row an id.")
-    order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
-    return pd.Index(np.asarray(ids), name=id), np.split(order, np.bincount(codes).cumsum()[:-1])
+    return pd.Index(np.asarray(ids), name=id), rows_of_each(codes)
 
 
 def empty_stack(n: int, k: int) -> Floats:

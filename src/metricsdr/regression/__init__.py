@@ -1,0 +1,1 @@
+"""Fréchet regression: predictions that are objects."""

@@ -1,0 +1,39 @@
+"""Cross-validated predictions of objects, which scikit-learn's own function cannot join."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, check_cv
+
+from metricsdr.core.arrays import Rows
+from metricsdr.core.errors import InputError
+from metricsdr.core.jobs import job_map
+from metricsdr.core.predictors import as_table, take_rows
+from metricsdr.spaces.base import Response
+from metricsdr.spaces.pairing import matched_response
+
+
+def cross_val_predict(
+    estimator: Any, X: Any, Y: Any, *, cv: Any = 5, groups: Any = None, n_jobs: int | None = None
+) -> Response:
+    """Each subject's response, predicted by a fit on the other folds.
+
+    `cv` is a scikit-learn splitter or a number of folds, which then keep `groups` together.
+    """
+    table, response = as_table(X), matched_response(X, Y)
+    splitter = GroupKFold(cv) if groups is not None and isinstance(cv, int) else check_cv(cv)
+    folds = list(splitter.split(table, groups=groups))
+    tested = np.concatenate([test for _, test in folds])
+    if not np.array_equal(np.sort(tested), np.arange(len(response))):
+        raise InputError("cv must test every subject exactly once, as KFold does.")
+    shared = estimator, table, response
+    first, *others = job_map(_predict, shared, folds, n_jobs=n_jobs, description="Folds")
+    predicted = first.joined(others)[np.argsort(tested)]
+    predicted.ids, predicted.positions = response.ids, response.positions
+    return predicted
+
+
+def _predict(shared: tuple[Any, Any, Response], fold: tuple[Rows, Rows]) -> Response:
+    (estimator, X, Y), (train, test) = shared, fold
+    return clone(estimator).fit(take_rows(X, train), Y[train]).predict(take_rows(X, test))
