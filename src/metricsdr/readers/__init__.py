@@ -1,0 +1,1 @@
+"""Files to predictors and responses."""

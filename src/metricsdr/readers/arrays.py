@@ -1,0 +1,117 @@
+"""NumPy and MATLAB files. Nothing in them is ever unpickled."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from metricsdr.core.errors import listing
+from metricsdr.readers.cells import folded, label
+from metricsdr.readers.source import Source
+
+ARRAYS = (".npy", ".npz", ".mat")
+_ID_NAMES = re.compile(r"(subj(ect)?|participant|sample)?_?(id)?s?")
+
+
+def read_array(source: Source, id: str | None, stacked: bool) -> tuple[Any, list[str] | None]:
+    """The data, a subject to each index of its first axis, and the ids if the file has any.
+
+    `stacked` asks for a matrix for each subject. Labelled ones come as data frames.
+    """
+    arrays = _load(source)
+    numeric = [name for name, array in arrays.items() if array.dtype.kind in "biuf"]
+    matrices = [name for name in numeric if arrays[name].ndim == 2]
+    if stacked and source.member is None and len(matrices) == len(arrays) > 1:
+        return [arrays[name] for name in matrices], list(map(label, matrices))
+    data = arrays.pop(_data_name(source, {name: arrays[name] for name in numeric}, stacked))
+    if stacked:
+        data = _subjects_first(data, source)
+    lists = {name: array for name, array in arrays.items() if array.ndim == 1}
+    name = _id_name(lists, id, data)
+    ids = None if name is None else list(map(label, lists.pop(name)))
+    nodes = [a for a in lists.values() if a.dtype.kind in "US" and a.shape == data.shape[-1:]]
+    if stacked and len(nodes) == 1 and len(set(names := list(map(label, nodes[0])))) == len(names):
+        return [pd.DataFrame(matrix, names, names, copy=False) for matrix in data], ids
+    return data, ids
+
+
+def _load(source: Source) -> dict[str, np.ndarray]:
+    if source.suffix == ".mat":
+        return _matlab(source)
+    remedy = "Save arrays of numbers or of str; objects could run code, and are never loaded"
+    with source.opened_as("a NumPy file", remedy):
+        if source.suffix == ".npy":
+            return {"array": np.lib.format.open_memmap(source.path, mode="r")}
+        with open(source.path, "rb") as file:
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            return {name: np.asarray(archive[name]) for name in archive}
+
+
+def _matlab(source: Source) -> dict[str, np.ndarray]:
+    from scipy.io import loadmat, matlab
+
+    with source.opened_as("a MATLAB file"):
+        if matlab.matfile_version(source.path)[0] == 2:
+            raise source.error("It is in MATLAB's format 7.3. Save it with save(name, '-v7').")
+        variables = loadmat(source.path, squeeze_me=True)
+    return {name: _dense(value) for name, value in variables.items() if name[:2] != "__"}
+
+
+def _dense(value: Any) -> np.ndarray:
+    """Sparse matrices, and cell arrays of names or of equal matrices, as plain arrays."""
+    array = value.toarray() if sparse.issparse(value) else np.asarray(value)
+    if array.dtype != object or array.ndim != 1:
+        return array
+    cells = list(map(_dense, array))
+    if len({cell.shape for cell in cells}) != 1:
+        return array
+    return np.stack(cells, axis=-1 if cells[0].ndim == 2 else 0)
+
+
+def _data_name(source: Source, arrays: dict[str, np.ndarray], stacked: bool) -> str:
+    if chosen := source.chosen(list(arrays)):
+        return chosen
+    most = 3 if stacked else min(max((array.ndim for array in arrays.values()), default=0), 2)
+    fitting = [name for name, array in arrays.items() if array.ndim == most > 0]
+    if len(fitting) == 1:
+        return fitting[0]
+    found = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "none"
+    if fitting:
+        raise source.error(
+            f"Several arrays could be the response: {found}. Name one, as in {source}#{fitting[0]}."
+        )
+    wanted = "(n, k, k)" if stacked else "(n, m)"
+    raise source.error(f"Expected an array of shape {wanted}. Its arrays of numbers: {found}.")
+
+
+def _subjects_first(stack: np.ndarray, source: Source) -> np.ndarray:
+    if stack.ndim != 3 or stack.shape[1] not in stack.shape[::2]:
+        raise source.error(f"The array has shape {stack.shape}; give (n, k, k) or (k, k, n).")
+    first, last = stack.shape[1] == stack.shape[2], stack.shape[0] == stack.shape[1]
+    if first and last:
+        first, last = np.allclose(stack, stack.mT), np.allclose(stack, stack.swapaxes(0, 1))
+    if first == last:
+        first = source.suffix != ".mat"
+        source.note(f"The subjects were taken along the {'first' if first else 'last'} axis.")
+    return stack if first else np.moveaxis(stack, -1, 0)
+
+
+def _id_name(lists: dict[str, np.ndarray], id: str | None, data: np.ndarray) -> str | None:
+    """The list named like the id column or like ids, else the only text that can be ids."""
+    fitting = [name for name, array in lists.items() if array.shape == data.shape[:1]]
+    text = [
+        name
+        for name in fitting
+        if lists[name].dtype.kind in "US" and len(set(lists[name])) == len(data)
+    ]
+    could_be_nodes = data.ndim == 3 and len(data) == data.shape[1]
+    for found in (
+        [name for name in fitting if folded(name) == folded(id or "")],
+        [name for name in fitting if _ID_NAMES.fullmatch(folded(name))],
+        [] if could_be_nodes else text,
+    ):
+        if len(found) == 1:
+            return found[0]
+    return None

@@ -1,0 +1,120 @@
+"""Times as people write them: numbers, dates, clock times and names such as h00 or day 7."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import listing
+from metricsdr.readers.cells import decimal_mark, labels, number
+from metricsdr.readers.source import Source
+
+Times = Floats | pd.DatetimeIndex
+
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
+_NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", re.ASCII)
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+# R puts an X before a column name that starts with a digit.
+_YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
+_YEAR_LAST = re.compile(r"X?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)((?:[ T].*)?)", re.ASCII)
+_MONTH_NAME = re.compile(r"(?i)(?=.*\d).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+
+
+def column_times(column: pd.Series, source: Source, mark: str | None) -> Times:
+    """The times of a long table."""
+    if column.dtype.kind == "m":
+        return np.asarray(column / pd.Timedelta(days=1))
+    if column.dtype.kind in "iuf" and not column.between(19000101, 21001231).all():
+        return column.to_numpy(float, na_value=np.nan)
+    text = labels(column)
+    if text.hasnans:
+        lines = listing(text.index[text.isna()])
+        raise source.error(f"Column {column.name} is empty on line {lines}. Give each row a time.")
+    names = list(text.cat.categories)
+    if (times := as_times(names, source, mark)) is None:
+        raise source.error(
+            f"Column {column.name} holds {listing(map(repr, names), 4)}, which are not times. "
+            "Write numbers, or dates such as 2024-01-31."
+        )
+    return times[text.cat.codes.to_numpy()]
+
+
+def as_times(names: list[str], source: Source, mark: str | None = None) -> Times | None:
+    """Dates, or numbers (hours for clock times), and None if these are not times."""
+    mark = decimal_mark(names) or mark or "point"
+    for fits, convert in (
+        (_COMPACT_DATE.fullmatch, lambda: _dates(names, source)),
+        (_CLOCK.fullmatch, lambda: np.array([_hours(name) for name in names])),
+        (lambda name: number(name, mark) is not None, lambda: _numbers(names, mark)),
+        (_YEAR_FIRST.fullmatch, lambda: _dates([_year_first(name) for name in names], source)),
+        (_YEAR_LAST.fullmatch, lambda: _year_last(names, source)),
+    ):
+        if all(map(fits, names)):
+            return convert()
+    if (numbered := _numbered(names)) is not None:
+        return numbered
+    if all(map(_MONTH_NAME.match, names)):
+        return _dates(names, source)
+    _refuse_strays(names, source)
+    return None
+
+
+def _numbers(names: list[str], mark: str) -> Floats:
+    return np.array([number(name, mark) for name in names])
+
+
+def _hours(name: str) -> float:
+    return sum(float(part) / 60**k for k, part in enumerate(name.split(":")))
+
+
+def _numbered(names: list[str]) -> Floats | None:
+    parts = [match.groups() for match in map(_NUMBERED.fullmatch, names) if match]
+    if len(parts) < len(names) or len({(a.lower(), b.lower()) for a, _, b in parts}) > 1:
+        return None
+    times = np.array([float(numeral) for _, numeral, _ in parts])
+    return -times if all(numeral[0] == "-" for _, numeral, _ in parts) else times  # day-1, day-2
+
+
+def _year_first(name: str) -> str:
+    return _YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3] or 1:0>2}{m[4]}", name)
+
+
+def _year_last(names: list[str], source: Source) -> Times:
+    parts = [match.groups() for match in map(_YEAR_LAST.fullmatch, names) if match]
+    orders = {"dmy": (1, 0), "mdy": (0, 1)}
+    possible = [key for key, (month, _) in orders.items() if all(int(p[month]) < 13 for p in parts)]
+    unclear = [name for name, p in zip(names, parts, strict=True) if int(p[0]) != int(p[1])]
+    if len(possible) == 2 and unclear and source.date_order is None:
+        raise source.error(
+            f"Dates such as {unclear[0]} may have the day or the month first. Say which, with "
+            "date_order='dmy' or date_order='mdy'."
+        )
+    month, day = orders[possible[0] if len(possible) == 1 else source.date_order or "dmy"]
+    century = {4: lambda _: "", 2: lambda year: "19" if year > "68" else "20"}
+    iso = [f"{century[len(p[2])](p[2])}{p[2]}-{p[month]:0>2}-{p[day]:0>2}{p[3]}" for p in parts]
+    return _dates(iso, source, names)
+
+
+def _dates(text: list[str], source: Source, names: list[str] | None = None) -> Times:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        dates = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
+    if dates.hasnans:
+        wrong = listing(map(repr, np.array(names or text, dtype=object)[dates.isna()]), 4)
+        raise source.error(f"These are not valid dates: {wrong}. Write them as 2024-01-31.")
+    return dates
+
+
+def _refuse_strays(names: list[str], source: Source) -> None:
+    """Names that are mostly times are not to be taken for plain labels."""
+    shapes = pd.Series([re.sub(r"-?\d+(\.\d+)?", "0", name.lower()) for name in names])
+    usual = shapes.mode()[0]
+    strays = [name for name, shape in zip(names, shapes, strict=True) if shape != usual]
+    if "0" in usual and 0 < len(strays) < len(names) / 2:
+        raise source.error(
+            f"Most times are written like {names[int(shapes.eq(usual).argmax())]!r}, but not "
+            f"{listing(map(repr, strays), 4)}. Write them alike, or leave out a column that is no "
+            f"time with exclude={strays[0]!r}."
+        )
