@@ -81,6 +81,7 @@ def test_the_index_plot_names_only_those_above_the_threshold(ax):
     values[[3, 4, 9]] = 0.5, 0.5, np.nan
     ms.plots.cooks_index(values, IDS, 0.1, ax=ax)
     assert set(drawn_text(ax)) & set(IDS) == {IDS[3], IDS[4]}
+    ax.figure.draw_without_rendering()
     first, second = (Text.get_window_extent(name) for name in ax.texts)
     assert not first.overlaps(second)
 

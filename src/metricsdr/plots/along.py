@@ -59,14 +59,14 @@ def ridgelines(Y: Distributions, index: Any, flagged: Any = None, ax: Axes | Non
     low = min(np.quantile(quantiles[:, 2], 0.2), quantiles[:, 60].min())
     high = max(np.quantile(quantiles[:, -8], 0.7), quantiles[:, -60].max())
     margin = 0.04 * (high - low) or 1.0
-    at = np.linspace(low - margin, high + margin, 200)
+    at = np.linspace(low - margin, high + margin, 150)
     colours = 0.25 + 0.75 * style.RAMP(np.linspace(0, 1, len(rows)))
     ax = style.prepared(ax, 4.5)
     for k, row in enumerate(quantiles):
         heights = density(row, at)
         top = k + _RIDGE_HEIGHT * heights / (heights.max() or 1)
         layer = 2 - k / len(rows)
-        ax.fill_between(at, k, top, color=colours[k], linewidth=0, zorder=layer)
+        ax.fill([at[0], *at, at[-1]], [k, *top, k], color=colours[k], linewidth=0, zorder=layer)
         edge = (style.RED, 1.4, "--") if marked[k] else (style.INK, 0.6, "-")
         ax.plot(at, top, color=edge[0], linewidth=edge[1], linestyle=edge[2], zorder=layer)
         if marked[k] and Y.ids is not None:

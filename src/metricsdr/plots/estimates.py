@@ -33,6 +33,8 @@ def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     if len(directions) > 1:
+        for row in range(0, len(predictors), 2):
+            ax.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=-1)
         style.legend(ax, columns=2)
     return style.label_axes(ax, "Loading")
 

@@ -44,6 +44,6 @@ def leverage_residual(
 
 
 def _name_largest(ax: Axes, x: np.ndarray, y: np.ndarray, ids: Any, size: np.ndarray) -> None:
-    rows = [row for row in np.argsort(-size)[:_MOST_NAMED] if size[row] > 0]
+    rows = [row for row in np.argsort(-size) if size[row] > 0]
     names = list(ids)
-    style.name_points(ax, x[rows], y[rows], [names[row] for row in rows])
+    style.name_points(ax, x[rows], y[rows], [names[row] for row in rows[:_MOST_NAMED]])

@@ -131,19 +131,19 @@ def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray) -> None:
 
 
 def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
-    """Write each name beside its point, in the first place where it covers no earlier one."""
+    """Name the first points, each in the first place that covers no point and no other name."""
     ax.autoscale_view()
     # In points, and a little short, as the layout may yet shrink the axes.
     size = 0.9 * np.array(ax.bbox.size) * 72 / ax.figure.dpi
     spots = (ax.transData - ax.transAxes).transform(np.column_stack([x, y])) * size
-    taken = [Bbox.from_bounds(a - 2, b - 2, 4, 4) for a, b in spots]
-    for point, (a, b), name in zip(zip(x, y, strict=True), spots, names, strict=True):
+    taken = [Bbox.from_bounds(a - 3, b - 3, 6, 6) for a, b in spots]
+    for point, (a, b), name in zip(zip(x, y, strict=True), spots, names, strict=False):
         text = short(name, 18)
         width, height = 0.62 * _NAME_POINTS * len(text), _NAME_POINTS + 2
         for rise, side in ((rise, side) for rise in (0, 11, -11, 22, -22) for side in (1, -1)):
             left = a + 5 if side > 0 else a - 5 - width
             box = Bbox.from_bounds(left, b + rise - height / 2, width, height)
-            if box.x0 >= 0 and box.x1 <= size[0] and box.y0 >= 0 and not box.count_overlaps(taken):
+            if box.x0 >= 0 and box.x1 <= size[0] and box.y0 >= 2 and not box.count_overlaps(taken):
                 taken.append(box)
                 ax.annotate(
                     text,

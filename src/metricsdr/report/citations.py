@@ -30,7 +30,7 @@ REFERENCES = {
     "Soale 2025": "Soale, A.-N. (2025). Detecting influential observations in single-index "
     "Fréchet regression. Technometrics, 1–12.",
     "Soale & Dong 2024": "Soale, A.-N. & Dong, Y. (2024). Sufficient dimension reduction for "
-    "regression with metric space-valued responses. Preprint; first issued as arXiv:2310.12402.",
+    "regression with metric space-valued responses. Manuscript; see also arXiv:2310.12402.",
     "Xia et al. 2002": "Xia, Y., Tong, H., Li, W. K. & Zhu, L.-X. (2002). An adaptive estimation "
     "of dimension reduction space. Journal of the Royal Statistical Society B 64, 363–410.",
     "Ying & Yu 2022": "Ying, C. & Yu, Z. (2022). Fréchet sufficient dimension reduction for "

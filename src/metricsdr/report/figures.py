@@ -62,6 +62,14 @@ _PICTURES: dict[Callable[..., Axes], tuple[int, str]] = {
     ),
 }
 
+_DEFINITIONS = {
+    "Mode": "The mode is the peak of a smoothed density.",
+    "Density": "Density is the share of node pairs with a positive edge.",
+    "Transitivity": "Transitivity is the share of two-edge paths that a third edge closes.",
+    "Efficiency": "Efficiency is the mean of 1 / shortest path, with lengths of 1 / weight.",
+    "Mean authority score": "The top node scores 1, so low values mean that few nodes dominate.",
+}
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -142,6 +150,8 @@ def _trends(record: Record, facts: dict[str, Any], k: int) -> Iterator[Picture]:
         data = record.scores[rows, k], summaries[name], record.flagged_rows[rows]
         correlation = f"{trend['rank_correlation']:z.2f}".replace("-", "−")
         caption = f"{name} against direction {k + 1}{part}. Rank correlation {correlation}."
+        if k == 0 and not isinstance(record.Y, Rowwise) and name in _DEFINITIONS:
+            caption += f" {_DEFINITIONS[name]}"
         yield Picture(_along(partial(plots.trend, *data), k, 2.8), caption)
     if level := [name for name in summaries if name not in trends]:
         yield Picture(None, f"Not drawn, being the same for every subject: {series(level)}.")
@@ -178,5 +188,5 @@ def _svg(draw: Callable[..., object], height: float) -> str:
     figure = Figure(figsize=(_WIDTH, height), layout="constrained")
     draw(ax=figure.subplots())
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
+    figure.savefig(buffer, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode()

@@ -8,9 +8,9 @@ from metricsdr.report.words import NOUNS, PARTS, count, decimals, number, pvalue
 
 Facts = dict[str, Any]
 
-# Of the largest Δ, √(2d). For one direction it is an angle of 30°.
+# Of the largest Δ. For one direction it is an angle of 30°.
 _LARGE_MOVE = 0.5
-_CLEAR_TREND = 0.2
+_CLEAR_TREND = 0.3
 
 
 def finding(status: str, facts: Facts) -> dict[str, Any]:
@@ -29,13 +29,17 @@ def _headline(status: str, facts: Facts) -> str:
     held = f", with {series(data['confounders'])} held fixed" if data["confounders"] else ""
     if status == "untested":
         return f"Whether the {noun} vary with the predictors could not be tested."
-    test = f"{held} (p = {pvalue(facts['association']['pvalue'])})."
+    test = f"{held} (p = {pvalue(facts['association']['pvalue'])})"
     if status == "none":
-        return f"No association was found between the {noun} and the predictors{test}"
+        return f"No association was found between the {noun} and the predictors{test}."
     if status == "weak":
-        return f"There is weak evidence that the {noun} vary with the predictors{test}"
-    clear = _clear_predictors(facts)
-    return f"The {noun} vary with {series(clear) or 'the predictors taken together'}{test}"
+        return f"There is weak evidence that the {noun} vary with the predictors{test}."
+    if len(data["predictors"]) == 1:
+        return f"The {noun} vary with {data['predictors'][0]}{test}."
+    clearest = series(_clear_predictors(facts)[:3])
+    return (
+        f"The {noun} vary with the predictors{test}{clearest and ', most clearly with '}{clearest}."
+    )
 
 
 def _clear_predictors(facts: Facts) -> list[str]:
@@ -62,7 +66,7 @@ def _link(facts: Facts) -> Iterator[str]:
     n_predictors, d = len(facts["data"]["predictors"]), facts["fit"]["n_directions"]
     if facts["predictor_tests"] and n_predictors > 1:
         clear = _clear_predictors(facts)
-        verdict = f"{series(clear)} still {'matters' if len(clear) == 1 else 'matter'}"
+        verdict = f"{series(clear, 12)} still {'matters' if len(clear) == 1 else 'matter'}"
         yield (
             f"Given the other predictors, and allowing for {n_predictors} tests, "
             f"{verdict if clear else 'no single predictor stands out'}."
@@ -71,7 +75,7 @@ def _link(facts: Facts) -> Iterator[str]:
     weighted = "a weighted sum" if d == 1 else "each a weighted sum"
     yield f"{how} {count(d, 'direction')}, {weighted} of the predictors."
     for direction in range(1, d + 1):
-        yield f"Direction {direction} {_make_up(facts, direction)}.{_trend(facts, direction)}"
+        yield f"Direction {direction} {_make_up(facts, direction)}"
 
 
 def _make_up(facts: Facts, direction: int) -> str:
@@ -81,9 +85,11 @@ def _make_up(facts: Facts, direction: int) -> str:
     falling = [row["predictor"] for row in rows if (row["upper"] or 0) < 0]
     moves = (("rises", rising), ("falls", falling))
     if clauses := [f"{verb} with {series(names, 4)}" for verb, names in moves if names]:
-        return ", and ".join(clauses)
-    doubt = "no loading is clearly apart from zero" if facts["n_resamples"] else "has no intervals"
-    return f"leans most on {rows[0]['predictor']}, but {doubt}"
+        return f"{', and '.join(clauses)}.{_trend(facts, direction)}"
+    doubt = (
+        "no loading is clearly apart from zero" if facts["n_resamples"] else "it has no intervals"
+    )
+    return f"leans most on {rows[0]['predictor']}, but {doubt}."
 
 
 def _trend(facts: Facts, direction: int) -> str:
@@ -91,9 +97,12 @@ def _trend(facts: Facts, direction: int) -> str:
     best = max(trends, key=lambda trend: abs(trend["rank_correlation"]), default=None)
     if best is None or abs(best["rank_correlation"]) < _CLEAR_TREND:
         return ""
+    name = best["summary"]
+    if facts["data"]["response"] not in ("Vectors", "Directions"):  # those are the user's columns
+        name = f"the {name if name.startswith('Shannon') else name[0].lower() + name[1:]}"
     return (
-        f" From the lowest fifth of subjects on it to the highest, “{best['summary']}” typically "
-        f"goes from {number(best['lowest_fifth'])} to {number(best['highest_fifth'])}."
+        f" From its lowest 20% of subjects to its highest 20%, {name} typically goes "
+        f"from {number(best['lowest_fifth'])} to {number(best['highest_fifth'])}."
     )
 
 
@@ -102,7 +111,7 @@ def _cautions(status: str, facts: Facts) -> Iterator[str]:
         yield "The estimator's own check found no link, so the directions may be noise."
     if status == "untested":
         yield "Without that test, the directions may be noise."
-    large = _LARGE_MOVE * (2 * facts["fit"]["n_directions"]) ** 0.5
+    large = _LARGE_MOVE * (facts["fit"]["largest_delta"] or 1)
     if influence := facts["influence"]:
         if (without := influence["without"]) and without["delta"] > large:
             yield (

@@ -23,6 +23,8 @@ _PACKAGES = ("metricsdr", "numpy", "scipy", "scikit-learn", "pandas", "numba", "
 
 def summary(record: Record) -> dict[str, Any]:
     model, association, tests = record.model, record.association, record.tests
+    d, p = model.components_.shape
+    levels = dict(zip(model.coding_.columns, model.coding_.levels, strict=True))
     facts = {
         "title": record.title,
         "data": {
@@ -32,12 +34,16 @@ def summary(record: Record) -> dict[str, Any]:
             "metric": record.Y.metric.name,
             "predictors": record.predictors,
             "confounders": record.confounders,
+            "reference_levels": {
+                name: own[0] for name in record.predictors if (own := levels[name])
+            },
         },
         "fit": {
             "method": record.method,
-            "n_directions": model.n_components_,
+            "n_directions": d,
             "dimension_chosen": record.dims is None,
             "dimension_scores": getattr(model, "dimension_scores_", None),
+            "largest_delta": (2 * min(d, p - d)) ** 0.5,
             "explained": getattr(model, "explained_", None),
         },
         "association": association and {"pvalue": association.pvalue, "method": association.method},
@@ -136,6 +142,7 @@ def _influence(record: Record) -> dict[str, Any] | None:
         return None
     table = record.influence_table()
     table = table[[column for column in table if not column.startswith("change_")]].reset_index()
+    ranked = table.sort_values("cooks_distance", ascending=False)
 
     def largest(column: str) -> pd.DataFrame:
         return table.dropna(subset=column).nlargest(_MOST_LISTED, column)
@@ -148,7 +155,7 @@ def _influence(record: Record) -> dict[str, Any] | None:
         "threshold": influence.threshold,
         "cutoff": influence.cutoff(FALSE_ALARM),
         "flagged": as_text(pd.Index(influence.influential)),
-        "beyond_cutoff": list(table.loc[table["beyond_cutoff"], "id"]),
+        "beyond_cutoff": list(ranked.loc[ranked["beyond_cutoff"], "id"]),
         "largest": largest("cooks_distance"),
         "largest_first_axis": largest("cooks_distance_first_axis"),
         "masked_groups": masked

@@ -1,0 +1,175 @@
+import json
+from functools import partial
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+
+import metricsdr as ms
+from metricsdr.report import OUTPUT_FILES, figures
+from tests.examples import example
+
+
+def read(folder, name):
+    return pd.read_csv(folder / name, index_col=0, dtype={"id": str})
+
+
+def page_of(analysis, folder):
+    return analysis.save(folder).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def quickly(monkeypatch):
+    """Few resamples, and figures that are built but not rendered."""
+    monkeypatch.setattr(
+        "metricsdr.report.analysis.bootstrap", partial(ms.bootstrap, n_resamples=20)
+    )
+    monkeypatch.setattr(figures.Figure, "savefig", lambda *_, **__: None)
+
+
+def test_the_tables_hold_what_the_library_computes(study, folder):
+    assert {path.name for path in folder.iterdir()} == set(OUTPUT_FILES)
+    X, Y = study
+    model = ms.SurrogateOLS(n_components=1).fit(X, Y)
+    loadings, scores, influence = (read(folder, name) for name in OUTPUT_FILES[2:])
+    assert [loadings.index.name, *loadings] == ["predictor", "direction_1"]
+    np.testing.assert_allclose(loadings, model.components_.T)
+    np.testing.assert_allclose(scores, model.transform(X))
+    assert [influence.index.name, *influence][:3] == [
+        "id",
+        "cooks_distance",
+        "cooks_distance_first_axis",
+    ]
+    np.testing.assert_allclose(influence.iloc[:, 0], ms.cooks_distance(X, Y).values)
+    np.testing.assert_allclose(influence.iloc[:, 1], ms.cooks_distance(X, Y, n_axes=1).values)
+
+
+def test_names_are_guarded_in_the_tables_and_exact_in_the_summary(folder):
+    assert list(read(folder, "scores.csv").index[[0, 3]]) == ["'=1+1", "007"]
+    assert read(folder, "influence.csv").index[0] == "'=1+1"
+    assert read(folder, "loadings.csv").index[1].startswith("'@age")
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["format_version"] == 1
+    assert summary["influence"]["flagged"][0] == "=1+1"
+
+
+def test_the_finding_names_the_true_predictor_only(study, analysis):
+    summary = analysis.summary()
+    assert summary["finding"]["headline"].endswith("(p = 0.001), most clearly with dose.")
+    assert "Direction 1 rises with dose. " in summary["finding"]["details"][-1]
+    dose = summary["loadings"][0]
+    assert dose["standardised_lower"] == pytest.approx(dose["lower"] * study[0]["dose"].std(ddof=0))
+    assert {(row["method"], row["metric"]) for row in summary["sensitivity"]} == {
+        ("sa-sir", "w1"),
+        ("sa-ols", "w2"),
+        ("sa-sir", "w2"),
+    }
+
+
+def test_the_text_has_each_part_and_no_control_codes(analysis):
+    text = analysis.text()
+    for part in (
+        "Cook's distance: =1+1",
+        "first axis only: =1+1",
+        "<s61> (dose is missing)",
+        "東京",
+    ):
+        assert part in text
+    assert "\x1b" not in text
+
+
+def test_the_output_is_repeatable_and_ignores_the_callers_style(analysis, folder, tmp_path):
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        analysis.save(tmp_path)
+        assert matplotlib.rcParams["axes.facecolor"] == "black"
+    for name in OUTPUT_FILES:
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+
+
+@pytest.mark.usefixtures("quickly")
+def test_noise_is_not_presented_as_directions(rng, tmp_path):
+    analysis = ms.analyze(rng.normal(size=(50, 3)), ms.Distributions(rng.normal(size=(50, 9))))
+    assert analysis.text().startswith("No association was found")
+    assert "loadings" not in analysis.text()
+    page = page_of(analysis, tmp_path)
+    assert "Direction 1" not in page
+    assert "should not be interpreted" in page
+
+
+@pytest.mark.usefixtures("quickly")
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "scalar",
+        "histograms",
+        "clouds",
+        "digraphs",
+        "ragged-curves",
+        "covariances",
+        "directions",
+        "compositions",
+        "matrix",
+        "objects",
+    ],
+)
+def test_every_kind_of_response_gets_every_part(kind, tmp_path):
+    analysis = ms.analyze(*example(kind), method="sa-ols", dims=1)
+    assert analysis.status == "found"
+    assert analysis.not_computed == {}
+    assert page_of(analysis, tmp_path).count("<figure>") >= 5
+
+
+@pytest.mark.usefixtures("quickly")
+def test_groups_are_the_unit_and_confounders_have_no_loading(study, tmp_path):
+    people = [f"p{k // 2}" for k in range(60)]
+    analysis = ms.analyze(*study, method="sa-sir", dims=2, groups=people, confounders=["site"])
+    page = page_of(analysis, tmp_path)
+    assert "with site held fixed" in page
+    assert "30 groups were the units" in page
+    assert list(read(tmp_path, "influence.csv").index) == people[::2]
+    assert len(read(tmp_path, "scores.csv")) == 60
+    assert not read(tmp_path, "loadings.csv").index.str.startswith("site").any()
+
+
+@pytest.mark.usefixtures("quickly")
+def test_a_part_that_cannot_be_computed_is_explained(tmp_path):
+    analysis = ms.analyze(*example("samples", n=6, p=4), method="sa-ols", dims=1)
+    page = page_of(analysis, tmp_path)
+    assert "needs at least 7 subjects" in page
+    assert "needs at least 7 subjects" in analysis.text()
+    assert read(tmp_path, "influence.csv").isna().all(axis=None)
+
+
+@pytest.mark.usefixtures("quickly")
+def test_a_level_with_one_subject_has_no_interval_and_no_cooks_distance(study, tmp_path):
+    X, Y = study
+    rare = X.assign(site=["west", *X["site"][1:]])
+    analysis = ms.analyze(rare, Y, method="sa-ols", dims=1)
+    page = page_of(analysis, tmp_path)
+    assert "(unbounded)" in page
+    assert "undefined for =1+1" in page
+    assert analysis.summary()["loadings"][-1]["lower"] is None
+
+
+@pytest.mark.usefixtures("quickly")
+def test_subjects_that_mask_one_another_are_a_caution(data_dir):
+    table = pd.read_csv(data_dir / "classic_influence" / "hbk.csv")
+    analysis = ms.analyze(table[["X1", "X2", "X3"]], table["Y"], method="sa-ols", dims=1)
+    assert "0, 1, 2, 3, 4 and 5 more are influential together" in analysis.text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": [1, 2]}, "2 labels"),
+        ({"confounders": ["sex"]}, "'sex'"),
+        ({"random_state": -1}, "random_state"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"method": "pca"}, "choose one of"),
+        ({"dims": 9}, "only 3"),
+    ],
+)
+def test_a_bad_argument_raises(study, options, message):
+    with pytest.raises(ms.InputError, match=message):
+        ms.analyze(*study, **{"method": "sa-ols"} | options)

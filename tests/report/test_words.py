@@ -1,0 +1,23 @@
+import pytest
+
+from metricsdr.reduction.methods import METHODS
+from metricsdr.report import citations, words
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0, "0"), (0.99996, "1.00"), (-0.012345, "-0.0123"), (12345.6, "12,346"), (2e-9, "2.00e-09")],
+)
+def test_numbers_keep_three_digits(value, text):
+    assert words.number(value) == text
+
+
+def test_series():
+    lists = [words.series("abcde"[:n], most=3) for n in (0, 1, 2, 3, 5)]
+    assert lists == ["", "a", "a and b", "a, b and c", "a, b and 3 more"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_citation_of_a_method_has_its_reference(method):
+    phrase = citations.method_phrase(method)
+    assert len(citations.cited_in(phrase)) == phrase.count("(") > 0
