@@ -76,13 +76,29 @@ def _link(facts: Facts) -> Iterator[str]:
     yield f"{how} {count(d, 'direction')}, {weighted} of the predictors."
     for direction in range(1, d + 1):
         yield f"Direction {direction} {_make_up(facts, direction)}"
+    loaded = [row["predictor"] for row in facts["loadings"] if _sign(row)]
+    unloaded = [
+        name
+        for name in _clear_predictors(facts)
+        if not any(coded == name or coded.startswith(f"{name}[") for coded in loaded)
+    ]
+    if unloaded and loaded:
+        yield (
+            f"The tests point to {series(unloaded)}, but the loadings do not. The estimate may be "
+            "too rough to show that link, or the link may lie along a further direction."
+        )
+
+
+def _sign(row: Facts) -> int:
+    """Of a loading whose interval excludes zero; otherwise 0."""
+    return 0 if row["lower"] is None else (row["lower"] > 0) - (row["upper"] < 0)
 
 
 def _make_up(facts: Facts, direction: int) -> str:
     rows = [row for row in facts["loadings"] if row["direction"] == direction]
     rows.sort(key=lambda row: -abs(row["standardised_loading"]))
-    rising = [row["predictor"] for row in rows if (row["lower"] or 0) > 0]
-    falling = [row["predictor"] for row in rows if (row["upper"] or 0) < 0]
+    rising = [row["predictor"] for row in rows if _sign(row) > 0]
+    falling = [row["predictor"] for row in rows if _sign(row) < 0]
     moves = (("rises", rising), ("falls", falling))
     if clauses := [f"{verb} with {series(names, 4)}" for verb, names in moves if names]:
         return f"{', and '.join(clauses)}.{_trend(facts, direction)}"
