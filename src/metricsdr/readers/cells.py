@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import listing
 from metricsdr.readers.source import Source
 
@@ -55,11 +55,22 @@ def label(cell: Any) -> str:
 
 def labels(column: pd.Series) -> pd.Series:
     """A column as categorical text, missing where it is empty."""
-    codes, distinct = _distinct(column)
-    text = pd.Index([label(cell) or None for cell in distinct], dtype=object)
-    merged, categories = pd.factorize(text)
-    values = pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], categories)
-    return pd.Series(values, column.index, name=column.name)
+    starts = _run_starts(column)
+    codes, distinct = _distinct(column if starts is None else column.iloc[starts])
+    merged, categories = pd.factorize(pd.Index([label(c) or None for c in distinct], dtype=object))
+    codes = np.append(merged, -1).astype(np.min_scalar_type(-len(merged) - 1))[codes]
+    if starts is not None:
+        codes = codes.repeat(np.diff(starts, append=len(column)))
+    values = pd.Categorical.from_codes(codes, categories, validate=False)
+    return pd.Series(values, column.index, name=column.name, copy=False)
+
+
+def _run_starts(column: pd.Series) -> Rows | None:
+    """Where the text changes, if seldom: a long table lists each subject's rows together."""
+    if column.dtype != "str" or len(column) < 2:
+        return None
+    changes = np.asarray(column.array[1:] != column.array[:-1])
+    return np.append(0, np.flatnonzero(changes) + 1) if changes.mean() < 0.1 else None
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:

@@ -50,6 +50,7 @@ def _files(folder: Source, subjects: Sequence[str] | None) -> Iterator[tuple[str
     with folder.opened_as("a folder"):
         visible = sorted(p for p in folder.path.iterdir() if not p.name.startswith((".", "~$")))
     paths = [path for path in visible if _holds_data(path) and path.name not in folder.exclude]
+    folder.excluded.update(path.name for path in visible)
     if not paths:
         raise folder.error(f"The folder has no file that ends in {listing(_READABLE, 9)}.")
     if others := sorted(set(visible) - set(paths)):

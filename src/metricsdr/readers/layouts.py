@@ -61,7 +61,7 @@ def long_numbers(table: Table, id: str, value: str, part: str | None, absent: fl
             f"subject {keys[0][faulty].iloc[0]}. Give each subject one row for each {part}."
         )
     (rows, ids), (columns, parts) = pd.factorize(keys[0]), pd.factorize(keys[1])
-    wide = np.full((len(ids), len(parts)), absent)
+    wide = np.full((len(ids), len(parts)), absent, dtype=float)
     wide[rows, columns] = values
     return pd.DataFrame(wide, pd.Index(list(ids), name=id), list(parts))
 

@@ -24,10 +24,11 @@ def read_matrix(source: Source) -> pd.DataFrame | Floats:
     n_rows = len(lines)
     if n_rows == width and has_row_names(first, rest):
         first = ["", *first]
-    both = n_rows == width == len(first) and (_is_text(first[0]) or _is_corner(first))
+    corner = _is_corner(first, rest[0] if rest else [])
+    both = n_rows == width == len(first) and (_is_text(first[0]) or corner)
     has_header, has_labels = both or n_rows == width + 1, both or n_rows == width - 1
-    shows_header = _is_corner(first) or _mostly_text(first)
-    shows_labels = _is_corner(first) or _mostly_text([row[0] for row in rest])
+    shows_header = corner or _mostly_text(first)
+    shows_labels = corner or _mostly_text([row[0] for row in rest])
     if abs(n_rows - width) > 1 or shows_header > has_header or shows_labels > has_labels:
         raise source.error(
             f"It has {n_rows - shows_header} rows and {width - shows_labels} columns of values, so "
@@ -52,11 +53,11 @@ def _mostly_text(cells: list[str]) -> bool:
     return sum(map(_is_text, cells[:20])) > max(len(cells[:20]) / 2, 1)
 
 
-def _is_corner(first: list[str]) -> bool:
+def _is_corner(first: list[str], second: list[str]) -> bool:
     """Whether an empty first cell starts a header, and is not a bare matrix's blank diagonal."""
     distinct = len(set(first)) == len(first) and "" not in first[1:]
     fractions = any(cell not in MISSING and (number(cell, "point") or 0) % 1 for cell in first)
-    return not first[0] and distinct and not fractions
+    return not first[0] and distinct and not (fractions and second[1:2] == [""])
 
 
 def _first_row(rows: list[list[str]]) -> int:

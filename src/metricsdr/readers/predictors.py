@@ -33,7 +33,9 @@ def read_predictors(
     lists each reading that a report should state.
     """
     source = Source(*locate(path), as_names(exclude), tokens or {}, decimal, None, encoding)
-    return predictors_of(read_table(source, id, as_names(categorical)), id, columns, categorical)
+    table = read_table(source, id, as_names(categorical))
+    source.require_excluded_found()
+    return predictors_of(table, id, columns, categorical)
 
 
 def predictors_of(

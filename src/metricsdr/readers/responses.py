@@ -100,6 +100,7 @@ def read_response(
     if kind == "network":
         options["directed"] = directed
     Y = _read(source, container, id, layout, subjects, options)
+    source.require_excluded_found()
     if Y.ids is not None:
         Y.ids = Y.ids.rename(id or "id")
     Y.notes = (*_grouped(source.notes), *Y.notes)

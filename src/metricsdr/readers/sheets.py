@@ -9,10 +9,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import chardet
 import clevercsv
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from metricsdr.core.errors import import_extra, listing
 from metricsdr.core.memory import require_memory
@@ -22,7 +24,6 @@ from metricsdr.readers.source import Source
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # With more candidates, short Western European files are misread half of the time.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_DETECTED_BYTES = 1 << 22
 _QUOTE = "Quote cells that hold the separator, and close every quote"
 _HEAD_ROWS = 200
 _LONG_TABLE_WIDTH = 20
@@ -38,6 +39,7 @@ class Sheet:
     source: Source
     data: bytes  # UTF-8
     separator: str
+    verbatim: bool = False  # whether the file is large, and holds exactly `data`
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -75,70 +77,88 @@ class Sheet:
 
     def body(self, start: int, text: Collection[int], mark: str | None) -> pd.DataFrame:
         """The rows from `start`, by line number. Columns hold numbers where pandas can be sure."""
-        rows = self.head[start:]
-        lines = _head(self.data)
-        # Counting separators never gives too few columns, also where lines end in empty cells.
-        width = max(map(len, self.head), default=1)
-        if self.separator != " ":
-            width = max(width, *(line.count(self.separator) + 1 for line in lines))
+        rows = [row for row in self.head[start:] if row]
         if mark is None and any("." in cell and marks_of(cell) for row in rows for cell in row):
-            text = range(width)
+            text = range(self._width)
+        # pandas is twice as quick on a file of its own and with no types given. Text stays text
+        # that way too, unless some stretch of it looks like numbers.
+        if self.verbatim and rows and not any(map(marks_of, (_cell(rows[0], k) for k in text))):
+            frame = self._parsed(start, text, mark, None)
+            if all(infer_dtype(frame[k]) == "string" for k in text):
+                return frame
+        return self._parsed(start, text, mark, dict.fromkeys(text, str) or None)
+
+    @cached_property
+    def _width(self) -> int:
+        """Never too few columns, also where lines end in empty cells."""
+        widths = [len(row) for row in self.head]
+        if self.separator != " ":
+            widths += [line.count(self.separator) + 1 for line in _head(self.data)]
+        return max(widths)
+
+    def _parsed(
+        self, start: int, text: Collection[int], mark: str | None, types: Any
+    ) -> pd.DataFrame:
+        columns = range(self._width)
+        missing = {k: [""] if k in text else MISSING for k in columns} if text else MISSING
+        is_long = len(self.head) >= _HEAD_ROWS and self._width <= _LONG_TABLE_WIDTH
         with self.source.opened_as("a table", _QUOTE), warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
             frame = pd.read_csv(
-                io.BytesIO(self.data),
+                self.source.path if self.verbatim else io.BytesIO(self.data),
                 sep=r"\s+" if self.separator == " " else self.separator,
-                names=range(width),
+                names=columns,
                 index_col=False,
+                compression=None,
                 skiprows=start,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                dtype=dict.fromkeys(text, "category") or None,
+                dtype=types,
                 keep_default_na=False,
-                na_values={k: [""] if k in text else MISSING for k in range(width)}
-                if text
-                else MISSING,
+                na_values=missing,
                 decimal="," if mark == "comma" else ".",
-                **(_EXACT if width > _LONG_TABLE_WIDTH or len(self.head) < _HEAD_ROWS else {}),
+                **({} if is_long else _EXACT),
             )
         frame.index += start + 1
         return frame
 
 
+def _cell(row: list[str], k: int) -> str:
+    return row[k] if k < len(row) else ""
+
+
 def read_sheet(source: Source) -> Sheet:
-    size = source.path.stat().st_size
-    require_memory(size / 2, f"Reading {source}", "Split it, or keep fewer columns.")
-    if source.suffix in WORKBOOKS:
-        sheet = Sheet(source, _workbook(source), ",")
-    else:
-        data = _decoded(source)
-        sheet = Sheet(source, data, _separator(source, data))
+    require_memory(source.path.stat().st_size / 2, f"Reading {source}", "Keep fewer columns.")
+    sheet = Sheet(source, _workbook(source), ",") if source.suffix in WORKBOOKS else _text(source)
     if not any(sheet.head):
         raise source.error("The file is empty. Export it again.")
     return sheet
 
 
-def _decoded(source: Source) -> bytes:
-    with source.opened_as(
-        "text", "Save it as CSV in UTF-8, or name its encoding with encoding=NAME"
-    ):
-        raw = source.path.read_bytes()
-        raw = gzip.decompress(raw) if source.suffix == ".gz" else raw
-        found = chardet.detect(raw, max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS)
-        text = raw.decode(source.encoding or found["encoding"] or "utf-8")
-    if "\0" in text:
+def _text(source: Source) -> Sheet:
+    with source.opened_as("text", "Save it as CSV in UTF-8, or use encoding=NAME"):
+        stored = source.path.read_bytes()
+        data = gzip.decompress(stored) if source.suffix == ".gz" else stored
+        found = chardet.detect(data, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)
+        encoding = source.encoding or found["encoding"] or "utf-8"
+        if not data.isascii() or encoding != "utf-8":
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+    if b"\0" in data:
         raise source.error("It is not plain text, or holds NUL characters. Save it as CSV.")
-    if source.encoding is None and found["encoding"] == "Windows-1252" and not text.isascii():
+    if encoding == "Windows-1252" and not data.isascii():
         source.note("The text is not Unicode, and was read as Western European (cp1252).")
-    if re.search("\r(?!\n)", text[: 1 << 16]):
-        text = re.sub("\r\n?", "\n", text)
-    return text.removeprefix("\ufeff").encode()
+    if re.search(b"\r[^\n]", data[:_HEAD_BYTES]):
+        data = re.sub(b"\r\n?", b"\n", data)
+    verbatim = len(data) > _HEAD_BYTES and (data is stored or data == stored)
+    return Sheet(source, data, _separator(source, data), verbatim)
 
 
 def _head(data: bytes) -> list[str]:
-    lines = islice(io.BytesIO(data).readlines(_HEAD_BYTES), _HEAD_ROWS)
-    return [line.decode() for line in lines]
+    file, lines = io.BytesIO(data), list[str]()
+    while len(lines) < _HEAD_ROWS and file.tell() < _HEAD_BYTES and (line := file.readline()):
+        lines.append(line.decode())
+    return lines
 
 
 def _separator(source: Source, data: bytes) -> str:
@@ -157,7 +177,7 @@ def _workbook(source: Source) -> bytes:
         book = calamine.CalamineWorkbook.from_path(source.path)
         names = book.sheet_names
         name = source.chosen(names) or names[0]
-        rows = book.get_sheet_by_name(name).to_python()
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
     if len(names) > 1 and source.member is None:
         source.note(f"Of the sheets {listing(names)}, the first was read.")
     out = io.StringIO()

@@ -12,6 +12,10 @@ FilePath = str | os.PathLike[str]
 Tokens = Mapping[str, float | str | None]
 
 
+class IfPresent(str):
+    """A name to exclude that may belong to the other file, so its absence is no slip."""
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path
@@ -22,6 +26,7 @@ class Source:
     date_order: str | None = None
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
+    excluded: set[str] = field(default_factory=set)  # those of `exclude` that were found
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -45,6 +50,12 @@ class Source:
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self}: {message}")
+
+    def require_excluded_found(self) -> None:
+        """A misspelt name would leave its column in the analysis."""
+        slips = [n for n in self.exclude if n not in self.excluded and not isinstance(n, IfPresent)]
+        if slips:
+            raise InputError(f"There is no column {listing(slips)} to exclude. Check its spelling.")
 
     def chosen(self, members: Sequence[str]) -> str | None:
         """The member that the user named, if any."""

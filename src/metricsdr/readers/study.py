@@ -10,8 +10,8 @@ from metricsdr.core.errors import InputError, listing
 from metricsdr.readers.cells import folded
 from metricsdr.readers.predictors import predictors_of
 from metricsdr.readers.responses import read_response
-from metricsdr.readers.source import FilePath, Source, locate
-from metricsdr.readers.tables import read_table
+from metricsdr.readers.source import FilePath, IfPresent, Source, as_names, locate
+from metricsdr.readers.tables import find, read_table
 from metricsdr.spaces.base import Response
 
 
@@ -40,24 +40,28 @@ def read_study(
 ) -> Study:
     """`options` are those of `read_response`. A subject with a missing predictor is left out."""
     shared = {name: options[name] for name in ("tokens", "decimal", "encoding") if name in options}
-    exclude = list(options.get("exclude", ()))
-    source = Source(*locate(predictors), exclude, **shared)
+    source, grouping = Source(*locate(predictors), **shared), as_names(groups)
+    table = read_table(source, id, [*categorical, *grouping])
+    confounders, grouping = list(map(table.name, adjust)), list(map(table.name, grouping))
+    exclude = options.get("exclude", ())
+    ours = [name for name in exclude if find(list(table.frame), name) is not None]
+    theirs = [IfPresent(name) if name in ours else name for name in exclude]
     if locate(response) == locate(predictors):
         if "value" not in options:
             raise source.error("It holds the response too, so name that column with value=COLUMN.")
-        source = replace(source, exclude=[*exclude, options["value"]])
-    grouping = [groups] if groups else []
-    table = read_table(source, id, [*categorical, *grouping])
-    confounders, grouping = list(map(table.name, adjust)), list(map(table.name, grouping))
-    if columns is not None:
-        columns = [*columns, *confounders]
-    table = replace(table, source=replace(source, exclude=[*source.exclude, *grouping]))
+        ours.append(options["value"])
+    table = replace(table, source=replace(source, exclude=[*ours, *grouping]))
+    columns = None if columns is None else [*columns, *confounders]
     X = predictors_of(table, id, columns, categorical)
     people = (
         table.numbers.relabelled(table.frame[grouping[0]]).set_axis(X.index) if groups else None
     )
 
-    reading = {**options, "exclude": [*exclude, source.path.name], "subjects": list(X.index)}
+    reading = {
+        **options,
+        "exclude": [*theirs, IfPresent(source.path.name)],
+        "subjects": list(X.index),
+    }
     Y = read_response(response, id=response_id or id, **reading)
     ids = pd.Index(Y.ids)
     left_out = _unmatched(X.index, ids, drop_unmatched)

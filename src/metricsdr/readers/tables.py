@@ -29,10 +29,10 @@ class Table:
             raise self.source.error(f"There is no column {wanted!r}, only {listing(names, 20)}.")
         return names[position]
 
-    def others(self, *used: str | None) -> list[str]:
+    def others(self, *used: str) -> list[str]:
         """The columns that are neither used nor excluded."""
         names = list(self.frame.columns)
-        taken = {find(names, name) for name in (*used, *self.source.exclude) if name is not None}
+        taken = {find(names, name) for name in (*used, *self.source.exclude)}
         return [name for position, name in enumerate(names) if position not in taken]
 
     def values(self, wanted: str) -> Floats:
@@ -72,6 +72,7 @@ def read_table(source: Source, key: str, text: Sequence[str] = (), is_id: bool =
         raise source.error(f"Several columns are named {repeated}. Rename or delete them.")
     table = Table(source, frame, Numbers(source, mark))
     key = table.name(key)
+    source.excluded.update(n for n in source.exclude if find(list(frame), n) is not None)
     if is_id:
         frame[key] = labels(frame[key])
     frame = _without_empty_rows(frame, key)
@@ -132,9 +133,11 @@ def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
 
 
 def _without_empty_rows(frame: pd.DataFrame, key: str) -> pd.DataFrame:
+    if not frame[key].hasnans:
+        return frame
     suspects = frame[frame[key].isna()]
     empty = suspects.index[suspects.map(label).astype(object).eq("").all(axis=1)]
-    return frame.drop(empty) if len(empty) else frame
+    return frame.drop(empty)
 
 
 def _subject_rows(source: Source, frame: pd.DataFrame, id: str) -> pd.DataFrame:

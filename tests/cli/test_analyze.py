@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import metricsdr as ms
+from metricsdr.cli.messages import reworded
+from metricsdr.readers.study import read_study
+from metricsdr.report import OUTPUT_FILES
+
+ANALYZE = "analyze x.csv y.csv --kind distribution --id id --out out"
+
+
+def test_help_loads_no_numerical_package():
+    code = (
+        "import sys; from metricsdr.cli.main import app\n"
+        "for words in (['--help'], ['analyze', '--help']): app(words, standalone_mode=False)\n"
+        "heavy = {'numpy', 'pandas', 'scipy', 'sklearn', 'numba', 'matplotlib'}\n"
+        "sys.exit(str(heavy & set(sys.modules)) if heavy & set(sys.modules) else 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "--kind" in done.stdout
+
+
+def test_an_analysis_joins_by_id_and_lists_who_was_left_out(run, study):
+    X, Y = study
+    X.loc["007", "b"] = np.nan
+    X.drop("008").sample(frac=1, random_state=0).to_csv("x.csv")
+    done = run(ANALYZE, "--method", "sa-ols", "--dims", 1, "--drop-unmatched")
+    assert (done.code, done.err) == (0, "")
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(OUTPUT_FILES)
+    for text in (done.out, Path("out/report.html").read_text("utf-8")):
+        assert all(word in text for word in ("007", "missing b", "008", "only in the response"))
+    kept = X.index.drop(["007", "008"])
+    model = ms.SurrogateOLS(n_components=1).fit(X.loc[kept], ms.Distributions(Y.loc[kept]))
+    np.testing.assert_allclose(pd.read_csv("out/loadings.csv")["direction_1"], model.components_[0])
+    assert list(ms.read_predictors("out/scores.csv", "id").index) == list(kept)
+    assert str(Path.cwd()) not in json.dumps(Path("out/summary.json").read_text("utf-8"))
+
+
+def test_groups_and_confounders_follow_their_subjects(run, study):
+    X, _ = study
+    X.assign(Person=[f"{k // 2:02}" for k in range(40)], c=range(40))[::-1].to_csv("x.csv")
+    read = read_study("x.csv", "y.csv", "id", {"kind": "vector"}, groups="person", adjust=["C"])
+    assert (list(read.X), read.confounders) == (["a", "b", "c"], ["c"])
+    assert list(read.groups[:4]) == ["00", "00", "01", "01"]
+
+
+def test_a_response_among_the_predictors_is_no_predictor(run, study):
+    read = read_study("x.csv", "x.csv", "id", {"kind": "vector", "value": "b"})
+    assert (list(read.X), read.Y.columns) == (["a"], ["b"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options", "message"),
+    [
+        ("\n007,", "\n777,", "", "1 only in the response: '777'. Correct them, or leave those"),
+        ("\n007,", "\n7,", "--drop-unmatched", "'007' and '7' look like one subject"),
+        ("\n007,", "\nx,suppressed\n007,", "", "--token 'suppressed=NUMBER'"),
+        ("\n007,", "\nx,,1\n007,", "", "pass --drop-missing."),
+        ("", "", "--token suppressed", "write TEXT=MEANING"),
+        ("", "", "--columns a,c", "no column 'c', only id, a, b"),
+        ("", "", "--exclude bb", "no column bb to exclude"),
+        ("", "", "--metric w0", "at least 1"),
+        ("", "", "--method pca", "choose one of"),
+        ("", "", "--dims 0", "--dims is '0'"),
+        ("", "", "--dims 5 --method sa-sir", "--dims"),
+        ("", "", "--jobs 0", "--jobs is 0"),
+        ("", "", "--edges a,b", "--edges has no meaning with --kind distribution."),
+        ("", "", "--out x.csv", "no folder that you can write to"),
+    ],
+)
+def test_bad_input_gives_one_message(run, study, old, new, options, message):
+    Path("y.csv").write_text(Path("y.csv").read_text().replace(old, new))
+    done = run(f"{ANALYZE} {options}")
+    assert (done.code, done.out, done.err.count("\n")) == (1, "", 1)
+    assert message in done.err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("out", [".", "new/.."])
+def test_no_input_is_overwritten(run, study, out):
+    before = Path("x.csv").rename("scores.csv").read_bytes()
+    done = run("analyze scores.csv y.csv --kind distribution --id id --out", out)
+    assert done.code == 1
+    assert "is an input" in done.err
+    assert Path("scores.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("python", "shell"),
+    [
+        ("use metric='laplacian' or", "use --metric laplacian or"),
+        ("directed=True or directed=False.", "--directed or --undirected."),
+        ("as Aitchison(pseudocount=0.5) does", "as --metric aitchison:pseudocount=0.5 does"),
+        ("with date_order='dmy'.", "with --date-order dmy."),
+        ("use exclude='body mass'.", "use --exclude 'body mass'."),
+        ("or use Networks.", "or use --kind network."),
+        ("the cell 'time=5' of", "the cell 'time=5' of"),
+    ],
+)
+def test_messages_speak_of_options(python, shell):
+    assert reworded(python) == shell
+
+
+def test_reproduce_prints_a_table(run):
+    done = run("reproduce --table 1 --repeats 1 --jobs 1")
+    assert done.code == 0
+    assert "Table 1" in done.out
+    assert "ours" in done.out

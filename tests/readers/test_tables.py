@@ -1,0 +1,159 @@
+"""Responses in wide tables, long tables and edge lists."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import metricsdr as ms
+from metricsdr.readers import sheets
+
+
+def distance(Y):
+    return Y.distances()[0, 1]
+
+
+def test_shorter_rows_are_smaller_samples(save):
+    Y = ms.read_response(save("id,a,b,c\n01,0,4,\n02,0,1,5\n"), "distribution", "id", metric="w2")
+    assert list(Y.ids) == ["01", "02"]
+    assert distance(Y) == pytest.approx(2**0.5)
+
+
+def test_long_and_wide_and_transposed_and_folder_agree(save, tmp_path):
+    wide = save("id,name,t0,t1,t3\na,Ann,1,2,3\nb,Bo,4,6,9\n", "wide.csv")
+    long = save("ID;T;V\nb;3;9\na;0;1,0\nb;0;4\na;3;3\na;1;2\nb;1;6\n", "long.csv")
+    transposed = save("t,a,b\n0,1,4\n1,2,6\n3,3,9\n", "transposed.csv")
+    save("t,v\n0,1\n1,2\n3,3\n", "each/a.csv")
+    save("v\tt\n4\t0\n6\t1\n9\t3\n", "each/b.tsv")
+    for kind, expected in (("curve", (12.5 + 52) ** 0.5), ("distribution", 13 / 3)):
+        for Y in (
+            ms.read_response(wide, kind, "id"),
+            ms.read_response(long, kind, "id", value="v", time="t"),
+            ms.read_response(transposed, kind, transposed="t"),
+            ms.read_response(tmp_path / "each", kind, value="v", time="t"),
+        ):
+            assert sorted(Y.ids) == ["a", "b"]
+            assert distance(Y) == pytest.approx(expected)
+
+
+def test_tokens_stop_the_run_until_they_have_a_meaning(save):
+    path = save('id,a,b,c\nx,suppressed,"1,204.5",Low\ny,suppressed,2,3\nz,1,2,3\n')
+    with pytest.raises(ms.InputError, match=r"'suppressed' \(2×\), 'Low' \(1×\)"):
+        ms.read_response(path, "distribution", "id")
+    Y = ms.read_response(path, "distribution", "id", tokens={"suppressed": 5, "low": "missing"})
+    assert_array_equal(Y.quantiles([0, 1]), [[5, 1204.5], [2, 5], [1, 3]])
+    assert "table.csv: 'suppressed' was read as 5 in 2 cells." in Y.notes
+
+
+def test_a_column_of_nothing_but_one_token_is_not_taken_for_names(save):
+    with pytest.raises(ms.InputError, match="suppressed"):
+        ms.read_response(save("id,a,b,c\nx,suppressed,1,2\ny,suppressed,2,3\n"), "vector", "id")
+
+
+@pytest.mark.parametrize(
+    ("names", "gaps"),
+    [
+        ("2021-07-31|2021-08-01|2021-08-15", [1, 14]),
+        ("31/07/2021|01/08/2021|15/08/2021", [1, 14]),
+        ("7/31/21|8/1/21|8/15/21", [1, 14]),
+        ("31.07.2021|1.8.2021|15.08.2021", [1, 14]),
+        ("X2021.07.31|X2021.08.01|X2021.08.15", [1, 14]),
+        ("31 Jul 2021|1 Aug 2021|15 Aug 2021", [1, 14]),
+        ("20210731|20210801|20210815", [1, 14]),
+        ("2021-01|2021-02|2021-03", [31, 28]),
+        ("2021-03-14T00:00-05:00|2021-03-14T07:00-04:00|2021-03-15T05:00Z", [0.25, 0.75]),
+        ("9:00|9:30|12:00", [0.5, 2.5]),
+        ("h00|h01|h12", [1, 11]),
+        ("day-1|day-2|day-7", [1, 5]),
+        ("-2|0|0.5", [2, 0.5]),
+    ],
+)
+def test_times_in_a_header_and_in_a_column(save, names, gaps):
+    names = names.split("|")
+    wide = save(f"id,{','.join(names)}\na,1,2,3\nb,4,5,7\n", "wide.csv")
+    long = save("id,t,v\n" + "".join(f"a,{name},{k + 1}\n" for k, name in enumerate(names)))
+    for Y in (
+        ms.read_response(wide, "curve", "id"),
+        ms.read_response(long, "curve", "id", value="v", time="t"),
+    ):
+        assert_allclose(np.diff(Y.times), gaps)
+        assert_array_equal(Y.values[0], [1, 2, 3])
+        assert Y.dated == ("21" in names[0])
+
+
+def test_the_order_of_day_and_month_is_never_guessed(save):
+    path = save("id,01/02/2024,01/03/2024\na,1,2\n")
+    with pytest.raises(ms.InputError, match="01/02/2024 may have the day or the month first"):
+        ms.read_response(path, "curve", "id")
+    for order, days in (("dmy", 29), ("mdy", 1)):
+        assert np.ptp(ms.read_response(path, "curve", "id", date_order=order).times) == days
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("id,0-4,5-9\na,1,0\nb,0,2\n", {"bins": "header"}),
+        ('id,"[5,10)","[0,5)"\na,0,1\nb,2,0\n', {"bins": "header"}),
+        ("id,age_0,age_5\na,1,0\nb,0,2\n", {"bins": "header"}),
+        ("id,age,n\na,0,1\na,5,0\nb,5,2\n", {"bins": "age", "value": "n"}),
+        ("id,age,n\na,0 to 4,1\nb,5+,2\n", {"bins": "age", "value": "n"}),
+    ],
+)
+def test_histograms(save, content, options):
+    Y = ms.read_response(save(content), "distribution", "id", **options)
+    assert_allclose(Y.quantiles([0.2, 1]), [[1, 5], [6, 10]])
+
+
+def test_weighted_values(save):
+    path = save("id,v,w\na,10,1\na,0,3\nb,0,1\n")
+    assert distance(ms.read_response(path, "distribution", "id", value="v", weight="w")) == 2.5
+
+
+def test_a_part_without_a_row_is_zero(save):
+    path = save("id,taxon,n\na,x,0.3\nb,y,1\nb,x,1\n")
+    Y = ms.read_response(path, "composition", "id", value="n", part="taxon")
+    assert_array_equal(Y.values, [[0.3, 0], [1, 1]])
+
+
+def test_edge_lists(save):
+    path = save("id,From,To\n1,a,b\n1,b,c\n2,b,a\n")
+    Y = ms.read_response(path, "network", "id", metric="diffusion:t=1")
+    assert distance(Y) == pytest.approx(0.737846, abs=1e-6)
+    path = save("id,u,v,n\n1,01,1,1\n2,01,1,2\n")
+    Y = ms.read_response(path, "network", "id", edges=["u", "v"], value="n", metric="strength")
+    assert (distance(Y), len(Y.nodes)) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "options", "message"),
+    [
+        ("id,v\na,1\na,2\n", "distribution", {}, "value=COLUMN"),
+        ("id,v\na,1\na,2\n", "curve", {"value": "v"}, "time=COLUMN"),
+        ("id,v\na,1\na,2\n", "vector", {"value": "v"}, "part=COLUMN"),
+        ("id,v\na,1\n", "vector", {"bins": "v"}, "bins= has no meaning"),
+        ("id,v\na,1\n", "vectors", {}, "choose one of vector, "),
+        ("id,v\na,1\n", "composition", {"metric": "aitchison:t=1"}, "pseudocount=NUMBER"),
+        ("id,h1,h2,h3,total\na,1,2,3,6\n", "curve", {}, "but not 'total'"),
+        ("id,t,v\na,early,1\na,late,2\n", "curve", {"value": "v", "time": "t"}, "not times"),
+        ("id,2021-02-28,2021-02-30\na,1,2\n", "curve", {}, "not valid dates: '2021-02-30'"),
+        ("id,<1,1-4\na,1,2\n", "distribution", {"bins": "header"}, "'<1' has no clear lower"),
+        ("id,b,n\na,0,1\na,0,2\n", "distribution", {"bins": "b", "value": "n"}, "several rows"),
+        ("id,from,to,n\n1,a,b,5\n", "network", {}, "n may hold the weights"),
+    ],
+)
+def test_a_refusal_names_its_cause(save, content, kind, options, message):
+    with pytest.raises(ms.InputError, match=message):
+        ms.read_response(save(content), kind, "id", **options)
+
+
+@pytest.mark.parametrize(
+    "ids", [["a", "b ", "b", "c"], ["a", "01", "1", "1.0"], ["01", "1", "2", "3"]]
+)
+def test_a_large_file_reads_like_a_small_one(save, monkeypatch, rng, ids):
+    frame = pd.DataFrame({"id": np.repeat(ids, 300), "v": rng.normal(size=1200).round(6)})
+    path = save("A title\n" + frame.to_csv(index=False) + "\n\n")
+    monkeypatch.setattr(sheets, "_HEAD_BYTES", 1000)
+    Y = ms.read_response(path, "distribution", "id", value="v")
+    expected = ms.Distributions.from_long(frame.assign(id=frame["id"].str.strip()), value="v")
+    assert list(Y.ids) == list(expected.ids)
+    assert_array_equal(Y.distances(), expected.distances())
