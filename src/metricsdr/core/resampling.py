@@ -32,6 +32,11 @@ class Units:
     def sizes(self) -> Rows:
         return np.bincount(self.codes)
 
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows of unit 0, then those of unit 1, and so on."""
+        return np.argsort(self.codes, kind="stable")
+
     def subsample(self, rng: np.random.Generator, size: int) -> Rows:
         """The rows of `size` units, drawn without replacement."""
         return np.flatnonzero((rng.permutation(self.count) < size)[self.codes])
@@ -44,7 +49,7 @@ class Units:
     def totals(self, values: Floats) -> Floats:
         """The sum of each unit's rows."""
         starts = self.sizes.cumsum() - self.sizes
-        return np.add.reduceat(values[np.argsort(self.codes, kind="stable")], starts)
+        return np.add.reduceat(values[self.rows], starts)
 
 
 def resample(

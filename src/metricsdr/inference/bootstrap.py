@@ -11,6 +11,7 @@ from scipy.special import ndtri, stdtrit
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.inference.refits import Refits
+from metricsdr.reduction.subspaces import rotated_onto
 
 _FEWEST_DEGREES = 0.75
 
@@ -86,24 +87,20 @@ def bootstrap(
         n_jobs=n_jobs,
         description="Bootstrap",
     )
-    resamples = rotated_onto(fit.components_ * fit.scale_, loadings) / fit.scale_
+    aligned = rotated_onto(np.nan_to_num(loadings), fit.components_ * fit.scale_)
+    resamples = np.where(np.isnan(loadings), np.nan, aligned / fit.scale_)
     reach = _reach(resamples - fit.components_, _degrees_of_freedom(refits), level)
     names = tuple(fit.predictor_names_)
     if (unbounded := np.isinf(reach[0])).any():
         notes += (
             f"The loadings of {listing(np.array(names)[unbounded])} rest on a single subject or "
-            "group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
+            "group, so their intervals are unbounded. Merge a rare level, or transform a predictor "
+            "that has an extreme value.",
         )
     estimate = fit.components_
     return Bootstrap(
         estimate, estimate - reach, estimate + reach, resamples, fit.scale_, names, level, notes
     )
-
-
-def rotated_onto(target: Floats, bases: Floats) -> Floats:
-    """Each basis, turned and reflected to lie nearest to the target (orthogonal Procrustes)."""
-    left, _, right = np.linalg.svd(target @ np.nan_to_num(bases).mT)
-    return left @ right @ bases
 
 
 def _degrees_of_freedom(refits: Refits) -> Floats:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import SMALLEST, Floats
 from metricsdr.core.resampling import Units
 from metricsdr.inference.features import is_graded, products, standardised, waves
 
@@ -34,38 +34,57 @@ class Nuisance:
         return start.widened(response[:, :_LEADING])
 
     def residuals(self, values: Floats) -> Floats:
-        return values - self.basis @ (self.basis.T @ values)
+        """What the basis leaves of each column, with mere rounding error set to zero."""
+        left = values - self.basis @ (self.basis.T @ values)
+        return left * (np.linalg.norm(left, axis=0) > 1e-7 * np.linalg.norm(values, axis=0))
 
     def widened(self, targets: Floats) -> Self:
-        """Forward selection: add the term that best predicts some target, while it beats chance."""
-        if not self.candidates.size or not targets.size:
-            return self
-        n, size = self.candidates.shape
+        """With the candidates that help to predict any of the targets."""
         left = self.residuals(targets)
-        gram, cross = self.candidates.T @ self.candidates, self.candidates.T @ left
-        floor, unexplained = 1e-9 * (targets**2).sum(axis=0), (left**2).sum(axis=0)
-        # Rows of one group are worth less than independent ones, and more than a single row.
-        chance = 2 * np.log(size * np.sqrt(targets.shape[1])) / np.sqrt(n * self.units.count)
-        chosen = []
-        for _ in range(min(_MOST_TERMS, (n - self.basis.shape[1]) // 4)):
-            lengths = np.where(gram.diagonal() > 1e-8 * n, gram.diagonal(), np.inf)
-            shares = (cross**2 / (np.abs(unexplained) + floor)).max(axis=1) / lengths
-            if shares[best := int(shares.argmax())] < chance:
-                break
-            chosen.append(best)
-            along, gained = gram[best] / lengths[best] ** 0.5, cross[best] / lengths[best] ** 0.5
-            gram -= np.outer(along, along)
-            cross -= np.outer(along, gained)
-            unexplained -= gained**2
-        if not chosen:
+        if not self.candidates.size or not left.any() or not (chosen := self._selected(left)):
             return self
         added = np.linalg.qr(self.candidates[:, chosen]).Q
         candidates = self.candidates - added @ (added.T @ self.candidates)
         return type(self)(np.hstack([self.basis, added]), candidates, self.units)
 
+    def _selected(self, targets: Floats) -> list[int]:
+        """Forward selection. The bar is low: a needless term costs less than a missed one."""
+        targets = targets[:, targets.any(axis=0)]
+        (n, used), size = self.basis.shape, self.candidates.shape[1]
+        gram, cross = self.candidates.T @ self.candidates, self.candidates.T @ targets
+        unexplained = (1 + 1e-9) * (targets**2).sum(axis=0)
+        worth = n / self._design_effects(targets) - used
+        bar = np.log(size * targets.shape[1] ** 2)
+        chosen: list[int] = []
+        while len(chosen) < min(_MOST_TERMS, n // 2 - used):
+            lengths = np.sqrt(np.where(gram.diagonal() > 1e-8 * n, gram.diagonal(), np.inf))
+            gains = (cross**2 / unexplained * (worth - len(chosen))).max(axis=1) / lengths**2
+            if gains[best := int(gains.argmax())] < bar:
+                break
+            chosen.append(best)
+            along, explained = gram[best] / lengths[best], cross[best] / lengths[best]
+            gram -= np.outer(along, along)
+            cross -= np.outer(along, explained)
+            unexplained -= explained**2
+        return chosen
+
+    def _design_effects(self, targets: Floats) -> Floats | float:
+        """How many rows are worth one independent row, for each candidate and target (Moulton)."""
+        sizes = self.units.sizes
+        if sizes.max() == 1:
+            return 1.0
+
+        def excess(columns: Floats) -> Floats:
+            between = (self.units.totals(columns) ** 2).sum(axis=0)
+            return np.maximum(between / ((columns**2).sum(axis=0) + SMALLEST) - 1, 0)
+
+        return 1 + np.outer(excess(self.candidates), excess(targets)) / (
+            sizes @ sizes / sizes.sum() - 1
+        )
+
 
 def _candidates(given: Floats, linear: Floats, response: Floats) -> Floats:
-    """Curves and products of the columns, their radius, and the indices that predict the response."""
+    """Curves and products of the columns, of their radius and of the response's linear indices."""
     directions, strengths, _ = np.linalg.svd(linear.T @ response, full_matrices=False)
     indices = linear @ directions[:, strengths > 1e-8 * strengths[0]][:, :_INDICES]
     radius = np.sqrt((linear**2).sum(axis=1, keepdims=True))
@@ -77,6 +96,7 @@ def _candidates(given: Floats, linear: Floats, response: Floats) -> Floats:
         graded**2,
         graded**3,
         np.abs(graded),
+        *(np.exp(sign * graded.clip(-6, 6)) for sign in (1, -1)),
         given[:, first] * given[:, second],
         products(summaries, given),
     ]
@@ -86,9 +106,8 @@ def _candidates(given: Floats, linear: Floats, response: Floats) -> Floats:
 def restored(residuals: Floats, basis: Floats, units: Units) -> Floats:
     """(I − H_gg)^(−1/2) e_g for each unit: the size that fitting took away (Bell & McCaffrey)."""
     out = residuals.copy()
-    by_unit = np.argsort(units.codes, kind="stable")
     for size in np.unique(units.sizes):
-        rows = by_unit[units.sizes[units.codes[by_unit]] == size].reshape(-1, size)
+        rows = units.rows[units.sizes.repeat(units.sizes) == size].reshape(-1, size)
         block = basis[rows]
         if size == 1:
             vectors, leverage = np.ones((len(rows), 1, 1)), (block**2).sum(axis=2)

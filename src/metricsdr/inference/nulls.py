@@ -37,7 +37,7 @@ class Sample:
     def of(cls, data: Paired, groups: Any, shrinkage: float | None = None) -> Self:
         checked = whiten(data.X, data.coding.names, shrinkage)
         subjects = units_of(data, None)
-        F, notes = response_features(data.Y.geometry, subjects.codes.argsort())
+        F, notes = response_features(data.Y.geometry, subjects.rows)
         units = subjects if groups is None else units_of(data, groups)
         return cls((data.X - checked.mean) / checked.scale, F, units, notes)
 
@@ -51,12 +51,12 @@ class Sample:
         X, others = self.X[:, tested], self.X[:, given]
         nuisance = Nuisance.of(others, self.F, self.units).widened(X)
         left = nuisance.residuals(X)
-        varies = left.std(axis=0) > 1e-7
+        varies = left.any(axis=0)
         left = left[:, varies] / left[:, varies].std(axis=0)
         kinds = [_spherical(left), curves(left[:, is_graded(X)[varies]]), products(left, others)]
         held = [nuisance, *(nuisance.widened(kind) for kind in kinds[1:])]
         return [
-            (_left_of(kind, fixed), _left_of(self.F, fixed), fixed)
+            (fixed.residuals(kind), fixed.residuals(self.F), fixed)
             for kind, fixed in zip(kinds, held, strict=True)
         ]
 
@@ -76,17 +76,11 @@ class Sample:
 
 
 def _spherical(columns: Floats) -> Floats:
-    """Uncorrelated columns with the same span. Where that would be every vector, it tests nothing."""
+    """Uncorrelated columns with the same span, unless that span would hold most vectors."""
     if not 1 < columns.shape[1] < len(columns) / 2:
         return columns
     vectors, singular, _ = np.linalg.svd(columns, full_matrices=False)
     return vectors[:, singular > 1e-7 * singular[0]]
-
-
-def _left_of(values: Floats, nuisance: Nuisance) -> Floats:
-    """The residuals, with what is only rounding error set to zero."""
-    left = nuisance.residuals(values)
-    return left * (np.linalg.norm(left, axis=0) > 1e-7 * np.linalg.norm(values, axis=0))
 
 
 def all_signs(units: Units, count: int, **options: Any) -> tuple[Floats, bool]:
@@ -118,7 +112,7 @@ def flipped_statistics(
 def permuted_statistics(sample: Sample, count: int, **options: Any) -> tuple[Floats, bool]:
     """Like `flipped_statistics`, for all of X; and whether every permutation was made."""
     n, everything = len(sample.X), np.ones(sample.X.shape[1], dtype=bool)
-    order = sample.units.codes.argsort()
+    order = sample.units.rows
     sides = [left[order] for left, _, _ in sample.parts(everything, ~everything)]
     kinds = np.repeat(np.eye(len(sides)), [side.shape[1] for side in sides], axis=0)
     statistic = partial(_permuted, np.hstack(sides).T, sample.F[order], kinds)

@@ -16,7 +16,7 @@ from metricsdr.spaces.pairing import pair
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PredictorTests:
-    """An entry for each of `names`. `adjusted` holds the chance of any false finding to its level."""
+    """An entry for each of `names`. `adjusted` controls the chance of any false finding."""
 
     names: tuple[str, ...]
     statistics: Floats

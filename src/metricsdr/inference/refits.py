@@ -18,9 +18,9 @@ from metricsdr.core.resampling import Units, resample
 from metricsdr.core.whitening import whiten
 from metricsdr.geometry.order import canonical_order
 from metricsdr.reduction.adjusted import Adjusted, regress_out, require_reducer
-from metricsdr.reduction.base import Problem, Reducer, _components
+from metricsdr.reduction.base import Problem, Reducer, as_components
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import Paired, _require_variation, pair
+from metricsdr.spaces.pairing import Paired, pair, require_variation
 
 Draw = Callable[[np.random.Generator], Rows]
 
@@ -102,7 +102,7 @@ class Refits:
     def _loadings(self, estimator: Reducer, rows: Rows) -> Floats:
         X, Y, d = self.predictors(rows), self.Y[rows], self.fit.n_components_
         names, shrinkage = self.fit.predictor_names_, getattr(estimator, "shrinkage", None)
-        _require_variation(Y)
+        require_variation(Y)
         kept = known = np.ones(X.shape[1], dtype=bool)
         try:
             whitened = whiten(X, names, shrinkage)
@@ -116,7 +116,7 @@ class Refits:
         loadings = np.empty((d, X.shape[1]))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the full fit warns
             directions = copy(estimator)._directions(Problem(whitened, Y), d)
-        loadings[:, kept] = _components(whitened, directions)
+        loadings[:, kept] = as_components(whitened, directions)
         loadings[:, ~known] = np.nan
         return loadings
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
 from metricsdr.geometry.pairs import PairFunction
 from metricsdr.reduction.adjusted import Adjusted, require_reducer
@@ -53,7 +53,7 @@ def sensitivity(
     *,
     estimators: Any = None,
     metrics: Any = None,
-    n_components: int | None = None,
+    n_components: Any = None,
     n_jobs: int | None = None,
 ) -> Sensitivity:
     """Fit every estimator under every metric, and compare the fits.
@@ -67,9 +67,10 @@ def sensitivity(
     responses, skipped = _measured(response, metrics)
     if n_components in (None, "auto"):
         first = next(iter(labelled.values()))
-        first = clone(first) if n_components is None else _with_dimension(first, "auto")
-        n_components = first.fit(X, response).n_components_
-    shared = X, [_with_dimension(each, n_components) for each in labelled.values()]
+        chooser = clone(first) if n_components is None else first.at_dimension(n_components)
+        n_components = chooser.fit(X, response).n_components_
+    d = require_count("n_components", n_components)
+    shared = X, [estimator.at_dimension(d) for estimator in labelled.values()]
     results = job_map(_fits, shared, list(responses.values()), n_jobs=n_jobs, description="Fits")
     outcomes = [outcome for under_one_metric in results for outcome in under_one_metric]
     fits = {}
@@ -98,11 +99,6 @@ def _fits(shared: tuple[Any, list[Reducer]], response: Response) -> list[Reducer
     return outcomes
 
 
-def _with_dimension(estimator: Reducer, d: int | str) -> Reducer:
-    name = "estimator__n_components" if isinstance(estimator, Adjusted) else "n_components"
-    return clone(estimator).set_params(**{name: d})
-
-
 def _labelled(estimators: Any) -> dict[str, Reducer]:
     labelled: dict[str, Reducer] = {}
     by_label = isinstance(estimators, Mapping)
@@ -119,7 +115,7 @@ def _labelled(estimators: Any) -> dict[str, Reducer]:
 def _name(estimator: Reducer) -> str:
     if isinstance(estimator, Adjusted):
         return f"adjusted {_name(estimator.estimator)}"
-    plain = repr(_with_dimension(estimator, 1))
+    plain = repr(estimator.at_dimension(1))
     return next((name for name in METHODS if repr(named_estimator(name, 1)) == plain), plain)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
@@ -62,7 +61,7 @@ def stability(
     fit, units = refits.fit, refits.units
     size = min(max(round(fraction * units.count), 1), units.count - 1)
     loadings, notes = refits.run(
-        clone(refits.inner).set_params(n_components=fit.n_components_),
+        refits.inner.at_dimension(fit.n_components_),
         partial(units.subsample, size=size),
         n_resamples,
         random_state=random_state,

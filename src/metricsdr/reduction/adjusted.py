@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.predictors import Coding, match_columns
-from metricsdr.reduction.base import Problem, Reducer
+from metricsdr.reduction.base import Problem, Reducer, signs
 from metricsdr.spaces.pairing import pair
 
 _EXPLAINED = 1e-7
@@ -47,8 +47,7 @@ class Adjusted(Reducer):
         require_unexplained(others, left, self.predictor_names_)
         fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), data.Y)
         # The sign rule goes by the predictors' own standard deviations, not the residuals'.
-        largest = np.abs(fit.components_ * self.scale_).argmax(axis=1)[:, None]
-        fit.components_ *= np.sign(np.take_along_axis(fit.components_, largest, axis=1))
+        fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
         self.estimator_, self.components_ = fit, fit.components_
         return self
 
@@ -80,9 +79,14 @@ def require_reducer(estimator: Any) -> None:
 
 def confounder_mask(coding: Coding, confounders: Any) -> np.ndarray:
     """Which coded columns belong to the confounders, given by name or by position in X."""
-    if isinstance(confounders, pd.DataFrame) or np.ndim(confounders) > 1:
-        raise InputError("confounders is a table. Put its columns in X, and give their names.")
-    keys = np.atleast_1d(np.array([] if confounders is None else confounders, dtype=object))
+    if confounders is None:
+        confounders = []
+    keys = list(confounders) if pd.api.types.is_list_like(confounders) else [confounders]
+    if getattr(confounders, "ndim", 1) > 1 or len(set(map(str, keys))) < len(keys):
+        raise InputError(
+            "confounders holds a table or repeated values. Put the confounders in X, and give the "
+            "name of each of their columns once."
+        )
     chosen = {_column(coding.columns, key) for key in keys}
     if len(chosen) == len(coding.columns):
         raise InputError("Every column of X is a confounder. Leave at least one predictor.")

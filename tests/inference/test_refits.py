@@ -1,0 +1,127 @@
+"""What every analysis that resamples must do."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose, assert_array_equal
+
+import metricsdr as ms
+from tests.examples import KINDS, example
+
+OLS = ms.SurrogateOLS()
+ANALYSES = {
+    "stability": lambda *data, **options: ms.stability(OLS, *data, n_resamples=9, **options).values,
+    "bootstrap": lambda *data, **options: ms.bootstrap(OLS, *data, n_resamples=9, **options).lower,
+    "association": lambda *data, **options: (
+        ms.association_test(*data, n_permutations=49, **options).table().to_numpy()
+    ),
+    "predictors": lambda *data, **options: (
+        ms.predictor_tests(*data, n_permutations=49, **options).table().to_numpy()
+    ),
+}
+each_analysis = pytest.mark.parametrize("analysis", ANALYSES.values(), ids=ANALYSES)
+
+
+@each_analysis
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("tied", [False, True])
+def test_row_order_labels_and_units_do_not_matter(analysis, grouped, tied, rng):
+    X, Y = example("samples", n=60)
+    X = (X > 0) * 1.0 if tied else X
+    groups, rows = rng.integers(20, size=60), rng.permutation(60)
+    first = analysis(X, Y, groups=groups if grouped else None)
+    second = analysis(X[rows] + 100, Y[rows], groups=-groups[rows] if grouped else None)
+    assert_allclose(first, second, atol=1e-7)
+
+
+@each_analysis
+def test_the_seed_decides_and_the_workers_do_not(analysis):
+    X, Y = example("vectors")
+    with parallel_config("threading"):
+        assert_array_equal(analysis(X, Y), analysis(X, Y, n_jobs=2))
+    assert not np.array_equal(analysis(X, Y), analysis(X, Y, random_state=1))
+
+
+def test_worker_processes_give_the_same_results():
+    X, Y = example("samples")
+    for analysis in ANALYSES.values():
+        assert_array_equal(analysis(X, Y), analysis(X, Y, n_jobs=2))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_response(kind):
+    X, Y = example(kind)
+    assert ms.association_test(X, Y, n_permutations=49).pvalue == 1 / 50
+    assert ms.bootstrap(OLS, X, Y, n_resamples=20).lower[0, 0] > 0
+
+
+@each_analysis
+def test_each_distance_is_computed_once(analysis, rng):
+    calls = []
+    Y = ms.Objects(rng.normal(size=30), metric=lambda a, b: calls.append(1) or abs(a - b))
+    analysis(rng.normal(size=(30, 2)), Y)
+    assert len(calls) == 30 * 29 / 2
+
+
+@each_analysis
+def test_ids_that_differ_are_refused(analysis):
+    X, Y = example("scalar")
+    ids = [f"s{k}" for k in range(40)]
+    with pytest.raises(ms.InputError, match="align"):
+        analysis(pd.DataFrame(X, ids[::-1]), ms.Vectors(Y.values, ids=ids))
+
+
+@pytest.mark.parametrize("rare", ["a", "z"], ids=["reference level", "other level"])
+def test_a_level_that_resamples_miss_costs_only_its_own_loadings(rare):
+    X, Y = example("samples", n=80)
+    X = pd.DataFrame(X).add_prefix("x").assign(site=[rare] + ["m"] * 39 + ["n"] * 40)
+    result = ms.bootstrap(OLS, X, Y, n_resamples=60)
+    lost = np.isnan(result.resamples[:, 0]).sum(axis=0)
+    assert list(lost[:4] > 0) == [False, False, False, rare == "a"]
+    assert f"{result.names[-1]} in {lost[-1]}" in result.notes[0]
+    assert list(np.isfinite(result.lower[0])) == list(lost == 0)
+    assert "unbounded" in result.notes[1]
+    assert result.lower[0, 0] > 0.6
+    assert ms.stability(OLS, X, Y, n_resamples=30).values.max() < 0.5
+
+
+def test_a_rare_level_of_a_confounder_costs_nothing():
+    X, Y = example("samples", n=80)
+    X = pd.DataFrame(X).add_prefix("x").assign(site=["a"] + ["m"] * 39 + ["n"] * 40)
+    result = ms.bootstrap(ms.Adjusted(OLS, "site"), X, Y, n_resamples=30)
+    assert result.names == ("x0", "x1", "x2")
+    assert np.isfinite(result.resamples).all()
+
+
+def test_a_resample_with_equal_responses_is_drawn_again_and_reported(rng):
+    y = np.r_[1.0, 2.0, np.zeros(28)]
+    result = ms.stability(OLS, rng.normal(size=(30, 2)), y, n_resamples=50)
+    assert np.isfinite(result.values).sum() == 50
+    assert "drawn again" in repr(result)
+
+
+@pytest.mark.parametrize("analysis", [ms.stability, partial(ms.bootstrap, n_resamples=50)])
+def test_too_few_subjects_for_any_resample(analysis, rng):
+    X, y = rng.normal(size=(20, 16)), rng.normal(size=20)
+    with pytest.raises(ms.InputError, match="Most resamples cannot be fitted"):
+        analysis(OLS, X, y)
+    assert not analysis(ms.SurrogateOLS(shrinkage=0.5), X, y, n_resamples=5).notes
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (partial(ms.stability, OLS, fraction=60), "fraction is 60"),
+        (partial(ms.stability, OLS, n_resamples=0), "n_resamples is 0"),
+        (partial(ms.stability, ms.SurrogateOLS), "The estimator is"),
+        (partial(ms.bootstrap, OLS, level=95), "level is 95"),
+        (partial(ms.association_test, n_permutations=0.5), "n_permutations is 0.5"),
+        (partial(ms.predictor_tests, random_state=-1), "random_state is -1"),
+    ],
+)
+def test_bad_options_are_refused(call, message):
+    with pytest.raises(ms.InputError, match=message):
+        call(*example("scalar"))
