@@ -16,6 +16,8 @@ EXPECTED = {
 }
 RESAVED = {
     "clean": CLEAN,
+    "unnamed ids": CLEAN.removeprefix("id"),
+    "quoted decimal commas": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "decimal commas": EUROPEAN,
@@ -74,6 +76,7 @@ def test_a_workbook_s_ids_are_as_it_shows_them(tmp_path):
         ("", "empty"),
         ("id,x\n", "no rows"),
         ("name,x\na,1\n", "no column 'id', only name, x"),
+        (",name,x\n1,a,1\n2,b,2\n", "no column 'id', only name, x"),
         ("id,x,x\na,1,2\n", "Several columns are named x"),
         ("id,x\na,1\nb,2\na,3\n", "a is on lines 2, 4"),
         ("id,x\n,kg\na,1\n", "empty on line 2"),

@@ -12,7 +12,7 @@ from metricsdr import __version__
 from metricsdr.cli import options as opt
 from metricsdr.cli.messages import reworded, show
 from metricsdr.cli.outputs import require_writable
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, require_choice
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -104,7 +104,9 @@ def analyze(
 ) -> None:
     """Fit, test and diagnose your own files, and write a report."""
     from metricsdr.readers.study import read_study
+    from metricsdr.reduction.methods import METHODS
 
+    require_choice("--method", method.lower(), METHODS)
     if dims != "auto" and not (dims.isdecimal() and int(dims) > 0):
         raise InputError(f"--dims is {dims!r}; give a whole number of at least 1, or auto.")
     folder = _report_folder(out, [predictors, response])

@@ -55,9 +55,11 @@ def _mostly_text(cells: list[str]) -> bool:
 
 def _is_corner(first: list[str], second: list[str]) -> bool:
     """Whether an empty first cell starts a header, and is not a bare matrix's blank diagonal."""
+    if first[0]:
+        return False
     distinct = len(set(first)) == len(first) and "" not in first[1:]
     fractions = any(cell not in MISSING and (number(cell, "point") or 0) % 1 for cell in first)
-    return not first[0] and distinct and not (fractions and second[1:2] == [""])
+    return distinct and not (fractions and second[1:2] == [""])
 
 
 def _first_row(rows: list[list[str]]) -> int:

@@ -68,12 +68,14 @@ class Sheet:
         cells = (cell for row in self.head[start:] for k, cell in enumerate(row) if k not in text)
         marked = (cell for cell in cells if "." in cell or "," in cell)
         sample = list(islice(marked, _CELLS_THAT_SHOW_THE_MARK))
-        if proven := decimal_mark(sample):
-            return proven
         # Where semicolons part the cells, 1.234 is as likely to hold thousands as decimals.
         points = self.separator == "," or (self.separator != ";" and self.source.decimal != "comma")
-        numerals = [cell for cell in sample if marks_of(cell)]
-        return "point" if points and numerals and "," not in "".join(numerals) else None
+        commas = (cell for cell in sample if "," in cell)
+        if points and not any(map(marks_of, commas)) and any(map(marks_of, sample)):
+            return "point"
+        proven = decimal_mark(sample)
+        # Between commas, a quoted "1,2" may be a list, and says nothing of other columns.
+        return None if (proven, self.separator) == ("comma", ",") else proven
 
     def body(self, start: int, text: Collection[int], mark: str | None) -> pd.DataFrame:
         """The rows from `start`, by line number. Columns hold numbers where pandas can be sure."""

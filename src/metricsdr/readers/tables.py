@@ -98,7 +98,8 @@ def _headed(sheet: Sheet, key: str, text: Sequence[str]) -> tuple[pd.DataFrame, 
     rows = [row for row in sheet.head[line + 1 :] if row]
     if has_row_names(names, rows):
         names.insert(0, "")
-    if find(names, key) is None and not names[0]:
+    if find(names, key) is None and not names[0] and not _are_counted(rows):
+        sheet.source.note(f"The first column has no name, and was taken for {key}.")
         names[0] = key
     as_text = {k for name in text if (k := find(names, name)) is not None}
     mark = sheet.mark(line + 1, as_text)
@@ -124,6 +125,12 @@ def _header_line(rows: list[list[str]], key: str) -> int:
     if keyed:
         return max(keyed, key=filled.__getitem__)
     return next(k for k, count in enumerate(filled) if count >= max(max(filled) - 1, 1))
+
+
+def _are_counted(rows: list[list[str]]) -> bool:
+    """Whether the rows start 0, 1, 2 or 1, 2, 3, which two unrelated tables would both do."""
+    starts = [row[0] for row in rows]
+    return any(starts == [str(k + first) for k in range(len(rows))] for first in (0, 1))
 
 
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from metricsdr.core.errors import listing
 from metricsdr.readers.cells import decimal_mark, labels, number
 from metricsdr.readers.source import Source
 
-Times = Floats | pd.DatetimeIndex
+Times: TypeAlias = Floats | pd.DatetimeIndex
 
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", re.ASCII)
