@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
+from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.inference.refits import Refits
+from metricsdr.reduction.adjusted import regress_out
 from metricsdr.reduction.subspaces import rotated_onto
 
 _FEWEST_DEGREES = 0.75
@@ -94,8 +96,7 @@ def bootstrap(
     if (unbounded := np.isinf(reach[0])).any():
         notes += (
             f"The loadings of {listing(np.array(names)[unbounded])} rest on a single subject or "
-            "group, so their intervals are unbounded. Merge a rare level, or transform a predictor "
-            "that has an extreme value.",
+            "group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
         )
     estimate = fit.components_
     return Bootstrap(
@@ -104,8 +105,12 @@ def bootstrap(
 
 
 def _degrees_of_freedom(refits: Refits) -> Floats:
-    """One less than the number of units that, in effect, carry each loading (Satterthwaite)."""
-    X = refits.predictors(slice(None))
+    """One less than the number of units that, in effect, carry each loading (Satterthwaite).
+
+    It is small for few groups or a rare level. Ranks keep extreme values out of it: the resamples
+    that miss them already show their effect.
+    """
+    X = regress_out(rankdata(refits.X, axis=0), refits.confounders)[1]
     weights = refits.units.totals(np.linalg.pinv(X).T ** 2)
     return weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0) - 1
 

@@ -10,10 +10,10 @@ from metricsdr.core.arrays import Floats, Rows
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
 
+MOST_IN_PRODUCTS = 25
 _COORDINATES = 12
 _MOST_EXACT = 1000
 _WAVES = np.arange(1, 6)
-_MOST_IN_PRODUCTS = 30
 
 
 def response_features(geometry: Geometry, order: Rows) -> tuple[Floats, tuple[str, ...]]:
@@ -26,16 +26,15 @@ def response_features(geometry: Geometry, order: Rows) -> tuple[Floats, tuple[st
     landmarks = order[np.random.default_rng(0).permutation(n)[:_MOST_EXACT]]
     D = geometry.take(landmarks).matrix()
     apart = D[geometry.rounding() < D]
-    similarity = partial(_laplace, 2 * np.median(apart) if len(apart) else np.inf)
+    similarity = partial(_laplace, 2 * float(np.median(apart)) if len(apart) else np.inf)
     K = similarity(D)
     means = K.mean(axis=0)
     K += means.mean() - means - means[:, None]
     values, vectors = eigh(K, subset_by_index=(max(len(K) - _COORDINATES - 1, 0), len(K) - 1))
     # Weights fall to zero at the cut, so it does not matter how a tie there is broken.
     weights = values - max(values[0], 0)
-    if not (weights > 1e-9 * values[-1]).any():
+    if not (kept := weights > 1e-9 * values[-1]).any():
         return np.zeros((n, 1)), ()
-    kept = weights > 1e-9 * values[-1]
     axes = (vectors[:, kept] * np.sqrt(weights[kept]) / values[kept])[:, ::-1]
     kernel = Mapped(geometry, similarity)
     runs = np.array_split(np.arange(n), n // 4096 + 1)
@@ -74,6 +73,6 @@ def curves(columns: Floats) -> Floats:
 
 def products(left: Floats, right: Floats) -> Floats:
     """Each column of `left` times its other columns and those of `right`, with tails drawn in."""
-    both = np.tanh(np.hstack([left, right])[:, :_MOST_IN_PRODUCTS] / 2)
+    both = np.tanh(np.hstack([left, right])[:, :MOST_IN_PRODUCTS] / 2)
     first, second = np.triu_indices(both.shape[1], 1)
     return both[:, first[first < left.shape[1]]] * both[:, second[first < left.shape[1]]]

@@ -1,13 +1,14 @@
 """Holding other predictors fixed, when they may act non-linearly on either side of a test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from metricsdr.core.arrays import SMALLEST, Floats
+from metricsdr.core.memory import require_memory
 from metricsdr.core.resampling import Units
-from metricsdr.inference.features import is_graded, products, standardised, waves
+from metricsdr.inference.features import MOST_IN_PRODUCTS, is_graded, products, standardised, waves
 
 _INDICES = 2
 _LEADING = 4
@@ -16,10 +17,14 @@ _MOST_TERMS = 60
 
 @dataclass(frozen=True)
 class Nuisance:
-    """An orthonormal basis of what is held fixed, and what it leaves of the candidate terms."""
+    """An orthonormal basis of what is held fixed, and terms that may join it.
+
+    `gram` holds the inner products of what the basis leaves of those candidates.
+    """
 
     basis: Floats
     candidates: Floats
+    gram: Floats
     units: Units
 
     @classmethod
@@ -30,8 +35,10 @@ class Nuisance:
         linear = vectors[:, singular > 1e-7 * np.sqrt(n)]
         basis = np.column_stack([np.full(n, n**-0.5), linear])
         candidates = _candidates(given, linear, response) if given.size else given
-        start = cls(basis, candidates - basis @ (basis.T @ candidates), units)
-        return start.widened(response[:, :_LEADING])
+        candidates = candidates - basis @ (basis.T @ candidates)
+        return cls(basis, candidates, candidates.T @ candidates, units).widened(
+            response[:, :_LEADING]
+        )
 
     def residuals(self, values: Floats) -> Floats:
         """What the basis leaves of each column, with mere rounding error set to zero."""
@@ -41,17 +48,16 @@ class Nuisance:
     def widened(self, targets: Floats) -> Self:
         """With the candidates that help to predict any of the targets."""
         left = self.residuals(targets)
-        if not self.candidates.size or not left.any() or not (chosen := self._selected(left)):
+        if not self.candidates.size or not left.any():
             return self
-        added = np.linalg.qr(self.candidates[:, chosen]).Q
-        candidates = self.candidates - added @ (added.T @ self.candidates)
-        return type(self)(np.hstack([self.basis, added]), candidates, self.units)
+        chosen, gram = self._selected(left[:, left.any(axis=0)])
+        added = np.linalg.qr(self.residuals(self.candidates[:, chosen])).Q
+        return replace(self, basis=np.hstack([self.basis, added]), gram=gram)
 
-    def _selected(self, targets: Floats) -> list[int]:
+    def _selected(self, targets: Floats) -> tuple[list[int], Floats]:
         """Forward selection. The bar is low: a needless term costs less than a missed one."""
-        targets = targets[:, targets.any(axis=0)]
         (n, used), size = self.basis.shape, self.candidates.shape[1]
-        gram, cross = self.candidates.T @ self.candidates, self.candidates.T @ targets
+        gram, cross = self.gram.copy(), self.candidates.T @ targets
         unexplained = (1 + 1e-9) * (targets**2).sum(axis=0)
         worth = n / self._design_effects(targets) - used
         bar = np.log(size * targets.shape[1] ** 2)
@@ -66,7 +72,7 @@ class Nuisance:
             gram -= np.outer(along, along)
             cross -= np.outer(along, explained)
             unexplained -= explained**2
-        return chosen
+        return chosen, gram
 
     def _design_effects(self, targets: Floats) -> Floats | float:
         """How many rows are worth one independent row, for each candidate and target (Moulton)."""
@@ -85,14 +91,21 @@ class Nuisance:
 
 def _candidates(given: Floats, linear: Floats, response: Floats) -> Floats:
     """Curves and products of the columns, of their radius and of the response's linear indices."""
+    n, p = given.shape
+    width = 14 * p + min(p, MOST_IN_PRODUCTS) ** 2 // 2 + 30
+    require_memory(
+        3 * width * (n + width),
+        f"A test given {p:,} other predictors of {n:,} subjects",
+        "Use fewer of either.",
+    )
     directions, strengths, _ = np.linalg.svd(linear.T @ response, full_matrices=False)
     indices = linear @ directions[:, strengths > 1e-8 * strengths[0]][:, :_INDICES]
     radius = np.sqrt((linear**2).sum(axis=1, keepdims=True))
     summaries = standardised(np.hstack([radius, indices]))
     graded = np.hstack([given[:, is_graded(given)], summaries])
-    first, second = np.triu_indices(min(given.shape[1], 20), 1)
+    first, second = np.triu_indices(min(p, MOST_IN_PRODUCTS), 1)
     terms = [
-        waves(graded).reshape(len(given), -1),
+        waves(graded).reshape(n, -1),
         graded**2,
         graded**3,
         np.abs(graded),

@@ -12,7 +12,13 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.resampling import Units, resample
 from metricsdr.core.whitening import whiten
-from metricsdr.inference.features import curves, is_graded, products, response_features
+from metricsdr.inference.features import (
+    MOST_IN_PRODUCTS,
+    curves,
+    is_graded,
+    products,
+    response_features,
+)
 from metricsdr.inference.nuisance import Nuisance, restored
 from metricsdr.inference.refits import units_of
 from metricsdr.spaces.pairing import Paired
@@ -38,6 +44,8 @@ class Sample:
         checked = whiten(data.X, data.coding.names, shrinkage)
         subjects = units_of(data, None)
         F, notes = response_features(data.Y.geometry, subjects.rows)
+        if data.X.shape[1] > MOST_IN_PRODUCTS:
+            notes += (f"Interactions are sought among the first {MOST_IN_PRODUCTS} columns only.",)
         units = subjects if groups is None else units_of(data, groups)
         return cls((data.X - checked.mean) / checked.scale, F, units, notes)
 
@@ -65,7 +73,8 @@ class Sample:
 
         u_g sums, over unit g, the products of the two sides' residuals.
         """
-        units, out = self.flipped, []
+        units = self.flipped
+        out: list[tuple[float, Floats]] = []
         for left, right, nuisance in self.parts(tested, given):
             gram = np.zeros((units.count, units.count))
             for coordinate in restored(right, nuisance.basis, units).T:

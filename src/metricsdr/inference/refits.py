@@ -61,10 +61,6 @@ class Refits:
         """The full fit, without its adjustment for confounders."""
         return self.fit.estimator_ if isinstance(self.fit, Adjusted) else self.fit
 
-    def predictors(self, rows: Rows | slice) -> Floats:
-        X = self.X[rows]
-        return regress_out(X, self.confounders[rows])[1] if self.confounders.size else X
-
     def run(
         self, estimator: Reducer, draw: Draw, count: int, **options: Any
     ) -> tuple[Floats, tuple[str, ...]]:
@@ -100,7 +96,9 @@ class Refits:
         raise _too_many(faults[0])
 
     def _loadings(self, estimator: Reducer, rows: Rows) -> Floats:
-        X, Y, d = self.predictors(rows), self.Y[rows], self.fit.n_components_
+        X, Y, d = self.X[rows], self.Y[rows], self.fit.n_components_
+        if self.confounders.size:
+            X = regress_out(X, self.confounders[rows])[1]
         names, shrinkage = self.fit.predictor_names_, getattr(estimator, "shrinkage", None)
         require_variation(Y)
         kept = known = np.ones(X.shape[1], dtype=bool)

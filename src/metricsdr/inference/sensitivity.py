@@ -43,7 +43,9 @@ class Sensitivity:
         return pd.DataFrame(upper + upper.T, pd.Index(self.fits, name="fit"), list(self.fits))
 
     def __repr__(self) -> str:
-        table = self.table().to_string(float_format="{:.2f}".format)
+        numbered = self.table().set_axis(range(1, len(self.fits) + 1), axis=1)
+        numbered.index = [f"{k}. {label}" for k, label in enumerate(self.fits, 1)]
+        table = numbered.to_string(float_format="{:.2f}".format)
         return "\n".join(["Δ between the fits; 0 is the same subspace", table, *self.notes])
 
 
