@@ -6,6 +6,7 @@ from functools import partial
 from metricsdr.core.errors import require_choice
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.local import SurrogateMAVE, SurrogateOPG
+from metricsdr.reduction.metric_sdr import MetricSDR
 from metricsdr.reduction.moments import SurrogateIHT, SurrogateOLS, SurrogatePHD
 from metricsdr.reduction.pairwise import WIRE, ContourRegression
 from metricsdr.reduction.sliced import SurrogateDR, SurrogateSAVE, SurrogateSIR
@@ -23,6 +24,7 @@ _CANDIDATES = {
 _SURROGATES = {"sa-": "distance", "kf-": "kernel", "": "response"}
 
 METHODS: dict[str, Callable[..., Reducer]] = {
+    "auto": MetricSDR,
     **{
         prefix + name: partial(estimator, surrogate=surrogate)
         for prefix, surrogate in _SURROGATES.items()

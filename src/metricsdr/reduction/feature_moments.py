@@ -1,0 +1,123 @@
+"""What first and second moments of the predictors say: starts, an order, and a test."""
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.special import chdtrc
+
+from metricsdr.core.arrays import Floats
+from metricsdr.reduction.index_model import IndexModel, Sample, complement
+from metricsdr.reduction.products import gram
+from metricsdr.reduction.spectral import descending_eigh
+
+_LEVERAGE_SCALE = 2.0
+_RIDGE = 1.0
+_EVENING = 1.0
+_START_EVENING = 0.05
+_LEADING = 3
+_POWER = 3
+_QUAD = 0.5
+
+
+def _evened(features: Floats, floor: float) -> Floats:
+    return features / np.sqrt(features.var(axis=0) + floor)
+
+
+def _leverage_weights(Z: Floats) -> Floats:
+    weights = 1 / (_LEVERAGE_SCALE + (Z**2).mean(axis=1))
+    return weights / weights.mean()
+
+
+def linear_directions(sample: Sample) -> Floats:
+    """Reduced-rank ridge regression, high leverage weighted down: stable, but blind to symmetry."""
+    weights = _leverage_weights(sample.Z)
+    Z = sample.Z - weights @ sample.Z / len(weights)
+    cross = Z.T * weights @ _evened(sample.features, _EVENING)
+    covariance = Z.T * weights @ Z + _RIDGE * Z.shape[1] * sample.metric
+    return np.linalg.qr(eigh(cross @ cross.T, covariance)[1][:, ::-1])[0]
+
+
+def by_importance(sample: Sample, B: Floats) -> Floats:
+    """B rotated so that the directions with the largest linear and quadratic effects lead."""
+    indices, features = sample.Z @ B, _evened(sample.features, _EVENING)
+    weights = _leverage_weights(sample.Z)
+    indices -= weights @ indices / len(indices)
+    features = features - weights @ features / len(features)
+    root = _inverse_root(indices.T * weights @ indices / len(indices))
+    indices = indices @ root
+    slopes = indices.T * weights @ features / len(indices)
+    curvatures = _second_moments(indices, weights[:, None] * (features - indices @ slopes))
+    rotation = root @ descending_eigh(slopes @ slopes.T + _QUAD * gram(curvatures))[1]
+    return B @ np.linalg.qr(rotation)[0]
+
+
+def starts(sample: Sample, model: IndexModel | None) -> list[Floats]:
+    """Guesses at one more direction than the model has, from what it leaves unexplained."""
+    if model is None:
+        B = np.zeros((sample.Z.shape[1], 0))
+        targets = [_evened(sample.features, _START_EVENING)]
+    else:
+        # A new direction may only scale or bend the effect of the old ones.
+        products = model.residuals[:, :_LEADING, None] * model.fitted[:, None, :_LEADING]
+        B, targets = model.B, [model.residuals, products.reshape(len(products), -1)]
+        targets.append(np.trace(products, axis1=1, axis2=2)[:, None])
+    rest = complement(B)
+    W, root = _bounded(sample.Z @ rest)
+    guesses = [_leading(gram(target.T @ W)) for target in targets[:2]]
+    guesses += [_most_curved(_second_moments(W, target)) for target in targets]
+    return [np.linalg.qr(np.column_stack([B, rest @ root @ guess]))[0] for guess in guesses]
+
+
+def independence_pvalue(sample: Sample) -> float:
+    """Are the features uncorrelated with the predictors, and with their squares and products?
+
+    Each sum of squared covariances is referred to a scaled χ²; Bonferroni joins the two.
+    """
+    W, features = _bounded(sample.Z)[0], _evened(sample.features, _START_EVENING)
+    n, p = W.shape
+    few = W[:: -(-n // 1000)]
+    centred = (few @ few.T) ** 2
+    centred -= centred.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    square = ((centred**2).sum() - (centred.diagonal() ** 2).sum()) / (len(few) * (len(few) - 1))
+    quadratic = np.mean((W**2).sum(axis=1) ** 2) - p, square
+    covariance = features.T @ features / (n - 1)
+
+    def pvalue(statistic: float, trace: float, square: float) -> float:
+        mean, half_variance = trace * covariance.trace(), square * (covariance**2).sum()
+        if min(trace, square) < 1e-9:  # the square of a lone balanced binary predictor
+            return 1.0
+        return chdtrc(mean**2 / half_variance, statistic * mean / half_variance)
+
+    first = pvalue(((W.T @ features) ** 2).sum() / n, p, p)
+    second = pvalue(n * (_second_moments(W, features) ** 2).sum(), *quadratic)
+    return min(2 * first, 2 * second, 1.0)
+
+
+def _bounded(Z: Floats) -> tuple[Floats, Floats]:
+    """Rows shrunk to nearly one length, so that heavy tails do no harm, and whitened again."""
+    shrunk = Z / np.sqrt((Z**2).mean(axis=1, keepdims=True) + 0.2)
+    shrunk -= shrunk.mean(axis=0)
+    root = _inverse_root(shrunk.T @ shrunk / len(Z))
+    return shrunk @ root, root
+
+
+def _inverse_root(covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors / np.sqrt(np.maximum(values, 1e-12)) @ vectors.T
+
+
+def _second_moments(W: Floats, targets: Floats) -> Floats:
+    """Cov(t, wwᵀ) for each column t of the targets."""
+    return np.array([W.T * (target - target.mean()) @ W for target in targets.T]) / len(W)
+
+
+def _leading(matrix: Floats) -> Floats:
+    return descending_eigh(matrix)[1][:, 0]
+
+
+def _most_curved(moments: Floats) -> Floats:
+    """The v with the largest Σ (vᵀ M v)²: unlike Σ M², it ignores targets that are only noise."""
+    direction = _leading(gram(moments))
+    for _ in range(_POWER):
+        direction = _leading(np.tensordot(moments @ direction @ direction, moments, axes=1))
+    return direction

@@ -1,0 +1,83 @@
+"""A few bounded numbers that describe each response, made from its distances to landmarks."""
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.stats import rankdata
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.reduction.spectral import descending_eigh
+
+_RANK_AXES = 10
+_MAJOR_AXES = 4
+_ALL_AXES = 40
+_CENTRAL_SHARE = 0.8
+_CLIP = 3.0
+_NEGLIGIBLE = 1e-6
+_SPREAD_AXES = 2
+_SPREAD_NEEDS_SHARE = 0.2
+_SPREAD_WEIGHT = 0.5
+
+
+def response_features(D: Floats, landmarks: Rows) -> Floats:
+    """Centred columns whose sizes reflect their importance; the largest have variance 1.
+
+    D has a column for each landmark, and `landmarks` gives their rows.
+    """
+    D = D / D.max()
+    axes = _scaling_axes(D, landmarks)
+    return np.hstack([_rank_axes(D), _clipped(axes[:, :_MAJOR_AXES]), _spread_axes(axes)])
+
+
+def _rank_axes(D: Floats) -> Floats:
+    """Principal components of the ranked distances, which no outlier can move far."""
+    ranks = rankdata(D.T.astype(np.float32), axis=1).T.astype(float)  # ties survive rounding
+    ranks -= ranks.mean(axis=0)
+    values, vectors = descending_eigh(ranks.T @ ranks / len(D))
+    kept = min(_RANK_AXES, (values > _NEGLIGIBLE * values[0]).sum())
+    return ranks @ vectors[:, :kept] / np.sqrt(values[0])
+
+
+def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
+    """Classical scaling of the central landmarks, extended to all: ranks bend a linear link."""
+    remoteness = D.mean(axis=0)
+    central = remoteness <= (1 + _NEGLIGIBLE) * np.quantile(remoteness, _CENTRAL_SHARE)
+    inner = -(D[:, central] ** 2)
+    inner -= inner.mean(axis=1, keepdims=True)
+    inner -= inner[landmarks[central]].mean(axis=0)
+    values, vectors = descending_eigh(inner[landmarks[central]])
+    kept = min(_ALL_AXES, (values > _NEGLIGIBLE * values[0]).sum())
+    return inner @ vectors[:, :kept] / np.sqrt(values[:kept])
+
+
+def _clipped(axes: Floats) -> Floats:
+    """Far subjects are drawn in along their radius."""
+    if not axes.size:
+        return axes
+    radii = np.linalg.norm(axes, axis=1)
+    limit = _CLIP * np.quantile(radii[radii > 0], 0.75)
+    clipped = axes * (limit / np.maximum(radii, limit))[:, None]
+    return (clipped - clipped.mean(axis=0)) / clipped.std(axis=0).max()
+
+
+def _spread_axes(axes: Floats) -> Floats:
+    """Principal components of rrᵀ, r being a subject's bearing in the minor axes.
+
+    They show directions that shape the noise without moving the mean.
+    """
+    minor = axes[:, _MAJOR_AXES:]
+    sizes = np.linalg.norm(minor, axis=1, keepdims=True)
+    whole = np.linalg.norm(axes, axis=1)
+    if minor.shape[1] < _MAJOR_AXES or np.median(sizes**2) <= _SPREAD_NEEDS_SHARE * np.median(
+        whole**2
+    ):
+        return axes[:, :0]
+    bearings, n = minor / np.maximum(sizes, _NEGLIGIBLE * sizes.max()), len(axes)
+
+    def kernel_times(vector: Floats) -> Floats:
+        moment = (bearings.T * (vector - vector.mean())) @ bearings
+        product = np.einsum("ij,ij->i", bearings @ moment, bearings)
+        return product - product.mean()
+
+    kernel = LinearOperator((n, n), kernel_times, dtype=float)
+    vectors = eigsh(kernel, _SPREAD_AXES, v0=whole, tol=1e-8)[1]
+    return _SPREAD_WEIGHT * np.sqrt(n) * vectors
