@@ -35,6 +35,7 @@ RESAVED = {
     "empty rows": CLEAN.replace("\nZ", "\n\n   \n,,,\nZ") + ",,,\n",
     "stray spaces": CLEAN.replace(",", " , ").replace("id ", " ID "),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "footnotes": CLEAN + "\nSource: the survey\n* provisional\n",
     "totals": CLEAN + "Total,123,4068.5,\n",
     "another spelling": CLEAN.replace("75,female", "75,Female."),
     "R row names": '"id" "age" "income" "sex"\n'

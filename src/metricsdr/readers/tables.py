@@ -1,5 +1,6 @@
 """Tables with a header: where it is, what the columns are called, and whose each row is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from metricsdr.readers.source import Source
 
 PARQUET = (".parquet", ".pq")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_FOOTNOTE = re.compile(r"[`*†]|# |(sources?|notes?):", re.IGNORECASE)
 _QIIME_TYPES = "#q2:types"
 
 
@@ -147,12 +149,20 @@ def _without_empty_rows(frame: pd.DataFrame, key: str) -> pd.DataFrame:
     return frame.drop(empty)
 
 
+def _is_alone(frame: pd.DataFrame) -> bool:
+    """Whether the last row has one cell only."""
+    return sum(bool(label(cell)) for cell in frame.iloc[-1]) == 1
+
+
 def _subject_rows(source: Source, frame: pd.DataFrame, id: str) -> pd.DataFrame:
     if frame[id].hasnans:
         raise source.error(
             f"Column {id} is empty on line {listing(frame.index[frame[id].isna()])}. Give each "
             "row an id, and delete rows of units, totals or remarks."
         )
+    while len(frame) > 1 and _FOOTNOTE.match(last := frame[id].iloc[-1]) and _is_alone(frame):
+        source.note(f"The line {last[:60]!r} was taken for a footnote and left out.")
+        frame = frame.iloc[:-1]
     if folded(last := frame[id].iloc[-1]).rstrip(":") in _SUMMARIES:
         source.note(f"The last row, {last!r}, was taken for a summary and left out.")
         frame = frame.iloc[:-1]
