@@ -12,6 +12,7 @@ import metricsdr as ms
 from metricsdr.geometry.correlation import distance_correlation
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.geometry.order import canonical_order
+from metricsdr.geometry.singular_values import squared_singular_values
 
 
 @pytest.mark.parametrize("columns", [1, 10, 150])
@@ -76,3 +77,13 @@ def test_a_memory_mapped_matrix_is_not_copied(tmp_path, rng):
 def test_a_matrix_that_cannot_fit_is_refused():
     with pytest.raises(ms.InputError, match=r"needs 8,000\.0 GB.*SurrogateOLS"):
         ms.Vectors(np.arange(1e6)).distances()
+
+
+@pytest.mark.parametrize("k", [1, 2, 9, 24, 25])
+def test_singular_values(k, rng):
+    matrices = rng.normal(size=(70, k, k)) * np.logspace(-40, 40, 70)[:, None, None]
+    matrices[1] *= np.logspace(0, -7, k)
+    matrices[2, 0], matrices[3], matrices[4] = matrices[2, -1], np.eye(k), 0
+    expected = np.linalg.svdvals(matrices)
+    found = np.sort(np.sqrt(squared_singular_values(matrices)))[:, ::-1]
+    assert (abs(found - expected) <= 1e-12 * expected[:, :1]).all()

@@ -210,7 +210,7 @@ def test_texas(data_dir):
 def test_bike_sharing(data_dir):
     days = pd.read_csv(data_dir / "bike_sharing/days.csv", index_col="date")
     counts = pd.read_csv(data_dir / "bike_sharing/hourly_counts.csv", index_col="date")
-    columns = ["yr", "holiday", "workingday", "temp", "hum", "windspeed"]
+    columns = ["yr", "holiday", "workingday", "weathersit", "temp", "hum", "windspeed"]
     X, Y = ms.align(days[columns], ms.Curves(counts))
     assert ms.cooks_distance(X, Y, n_axes=1).influential[0] == "2012-11-22"
 

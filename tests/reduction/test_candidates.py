@@ -7,6 +7,7 @@ from scipy.linalg import fractional_matrix_power
 from statsmodels.regression.dimred import SlicedAverageVarianceEstimation, SlicedInverseReg
 
 import metricsdr as ms
+from metricsdr.geometry.lanes import as_blocks
 from metricsdr.reduction import surrogates
 from metricsdr.reduction.methods import METHODS
 from metricsdr.reduction.slicing import slice_means
@@ -143,9 +144,9 @@ def test_landmarks_are_close_and_recorded(method):
 
 def test_ties_stay_in_one_slice():
     values = np.array([[0.3, 0.1 + 0.2, 0.3, 0.3, 0, 1, 2, 3]]).T
-    counts, means = slice_means(values, values, 2)
+    counts, means = slice_means(values, as_blocks(values), 2)
     assert_allclose(counts, [[5, 3]])
-    assert_allclose(means.ravel(), [0.24, 2])
+    assert_allclose(means[0, :, 0], [0.24, 2])
 
 
 def test_mave_refines_opg(rng):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from metricsdr.core.errors import InputError, listing
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]  # always float64, which NumPy's annotations cannot follow
 Rows = NDArray[np.intp]
 
 # Within these sizes, squares and their sums stay inside float64.
@@ -20,7 +20,7 @@ SMALLEST = 1e-100
 def as_floats(data: Any, what: str) -> Floats:
     """`data` as float64, NaN where missing. It may share the caller's memory: never write to it."""
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         values = np.asarray(data)
     except ValueError as error:
@@ -77,3 +77,9 @@ def rows_of_each(codes: Rows) -> list[Rows]:
     counts = np.bincount(codes)
     order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")  # radix sort
     return np.split(order, counts.cumsum()[:-1])
+
+
+def as_run(rows: Rows) -> Rows | slice:
+    """Consecutive rows as a slice, which indexes without copying; any others as they are."""
+    consecutive = rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+    return slice(rows[0], rows[-1] + 1) if consecutive else rows

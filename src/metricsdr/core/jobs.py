@@ -31,7 +31,8 @@ def job_map(
         raise InputError("n_jobs is 0; give a number of workers, -1 for all cores, or None.")
     n_workers = effective_n_jobs(n_jobs)
     size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
-    shared = sent_once(shared)
+    if n_workers > 1:  # with one, joblib runs the jobs here, whatever the backend
+        shared = sent_once(shared)
     batches = Parallel(n_jobs, return_as="generator", batch_size=1)(
         delayed(_run_batch)(function, shared, list(tasks[span])) for span in spans(len(tasks), size)
     )

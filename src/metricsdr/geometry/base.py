@@ -81,14 +81,19 @@ class Geometry(ABC):
 
     def matrix(self, n_jobs: int | None = None) -> Floats:
         """All of D, as a new array. Only costly metrics have use for `n_jobs` workers."""
+        if self.n <= self.tile_size // 2:
+            return self.upper_tile((slice(0, self.n), slice(0, self.n)))
         out = empty_square(self.n)
 
         def fill(pair: Pair) -> None:
             out[pair] = tile = self.upper_tile(pair)
             out[pair[::-1]] = tile.T
 
-        list(self._map(fill, upper_pairs(self.n, self.tile_size // 2)))
+        list(self._map(fill, self.matrix_tiles()))
         return out
+
+    def matrix_tiles(self) -> list[Pair]:
+        return upper_pairs(self.n, self.tile_size // 2)  # smaller, to transpose within the cache
 
     def upper_tile(self, pair: Pair) -> Floats:
         a, b = pair

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.arrays import Floats, Rows, as_run, spans
 from metricsdr.core.threads import thread_each, thread_map
-from metricsdr.geometry import kernels
+from metricsdr.geometry import kernels, lanes
 from metricsdr.geometry.base import Geometry
 
 _COORDINATES_A_TASK = 8
-_COLUMNS_A_TASK = 64
 
 
 class _Features(Geometry):
@@ -30,10 +29,14 @@ class _Features(Geometry):
         return self.scale * (self.features - self._centre)
 
     @cached_property
+    def _few(self) -> Floats:
+        """A few rows, with each column sorted."""
+        return np.sort(self.features[:: self.n // 9 + 1], axis=0)
+
+    @property
     def _centre(self) -> Floats:
-        """Any central point keeps sums from cancelling; a median of a few rows resists outliers."""
-        few = self.features[:: self.n // 9 + 1]
-        return np.sort(few, axis=0)[len(few) // 2]
+        """Any central point keeps sums from cancelling, and a median resists outliers."""
+        return self._few[len(self._few) // 2]
 
 
 class L1Features(_Features):
@@ -55,71 +58,77 @@ class L1Features(_Features):
         Here g_j = Σ v_i(y_j − y_i) over y_i < y_j, a running sum once y is sorted.
         """
         m, c = self.features.shape[1], V.shape[1]
-        if self.n * (m + c) < m * (300 + 3 * c):  # pairs cost less than sorting
+        if self.n * (m + c) < m * (300 + 2 * c):  # pairs cost less than sorting
             return super().multiply(V)
-        out, totals = self._sums_by_column(V) if c > _COLUMNS_A_TASK else self._sums_by_sort(V)
+        out, totals = self._sums_by_column(V) if c > lanes.WIDTH else self._sums_by_sort(V)
         kernels.finish_l1_product(out, totals, V.sum(axis=0), totals @ V, self.scale)
         return out
 
     def _sorted(self, coordinates: slice) -> tuple[np.ndarray, Floats, Floats]:
-        """Each coordinate's order and sorted values, and each subject's sum over them."""
-        values = np.subtract(
-            self.features[:, coordinates].T, self._centre[coordinates, None], order="C"
-        )
-        totals = values.sum(axis=0)
-        order = values.argsort(axis=1)
-        return order.astype(np.uint32), np.take_along_axis(values, order, axis=1), totals
+        """Each coordinate's order and its gaps, and each subject's sum over the coordinates."""
+        columns, centre = self.features[:, coordinates], self._centre[coordinates]
+        values, gaps = np.empty(columns.shape[::-1]), np.empty(columns.shape[::-1])
+        for rows in spans(self.n, 2048):  # a transpose is fast only within the cache
+            np.subtract(columns[rows].T, centre[:, None], out=values[:, rows])
+        order = values.argsort(axis=1).astype(np.uint32)
+        kernels.find_gaps(values, order, gaps)
+        return order, gaps, values.sum(axis=0)
 
     def _sums_by_sort(self, V: Floats) -> tuple[Floats, Floats]:
         """Few columns: each task sorts some coordinates, uses them and lets them go."""
-        V = np.ascontiguousarray(V)
+        (block,) = lanes.as_blocks(V)
 
         def sums(coordinates: slice) -> tuple[Floats, Floats]:
-            order, values, totals = self._sorted(coordinates)
-            part = np.zeros(V.shape)
-            kernels.add_running_sums(order, values, V, part)
+            order, gaps, totals = self._sorted(coordinates)
+            (part,) = lanes.blank_blocks(1, self.n)
+            kernels.add_running_sums(order, gaps, block, part)
             return part, totals
 
-        out, totals = np.zeros(V.shape), np.zeros(self.n)
+        out, totals = np.zeros(block.shape), np.zeros(self.n)
         for part, subtotals in thread_map(sums, spans(self.features.shape[1], _COORDINATES_A_TASK)):
             out += part
             totals += subtotals
-        return out, totals
+        return out[:, : V.shape[1]].copy(), totals
 
     @cached_property
-    def _all_sorted(self) -> list[tuple[np.ndarray, Floats, Floats]]:
-        return list(thread_map(self._sorted, spans(self.features.shape[1], _COORDINATES_A_TASK)))
+    def _all_sorted(self) -> tuple[np.ndarray, Floats, Floats]:
+        groups = thread_map(self._sorted, spans(self.features.shape[1], _COORDINATES_A_TASK))
+        orders, gaps, totals = zip(*groups, strict=True)
+        return np.vstack(orders), np.vstack(gaps), np.sum(totals, axis=0)
 
     def _sums_by_column(self, V: Floats) -> tuple[Floats, Floats]:
-        """Many columns: sort once, and each task takes as many columns as stay in the cache."""
-        out, groups = np.empty(V.shape), self._all_sorted
+        """Many columns: sort once, and each task takes a block of columns."""
+        out, (order, gaps, totals) = np.empty(V.shape), self._all_sorted
 
         def fill(columns: slice) -> None:
-            weights = np.ascontiguousarray(V[:, columns])
-            part = np.zeros(weights.shape)
-            for order, values, _ in groups:
-                kernels.add_running_sums(order, values, weights, part)
-            out[:, columns] = part
+            (part,) = lanes.blank_blocks(1, self.n)
+            kernels.add_running_sums(order, gaps, lanes.as_blocks(V[:, columns])[0], part)
+            out[:, columns] = part[:, : columns.stop - columns.start]
 
-        thread_each(fill, spans(V.shape[1], _COLUMNS_A_TASK))
-        return out, np.sum([totals for _, _, totals in groups], axis=0)
+        thread_each(fill, spans(V.shape[1], lanes.WIDTH))
+        return out, totals
 
 
 class L2Features(_Features):
     """d(i, j) = scale · ‖f_i − f_j‖, by a matrix product."""
 
     def tile(self, rows: Rows, cols: Rows) -> Floats:
-        left = self._centred(rows)
-        right = left if rows is cols else self._centred(cols)
+        left = self._near_origin(rows)
+        right = left if rows is cols else self._near_origin(cols)
         out = left @ right.T
-        norms = np.einsum("ij,ij->i", left, left), np.einsum("ij,ij->i", right, right)
+        norms = np.vecdot(left, left), np.vecdot(right, right)
         kernels.finish_l2_tile(out, *norms, self.features, rows, cols, self.scale)
         return out
 
     def coordinates(self) -> Floats:
         return self._points()
 
-    def _centred(self, rows: Rows) -> Floats:
-        features = self.features[rows]
-        features -= self._centre
-        return features
+    def _near_origin(self, rows: Rows) -> Floats:
+        features = self.features[as_run(rows)]
+        return features - self._centre if self._far_from_origin else features
+
+    @cached_property
+    def _far_from_origin(self) -> bool:
+        """Whether many inner products would cancel, and be done directly, without centring."""
+        low, high = self._few[len(self._few) // 4], self._few[-1 - len(self._few) // 4]
+        return bool(self._centre @ self._centre > 30 * (high - low) @ (high - low))

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.geometry import lanes
 
 
 @njit(cache=True, nogil=True)
@@ -26,20 +27,31 @@ def l1_tile(left: Floats, right_transposed: Floats, scale: float, out: Floats) -
             row[j] *= scale
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def add_running_sums(order: np.ndarray, values: Floats, V: Floats, out: Floats) -> None:
-    """Add Σ V_i(y_j − y_i) over y_i < y_j to out_j, for each sorted coordinate y."""
-    c = V.shape[1]
+@njit(cache=True, nogil=True)
+def add_running_sums(order: np.ndarray, gaps: Floats, V: Floats, out: Floats) -> None:
+    """Add Σ V_i(y_j − y_i) over y_i < y_j to out_j, for each sorted coordinate y.
+
+    V and out are blocks of lanes, and gaps holds each value's rise over the one before.
+    """
+    n = order.shape[1]
     for k in range(len(order)):
-        weight, moment = np.zeros(c), np.zeros(c)
-        previous = values[k, 0]
+        weight = moment = lanes.zeros()
+        for rank in range(n):
+            ahead = order[k, min(rank + 24, n - 1)]
+            lanes.prefetch(V, ahead)
+            lanes.prefetch(out, ahead)
+            moment = lanes.add_scaled(moment, gaps[k, rank], weight)
+            weight = lanes.add_scaled(weight, 1.0, lanes.load(V, order[k, rank]))
+            lanes.add_to(out, order[k, rank], moment)
+
+
+@njit(cache=True, nogil=True)
+def find_gaps(values: Floats, order: np.ndarray, gaps: Floats) -> None:
+    for k in range(len(order)):
+        previous = values[k, order[k, 0]]
         for rank in range(order.shape[1]):
-            j, gap = order[k, rank], values[k, rank] - previous
-            previous = values[k, rank]
-            for column in range(c):
-                moment[column] += gap * weight[column]
-                weight[column] += V[j, column]
-                out[j, column] += moment[column]
+            value = values[k, order[k, rank]]
+            gaps[k, rank], previous = value - previous, value
 
 
 @njit(cache=True, nogil=True)

@@ -1,11 +1,12 @@
 """Classical multidimensional scaling: the eigenpairs of B = −½·J·D²·J."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse.linalg import eigsh
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.memory import require_memory
@@ -48,10 +49,12 @@ class Scaling:
             vectors, singular, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
             real = singular > 1e-13 * singular[0]
             return Spectrum((singular[real] / singular[0]) ** 2, vectors[:, real])
-        if n <= _ALWAYS_COMPLETE or 12 * n_pairs > n:
+        if n <= _ALWAYS_COMPLETE or 10 * n_pairs > n:
             return self.complete()
+        # The symmetric product reads half of B, and reading B is all of its cost.
+        product = LinearOperator((n, n), partial(dsymv, 1.0, self._B.T), dtype=float)
         start = np.random.default_rng(0).standard_normal(n)
-        values, vectors = eigsh(self._B, n_pairs, v0=start - start.mean(), tol=1e-12)
+        values, vectors = eigsh(product, n_pairs, v0=start - start.mean(), tol=1e-12)
         # Null vectors are arbitrary, and may include the constant one.
         real = np.flatnonzero(np.abs(values) > 1e-13 * np.abs(values).max())
         order = real[np.argsort(-values[real])]

@@ -8,7 +8,7 @@ from joblib import effective_n_jobs
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.jobs import job_map
-from metricsdr.geometry.base import Geometry, empty_square, upper_pairs
+from metricsdr.geometry.base import Geometry, empty_square
 
 _MOST_REMEMBERED = 5000
 
@@ -19,7 +19,7 @@ class PairFunction(Geometry):
     Up to 5,000 subjects, it and every geometry taken from it remember the pairs already computed.
     """
 
-    tile_size = 64
+    tile_size = 96
 
     def __init__(
         self, distances: Callable[[Rows, Rows], Floats], n: int, thread_safe: bool = True
@@ -58,7 +58,7 @@ class PairFunction(Geometry):
         if effective_n_jobs(n_jobs) == 1:
             return super().matrix()
         out = empty_square(self.n)
-        pairs = upper_pairs(self.n, self.tile_size)
+        pairs = self.matrix_tiles()  # the same as in one process, so that rounding is too
         tiles = job_map(Geometry.upper_tile, self, pairs, n_jobs=n_jobs, description="Distances")
         for (a, b), tile in zip(pairs, tiles, strict=True):
             out[a, b], out[b, a] = tile, tile.T

@@ -8,6 +8,11 @@ from numba import njit
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.geometry.base import Geometry
 
+# Of two step functions: the current piece of each, the level reached, and the integral so far.
+Merge = tuple[np.uint64, np.uint64, float, float]
+
+_BELOW_ONE = np.nextafter(1.0, 0.0)
+
 
 class Pieces(NamedTuple):
     """Quantile functions made of straight pieces, laid end to end.
@@ -33,6 +38,8 @@ class Pieces(NamedTuple):
 class QuantileGeometry(Geometry):
     """W_k = (∫ |F⁻¹ − G⁻¹|ᵏ)^(1/k), by merging the two lists of levels."""
 
+    tile_size = 128
+
     def __init__(self, pieces: Pieces, order: float) -> None:
         self.pieces = pieces
         self.order = float(order)
@@ -40,9 +47,14 @@ class QuantileGeometry(Geometry):
         self._steps = order in (1, 2) and pieces.are_steps
 
     def tile(self, rows: Rows, cols: Rows) -> Floats:
+        _, _, levels, low, high = self.pieces
+        starts, diagonal = (self.pieces.starts[rows], self.pieces.starts[cols]), rows is cols
         out = np.zeros((len(rows), len(cols)))
-        _tile(self.pieces, rows, cols, rows is cols, self.order, self._steps, out)
-        return out + out.T if rows is cols else out
+        if self._steps:
+            _steps_tile(levels, low, *starts, diagonal, self.order == 2, out)
+        else:
+            _lines_tile(levels, low, high, *starts, diagonal, self.order, out)
+        return out + out.T if diagonal else out
 
     def take(self, rows: Rows) -> "QuantileGeometry":
         return QuantileGeometry(self.pieces.take(rows), self.order)
@@ -53,32 +65,59 @@ class QuantileGeometry(Geometry):
 
 
 @njit(cache=True, nogil=True)
-def _tile(
-    pieces: Pieces, rows: Rows, cols: Rows, diagonal: bool, order: float, steps: bool, out: Floats
+def _steps_tile(
+    levels: Floats,
+    values: Floats,
+    rows: Rows,
+    cols: Rows,
+    diagonal: bool,
+    square: bool,
+    out: Floats,
 ) -> None:
+    """Each step of a merge waits for the one before, so four merges run side by side."""
+    last = len(cols) - 1
     for i in range(len(rows)):
-        a = pieces.starts[rows[i]]
-        for j in range(i + 1 if diagonal else 0, len(cols)):
-            b = pieces.starts[cols[j]]
-            if steps:
-                out[i, j] = _between_steps(pieces.levels, pieces.low, a, b, order == 2)
-            else:
-                out[i, j] = _between_lines(pieces.levels, pieces.low, pieces.high, a, b, order)
+        for j in range(i + 1 if diagonal else 0, len(cols), 4):
+            p, q = _start(rows[i], cols[j]), _start(rows[i], cols[min(j + 1, last)])
+            r, s = _start(rows[i], cols[min(j + 2, last)]), _start(rows[i], cols[min(j + 3, last)])
+            while min(min(p[2], q[2]), min(r[2], s[2])) < 1.0:
+                p, q = _step(levels, values, square, p), _step(levels, values, square, q)
+                r, s = _step(levels, values, square, r), _step(levels, values, square, s)
+            for k, total in enumerate((p[3], q[3], r[3], s[3])):
+                if j + k <= last:
+                    out[i, j + k] = np.sqrt(total) if square else total
 
 
 @njit(cache=True, nogil=True)
-def _between_steps(levels: Floats, values: Floats, first: int, second: int, squared: bool) -> float:
-    # Unsigned positions spare the check for negative indices; the merge has no branch.
-    a, b = np.uint64(first), np.uint64(second)
-    total = done = 0.0
-    while done < 1.0:
-        level_a, level_b = levels[a], levels[b]
-        level, gap = min(level_a, level_b), abs(values[a] - values[b])
-        total += (level - done) * (gap * gap if squared else gap)
-        done = level
-        a += np.uint64(level_a <= level_b)
-        b += np.uint64(level_b <= level_a)
-    return np.sqrt(total) if squared else total
+def _start(a: int, b: int) -> Merge:
+    return np.uint64(a), np.uint64(b), 0.0, 0.0  # unsigned: no check for negative indices
+
+
+@njit(cache=True, nogil=True)
+def _step(levels: Floats, values: Floats, square: bool, merge: Merge) -> Merge:
+    """Without a branch. A finished merge stays as it is."""
+    a, b, done, total = merge
+    level_a, level_b, gap = levels[a], levels[b], abs(values[a] - values[b])
+    level = min(level_a, level_b)
+    total += (level - done) * (gap * gap if square else gap)
+    bound = min(level, _BELOW_ONE)
+    return a + np.uint64(level_a <= bound), b + np.uint64(level_b <= bound), level, total
+
+
+@njit(cache=True, nogil=True)
+def _lines_tile(
+    levels: Floats,
+    low: Floats,
+    high: Floats,
+    rows: Rows,
+    cols: Rows,
+    diagonal: bool,
+    order: float,
+    out: Floats,
+) -> None:
+    for i in range(len(rows)):
+        for j in range(i + 1 if diagonal else 0, len(cols)):
+            out[i, j] = _between_lines(levels, low, high, rows[i], cols[j], order)
 
 
 @njit(cache=True, nogil=True)
@@ -90,8 +129,8 @@ def _between_lines(
     while done < 1.0:
         level = min(levels[a], levels[b])
         if level > done:
-            slope_a = (high[a] - low[a]) / (levels[a] - start_a)
-            slope_b = (high[b] - low[b]) / (levels[b] - start_b)
+            slope_a = (high[a] - low[a]) / (levels[a] - start_a) if high[a] > low[a] else 0.0
+            slope_b = (high[b] - low[b]) / (levels[b] - start_b) if high[b] > low[b] else 0.0
             gap = (low[a] - low[b]) + (slope_a * (done - start_a) - slope_b * (done - start_b))
             end = gap + (slope_a - slope_b) * (level - done)
             largest = max(abs(gap), abs(end))
@@ -109,7 +148,9 @@ def _between_lines(
 
 @njit(cache=True, nogil=True)
 def _power(x: float, order: float) -> float:
-    return x if order == 1 else x * x if order == 2 else x**order
+    if order == 1:
+        return x
+    return x * x if order == 2 else x * x * x if order == 3 else x**order
 
 
 @njit(cache=True, nogil=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, as_run
 from metricsdr.geometry.base import Geometry
 
 
@@ -17,9 +17,9 @@ class Stored(Geometry):
 
     def tile(self, rows: Rows, cols: Rows) -> Floats:
         rows, cols = self._rows[rows], self._rows[cols]
-        if _is_run(cols):
-            return np.asarray(self._D[rows, cols[0] : cols[-1] + 1], dtype=np.float64)
-        return np.asarray(self._D[np.ix_(rows, cols)], dtype=np.float64)
+        run = as_run(cols)
+        tile = self._D[rows, run] if isinstance(run, slice) else self._D[np.ix_(rows, cols)]
+        return np.asarray(tile, dtype=np.float64)
 
     def take(self, rows: Rows) -> "Stored":
         return Stored(self._D, self._rows[rows], self._rounding)
@@ -31,12 +31,8 @@ class Stored(Geometry):
         if self._D.dtype != np.float64 or 2 * self.n < len(self._D):
             return super().multiply(V)
         # One product with the whole array costs less than gathering most of it.
-        if self.n == len(self._D) and _is_run(self._rows):
+        if self.n == len(self._D) and isinstance(as_run(self._rows), slice):
             return np.asarray(self._D @ V)
         spread = np.zeros((len(self._D), V.shape[1]))
         np.add.at(spread, self._rows, V)
         return np.asarray(self._D @ spread)[self._rows]
-
-
-def _is_run(rows: Rows) -> bool:
-    return bool((np.diff(rows) == 1).all())

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
+from metricsdr.geometry.mds import Spectrum
 
-MOST_AUTOMATIC = 6
+_MOST_AUTOMATIC = 6
 _FOR_FLAT_SPECTRUM = 3
-_LEAST_SHARE = 1e-3  # of the first eigenvalue
+_MAJOR, _MINOR = 1e-2, 1e-4  # shares of the first eigenvalue
 _GAP = 0.6  # cut only where the next eigenvalue is at most this share of the last one kept
 
 
-def choose_axes(values: Floats, n_axes: int | str, residual_freedom: int) -> tuple[int, bool]:
+def choose_axes(spectrum: Spectrum, n_axes: int | str, residual_freedom: int) -> tuple[int, bool]:
     """The number of axes, and whether an eigengap follows them.
 
     Without a gap, a deletion rotates kept axes into dropped ones, and clean rows look influential.
     """
-    values = np.append(np.maximum(values, 0), 0)
+    values = np.append(np.maximum(spectrum.values, 0), 0)
     real = int((values > 1e-12 * values[0]).sum())
     gaps = values[1:] <= _GAP * values[:-1]
     if n_axes != "auto":
@@ -27,8 +27,16 @@ def choose_axes(values: Floats, n_axes: int | str, residual_freedom: int) -> tup
                 f"{residual_freedom} degrees of freedom. Lower it, or use n_axes='auto'."
             )
         return k, bool(gaps[k - 1])
-    sizeable = int((values >= _LEAST_SHARE * values[0]).sum())
-    most = max(min(MOST_AUTOMATIC, sizeable, residual_freedom // 3), 1)
+    most = max(min(_carrying_variation(spectrum), residual_freedom // 3), 1)
     if gaps[:most].any():
         return int(np.flatnonzero(gaps[:most])[-1]) + 1, True
     return min(most, _FOR_FLAT_SPECTRUM), False
+
+
+def _carrying_variation(spectrum: Spectrum) -> int:
+    """The major axes, and minor ones on which a few subjects stand out. Others only add noise."""
+    shares = spectrum.values[:_MOST_AUTOMATIC] / spectrum.values[0]
+    n = len(spectrum.vectors)
+    kurtosis = n * (spectrum.vectors[:, :_MOST_AUTOMATIC] ** 4).sum(axis=0)
+    heavy_tailed = kurtosis > 3 + 5 * np.sqrt(24 / n)
+    return int(np.flatnonzero((shares >= _MAJOR) | (shares >= _MINOR) & heavy_tailed)[-1]) + 1

@@ -20,7 +20,7 @@ from metricsdr.reduction.base import signs
 from metricsdr.spaces.pairing import Paired, pair
 
 FIRST_PAIRS = 40
-_TOLERANCE = 2e-7  # of the largest value, where a series stands for the small eigenvalues
+_TOLERANCE = 3e-7  # of the largest value, where a series stands for the small eigenvalues
 
 
 def cooks_distance(
@@ -43,7 +43,7 @@ def cooks_distance(
     wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
     whole = members is not None and embedding == "refit"
     spectrum = scaling.complete() if whole else scaling.spectrum(wanted)
-    k, has_gap = choose_axes(spectrum.values, n_axes, freedom)
+    k, has_gap = choose_axes(spectrum, n_axes, freedom)
     notes = []
     if not has_gap and n_axes != "auto":
         notes.append(_unstable_axis(spectrum, k))
@@ -99,14 +99,17 @@ def _refit_each(
         if spectrum.B is None:
             return spectrum, fit, changes
         ratio = np.abs(spectrum.values).min() / max(refits.smallest_root, 1e-300)
+        excess = np.inf
         if ratio < 0.5:
-            # The terms fall at least by `ratio`, so the last one kept bounds all the others.
+            # Terms fall like powers of `ratio`, so the last one kept sizes up the others.
             shorter = rest._replace(diagonals=rest.diagonals[:, :-1], products=rest.products[:-1])
             values = fit.cooks(changes)
             last_term = values - fit.cooks(fit.changes(delete_each(spectrum, shorter, Q, k)))
-            if np.nanmax(np.abs(last_term)) * ratio / (1 - ratio) <= _TOLERANCE * np.nanmax(values):
+            error = np.nanmax(np.abs(last_term)) * ratio / (1 - ratio)
+            if (excess := error / (_TOLERANCE * np.nanmax(values))) <= 1:
                 return spectrum, fit, changes
-        spectrum = scaling.spectrum(3 * len(spectrum.values))
+        growth = np.clip(excess ** (1 / 3), 1.5, 5)  # the error falls about cubically
+        spectrum = scaling.spectrum(int(growth * len(spectrum.values)))
 
 
 def _in_loadings(whitened: Whitened, fit: Regression, changes: Floats) -> Floats:

@@ -9,7 +9,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
 
 # The tail probabilities at which the model meets the data: outliers lie beyond all of them.
-_MATCHED = np.geomspace(0.3, 0.07, 8)
+_MATCHED = np.geomspace(0.2, 0.04, 8)
 
 
 def calibrated_cutoff(
@@ -21,9 +21,7 @@ def calibrated_cutoff(
     tails, so that law's quantiles q are bent to a·qᵇ, with a and b fitted to the bulk of the values.
     """
     if not isinstance(false_alarm, Real) or not 1e-6 <= false_alarm < 0.5:
-        raise InputError(
-            f"false_alarm is {false_alarm!r}; give a share from 0.000001 to below 0.5."
-        )
+        raise InputError(f"false_alarm is {false_alarm!r}; give a share from 1e-6 to below 0.5.")
     defined = ~np.isnan(values)
     observed = np.quantile(values[defined], 1 - _MATCHED, method="weibull")
     tails = np.append(_MATCHED, false_alarm)

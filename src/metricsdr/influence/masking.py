@@ -73,7 +73,7 @@ def masked_groups(
             f"there are {len(Q)}. Use fewer predictors."
         )
     spectrum = Scaling(data.Y.geometry).spectrum(FIRST_PAIRS)
-    scores = spectrum.scores(choose_axes(spectrum.values, n_axes, len(Q) - Q.shape[1])[0])
+    scores = spectrum.scores(choose_axes(spectrum, n_axes, len(Q) - Q.shape[1])[0])
     fit = Regression(Q, scores)
     targets = scores @ fit.standardiser
     searched = Problem(whitened, data.Y).sample(max(_MOST_SEARCHED, 10 * Q.shape[1]))

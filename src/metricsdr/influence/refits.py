@@ -90,7 +90,7 @@ def _untied(poles: Floats) -> Floats:
 
 
 def delete_groups(spectrum: Spectrum, Q: Floats, n_axes: int, groups: list[Rows]) -> Refits:
-    """One refit for each group of rows, in the basis of a complete spectrum, where B is diagonal."""
+    """One refit for each group of rows, in a complete eigenbasis, where B is diagonal."""
     values, V = spectrum.values, spectrum.vectors
     basis = Q.T @ V
     deleted = [_restricted_scores(values, np.linalg.qr(V[rows].T).Q, n_axes) for rows in groups]

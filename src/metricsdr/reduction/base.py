@@ -72,7 +72,7 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         whitened = whiten(data.X, data.coding.names, getattr(self, "shrinkage", None))
         problem = Problem(whitened, data.Y)
         directions = self._directions(problem, self._dimension(whitened.Z.shape[1]))
-        self.components_ = _components(whitened, directions)
+        self.components_ = as_components(whitened, directions)
         self.n_components_ = len(self.components_)
         self.coding_, self.predictor_names_ = data.coding, data.coding.names
         self.mean_, self.scale_ = whitened.mean, whitened.scale
@@ -123,7 +123,7 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def _components(whitened: Whitened, directions: Floats) -> Floats:
+def as_components(whitened: Whitened, directions: Floats) -> Floats:
     """Gram-Schmidt on the scores, then the sign rule."""
     triangle = np.linalg.qr(whitened.Z @ directions, mode="r") / np.sqrt(len(whitened.Z))
     loadings = (whitened.root @ directions @ np.linalg.inv(triangle)).T

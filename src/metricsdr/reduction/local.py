@@ -18,6 +18,8 @@ from metricsdr.reduction.spectral import Candidate, SurrogateReducer, descending
 _ROUNDS = 5
 _MOST_MAVE_ROUNDS = 25
 _MOST_COLUMNS = 1000
+_MOST_COLUMNS_KEPT_WHOLE = 100
+_LEAST_SHARE = 1e-6
 _RIDGE = 1e-8  # an isolated subject has no neighbours to fit a slope to
 
 
@@ -71,15 +73,21 @@ class SurrogateOPG(SurrogateReducer):
         return partial(_first_round, self._surrogates(problem))
 
     def _surrogates(self, problem: Problem) -> Floats:
-        """Only SSᵀ matters, so a factor of it with fewer columns stands in for S."""
+        """Only SSᵀ matters, so the principal components of S stand in for its many columns."""
         ensemble = self._ensemble(problem, _MOST_COLUMNS)
         S = np.hstack(list(ensemble.chunks())) / np.sqrt(ensemble.size)
         S -= S.mean(axis=0)
-        products = S.T @ S
-        factor, pivots, rank, _ = dpstrf(products, tol=1e-9 * products.diagonal().mean())
-        rows = np.empty((rank, len(products)))
-        rows[:, pivots - 1] = np.triu(factor[:rank])
-        return S @ np.linalg.qr(rows.T).Q
+        if self.surrogate == "response" or ensemble.size <= _MOST_COLUMNS_KEPT_WHOLE:
+            return S
+        # The variance of the typical subject, so that an outlier cannot push the others out.
+        squares = np.vecdot(S, S)
+        least = _LEAST_SHARE * len(S) * np.median(squares)
+        components = S @ _principal_axes(S.T @ S, least)
+        problem.notes.append(
+            f"The local fits use {components.shape[1]} principal components of the surrogates, which "
+            f"hold {(components**2).sum() / squares.sum():.4%} of their variance."
+        )
+        return components
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         surrogates, (n, p) = self._surrogates(problem), problem.Z.shape
@@ -96,6 +104,16 @@ class SurrogateOPG(SurrogateReducer):
             matrix = fits.outer_product(index / bandwidth)
             index = fits.x @ descending_eigh(matrix)[1][:, :d]
         return self._leading(matrix, d)
+
+
+def _principal_axes(products: Floats, least: float) -> Floats:
+    """Eigenvectors with eigenvalues above `least`, by way of a short pivoted Cholesky factor."""
+    factor, pivots, rank, _ = dpstrf(products, tol=20 * least / len(products))
+    rows = np.empty((rank, len(products)))
+    rows[:, pivots - 1] = np.triu(factor[:rank])
+    values, vectors = np.linalg.eigh(rows @ rows.T)
+    kept = values > least
+    return rows.T @ vectors[:, kept] / np.sqrt(values[kept])
 
 
 def _first_round(surrogates: Floats, Z: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
+from metricsdr.geometry.lanes import as_blocks
 from metricsdr.reduction.base import Problem
 from metricsdr.reduction.products import gram, packed_products, unpacked
 from metricsdr.reduction.slicing import slice_means
@@ -50,8 +51,13 @@ class _Sliced(SurrogateReducer):
 
     def _matrix(self, surrogates: Ensemble, Z: Floats) -> Floats:
         V = self._averaged(Z)
-        parts = surrogates.map(lambda S: self._summed(Z, *slice_means(S, V, self.n_slices)))
-        return sum(parts, np.zeros(())) / surrogates.size
+        blocks = as_blocks(V)
+
+        def summed(S: Floats) -> Floats:
+            counts, means = slice_means(S, blocks, self.n_slices)
+            return self._summed(Z, counts, means[..., : V.shape[1]])
+
+        return sum(surrogates.map(summed), np.zeros(())) / surrogates.size
 
 
 class SurrogateSIR(_Sliced):

@@ -19,7 +19,7 @@ def global_weights(Z: Floats, at: Floats) -> Floats:
 
 
 def local_weights(Z: Floats, at: Floats, bandwidth: float, squares: Floats | None = None) -> Floats:
-    """Local linear weights under a Gaussian kernel. An infinite entry of `squares` excludes a pair."""
+    """Local linear weights under a Gaussian kernel. Infinite `squares` exclude pairs."""
     p = Z.shape[1]
     squares = cdist(at, Z, "sqeuclidean") if squares is None else squares
     # Where subjects are sparse, the kernel widens until it reaches enough of them to fit a plane.

@@ -14,7 +14,7 @@ from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.stored import Stored
 
-_MOST_STORED = 3000
+_MOST_STORED = 6000
 
 
 class Metric(ABC):

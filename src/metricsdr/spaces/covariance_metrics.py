@@ -13,6 +13,7 @@ from metricsdr.core.errors import InputError
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.pairs import PairFunction
+from metricsdr.geometry.singular_values import squared_singular_values
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.descent import descend
 from metricsdr.spaces.layout import frobenius_features
@@ -35,13 +36,9 @@ def _definite(matrices: Floats) -> Floats:
     return apply(lambda v: np.maximum(v, _FLOOR * np.abs(v).max(-1, keepdims=True)), matrices)
 
 
-def _ranks(matrices: Floats) -> Rows:
-    values = np.linalg.eigvalsh(matrices)
-    return (values > _SINGULAR * values[:, -1:]).sum(axis=1)
-
-
-def _require_full_rank(response: Any, metric: str) -> None:
-    ranks, k = _ranks(response.values), len(response.variables)
+def _require_full_rank(response: Any, values: Floats, metric: str) -> None:
+    k = values.shape[1]
+    ranks = (values > _SINGULAR * values[:, -1:]).sum(axis=1)
     if (ranks < k).any():
         i = int(ranks.argmin())
         raise InputError(
@@ -84,8 +81,11 @@ class LogEuclidean(CovarianceMetric):
     name = "log-euclidean"
 
     def geometry(self, response: Any) -> Geometry:
-        _require_full_rank(response, self.name)
-        return L2Features(frobenius_features(apply(np.log, response.values), symmetric=True))
+        def log(values: Floats) -> Floats:
+            _require_full_rank(response, values, self.name)
+            return np.log(values)
+
+        return L2Features(frobenius_features(apply(log, response.values), symmetric=True))
 
     def means(self, matrices: Floats, weights: Floats) -> Floats:
         return apply(np.exp, np.tensordot(weights, apply(np.log, matrices), axes=1))
@@ -111,7 +111,7 @@ class AffineInvariant(CovarianceMetric):
     name = "affine-invariant"
 
     def geometry(self, response: Any) -> Geometry:
-        _require_full_rank(response, self.name)
+        _require_full_rank(response, np.linalg.eigvalsh(response.values), self.name)
         factors = np.linalg.cholesky(response.values)
         return _pairwise(_affine_invariant, np.linalg.inv(factors), factors)
 
@@ -130,16 +130,8 @@ class AffineInvariant(CovarianceMetric):
         )
 
 
-def _squared_singular_values(products: Floats) -> Floats:
-    """By the faster eigenvalues of MᵀM, except where squaring would lose the small ones."""
-    values = np.linalg.eigvalsh(products @ products.mT)
-    if (lost := values[:, 0] < 1e-6 * values[:, -1]).any():
-        values[lost] = np.linalg.svdvals(products[lost]) ** 2
-    return values
-
-
 def _affine_invariant(inverse_factors: Floats, factors: Floats) -> Floats:
-    return np.linalg.norm(np.log(_squared_singular_values(inverse_factors @ factors)), axis=1)
+    return np.linalg.norm(np.log(squared_singular_values(inverse_factors @ factors)), axis=1)
 
 
 @dataclass(frozen=True)
@@ -175,7 +167,7 @@ def _rotated_onto(factors: Floats, targets: Floats) -> Floats:
 
 def _bures(first: Floats, second: Floats) -> Floats:
     traces = np.einsum("nij,nij->n", first, first) + np.einsum("nij,nij->n", second, second)
-    squares = traces - 2 * np.sqrt(_squared_singular_values(first @ second)).sum(axis=1)
+    squares = traces - 2 * np.sqrt(squared_singular_values(first @ second)).sum(axis=1)
     if (near := squares < 1e-4 * traces).any():  # the difference cancels
         gaps = _rotated_onto(first[near], second[near]) - second[near]
         squares[near] = (gaps**2).sum(axis=(1, 2))

@@ -1,5 +1,6 @@
 """Covariance and correlation matrices."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +43,13 @@ class Covariances(Response):
                 "alike, or use Networks."
             )
         matrices = (matrices + matrices.mT) / 2
+        self._require_semidefinite(matrices)
+        self._hold(matrices, metric)
+
+    def _require_semidefinite(self, matrices: Floats) -> None:
+        with suppress(np.linalg.LinAlgError):
+            np.linalg.cholesky(matrices)  # far cheaper than eigenvalues, and usually enough
+            return
         values = np.linalg.eigvalsh(matrices)
         if (negative := values[:, 0] < -_ROUNDING * values[:, -1]).any():
             i = int(negative.argmax())
@@ -49,7 +57,6 @@ class Covariances(Response):
                 f"The matrix of {self.subject(i)} has the negative eigenvalue {values[i, 0]:g}, so "
                 "it is no covariance matrix. Check its diagonal and rounding, or use Networks."
             )
-        self._hold(matrices, metric)
 
     def _entry(self, row: int, a: int, b: int) -> str:
         return f"Entry ({self.variables[a]}, {self.variables[b]}) of {self.subject(row)}"

@@ -42,7 +42,11 @@ class Curves(Response):
     ) -> None:
         self._identify(data, ids)
         rows = number_rows(data, "the curves", self.subject)
-        grids = self._grids(rows, times)
+        self._build(rows, self._grids(rows, times), metric, drop_missing)
+
+    def _build(
+        self, rows: Floats | list[Floats], grids: list[Floats], metric: Any, drop_missing: bool
+    ) -> None:
         if isinstance(rows, np.ndarray) and grids[0] is grids[-1] and all_finite(rows):
             self.times = self._sorted(0, grids[0], rows[0], drop_missing)[0]
             self._hold(rows[:, np.argsort(grids[0])], metric)
@@ -67,8 +71,9 @@ class Curves(Response):
         ids, rows = long_rows(table, id, time, value)
         times, values = _as_times(table[time]), as_floats(table[value], f"column {value}")
         curves, grids = [values[own] for own in rows], [times[own] for own in rows]
-        self = cls(curves, times=grids, metric=metric, ids=ids, drop_missing=drop_missing)
+        self = cls._blank(curves, ids)
         self.dated = _are_dates(table[time])
+        self._build(curves, grids, metric, drop_missing)
         return self
 
     def _grids(self, rows: Floats | list[Floats], times: Any) -> list[Floats]:
@@ -96,23 +101,30 @@ class Curves(Response):
             )
         if (missing := np.isnan(values)).any() and not drop_missing:
             raise InputError(
-                f"The curve of {self.subject(row)} is missing (NaN) at time {grid[missing][0]:g}. "
+                f"The curve of {self.subject(row)} is missing (NaN) at {self._when(grid[missing][0])}. "
                 "Fill it in, or pass drop_missing=True to bridge gaps by straight lines."
             )
         order = np.flatnonzero(~missing)[np.argsort(grid[~missing])]
         grid, values = grid[order], values[order]
         require_finite(grid, lambda _: f"A time of {self.subject(row)}")
-        require_finite(values, lambda k: f"The value of {self.subject(row)} at time {grid[k]:g}")
+        require_finite(
+            values, lambda k: f"The value of {self.subject(row)} at {self._when(grid[k])}"
+        )
         if len(grid) < 2:
             raise InputError(
                 f"The curve of {self.subject(row)} has {len(grid)} values; it needs 2."
             )
         if (repeats := np.diff(grid) == 0).any():
             raise InputError(
-                f"The curve of {self.subject(row)} has several values at time "
-                f"{grid[1:][repeats][0]:g}. Keep one, or average them."
+                f"The curve of {self.subject(row)} has several values at "
+                f"{self._when(grid[1:][repeats][0])}. Keep one, or average them."
             )
         return grid, values
+
+    def _when(self, time: float) -> str:
+        if self.dated and np.isfinite(time):
+            return str(pd.Timestamp(round(time * 86400), unit="s")).removesuffix(" 00:00:00")
+        return f"time {time:g}"
 
     def _on_one_grid(self, observed: list[Observed]) -> Floats:
         self.times = np.unique(np.concatenate([grid for grid, _ in observed]))
@@ -140,7 +152,9 @@ class Curves(Response):
         """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
         if self._observed is None:
             return self.values
-        even = np.linspace(*self.times[[0, -1]], max(len(grid) for grid, _ in self._observed))
+        even = np.linspace(
+            self.times[0], self.times[-1], max(len(grid) for grid, _ in self._observed)
+        )
         return np.array([np.interp(even, *curve) for curve in self.observations()])
 
     @property

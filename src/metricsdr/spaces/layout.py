@@ -1,6 +1,7 @@
 """The layouts in which objects arrive: ragged lists, long tables and stacks of matrices."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,13 @@ def empty_stack(n: int, k: int) -> Floats:
 
 def matrix_stack(data: Any, subject: Callable[[int], str]) -> tuple[Floats, list[str] | None]:
     """An (n, k, k) array of our own and its labels. Labelled matrices are matched by label."""
-    matrices = [m if hasattr(m, "shape") else as_floats(m, "a matrix") for m in each_subject(data)]
+    if isinstance(data, np.ndarray) and data.ndim == 3 and data.shape[1] == data.shape[2] > 0:
+        stack = empty_stack(*data.shape[:2])
+        stack[:] = as_floats(data, "the matrices")
+        return stack, None
+    matrices: list[Any] = [
+        m if hasattr(m, "shape") else as_floats(m, "a matrix") for m in each_subject(data)
+    ]
     for i, matrix in enumerate(matrices):
         if len(matrix.shape) != 2 or not matrix.shape[0] == matrix.shape[1] > 0:
             raise InputError(
@@ -126,10 +133,16 @@ def frobenius_features(stack: Floats, symmetric: bool) -> Floats:
     flat = stack.reshape(len(stack), -1)
     if not symmetric:
         return flat
-    rows, cols = np.triu_indices(k)
-    features = flat.take(rows * k + cols, axis=1)
-    features *= np.where(rows == cols, 1, np.sqrt(2))
+    positions, weights = _upper_triangle(k)
+    features = flat.take(positions, axis=1)
+    features *= weights
     return features
+
+
+@lru_cache(maxsize=4)
+def _upper_triangle(k: int) -> tuple[Rows, Floats]:
+    rows, cols = np.triu_indices(k)
+    return rows * k + cols, np.where(rows == cols, 1, np.sqrt(2))
 
 
 def first_asymmetry(stack: Floats, tolerance: float) -> tuple[int, int, int] | None:

@@ -50,9 +50,14 @@ class Laplacian(Metric):
 
     def geometry(self, response: Any) -> Geometry:
         adjacency = response.values
-        runs = _batches(adjacency)
-        parts = [frobenius_features(laplacians(adjacency[r]), not response.directed) for r in runs]
-        return L2Features(np.concatenate(parts))
+        symmetric = not response.directed
+        features = np.empty((len(adjacency), frobenius_features(adjacency[:1], symmetric).size))
+
+        def fill(rows: slice) -> None:
+            features[rows] = frobenius_features(laplacians(adjacency[rows]), symmetric)
+
+        thread_each(fill, _batches(adjacency))
+        return L2Features(features)
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,7 @@ class Diffusion(Metric):
                 features[index, rows] = frobenius_features(kernel, symmetric)
 
         thread_each(fill, _batches(adjacency))
+        features -= features[:, :1].copy()  # centred once here, and not again for every tile
         geometry = PowerMean([L2Features(one) for one in features], np.inf)
         _refuse_collapse(adjacency, geometry, duration)
         return geometry
@@ -180,11 +186,15 @@ def leading_vectors(adjacency: Floats) -> Floats:
 
     def fill(rows: slice) -> None:
         largest = adjacency[rows].max(axis=(1, 2), keepdims=True)
-        power = adjacency[rows] / np.where(largest > 0, largest, 1) + np.eye(out.shape[1])
+        power = adjacency[rows] / np.where(largest > 0, largest, 1) + np.eye(adjacency.shape[1])
+        scores = np.zeros(power.shape[:2])
         for _ in range(28):  # 2²⁸ steps; many more would let rounding break a tie
-            power = power @ power
+            power, before = power @ power, scores
             power /= power.max(axis=(1, 2), keepdims=True)
-        out[rows] = power.sum(axis=1)
+            scores = power.sum(axis=1)
+            if np.abs(scores - before).max() < 1e-9:
+                break
+        out[rows] = scores
 
     thread_each(fill, _batches(adjacency))
     return out / np.linalg.norm(out, axis=1, keepdims=True)

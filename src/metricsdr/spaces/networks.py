@@ -46,7 +46,7 @@ class Networks(Response):
             if directed is None and any(graph.is_directed() for graph in items):
                 directed = True
         else:
-            adjacency, nodes = matrix_stack(items, self.subject)
+            adjacency, nodes = matrix_stack(data, self.subject)
         self._build(adjacency, nodes, directed, metric)
 
     @classmethod

@@ -32,7 +32,7 @@ def pair(X: Any, Y: Any) -> Paired:
     response = matched_response(table, Y)
     coding = Coding.learn(table)
     matrix = coding.apply(table)
-    _require_variation(response)
+    require_variation(response)
     ids = response.ids if response.ids is not None else index_ids(table)
     return Paired(matrix, coding, response, pd.RangeIndex(len(table)) if ids is None else ids)
 
@@ -88,7 +88,7 @@ def _require_same_ids(index: pd.Index | None, response: Response) -> None:
         )
 
 
-def _require_variation(response: Response) -> None:
+def require_variation(response: Response) -> None:
     geometry = response.geometry
     if geometry.n == 1:
         raise InputError("There is only 1 sample; an analysis needs several subjects.")

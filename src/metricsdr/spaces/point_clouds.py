@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
@@ -98,9 +99,12 @@ def _transport(clouds: np.ndarray, order: float, left: Rows, right: Rows) -> Flo
     def distance(first: Floats, second: Floats) -> float:
         cost = cdist(first, second)
         unit = cost.max() or 1.0  # the solver's tolerances are absolute
+        cost = (cost / unit) ** order
+        if len(first) == len(second):  # the best plan is a matching, which is faster to find
+            return unit * cost[linear_sum_assignment(cost)].mean() ** (1 / order)
         masses = ot.unif(len(first)), ot.unif(len(second))
         # POT's default of 100,000 iterations stops short of the optimum on large clouds.
-        total = ot.emd2(*masses, (cost / unit) ** order, numItermax=2**31 - 1)
+        total = ot.emd2(*masses, cost, numItermax=2**31 - 1)
         return unit * max(float(total), 0.0) ** (1 / order)
 
     return np.array(list(map(distance, clouds[left], clouds[right])))

@@ -51,7 +51,7 @@ def _atoms(sample: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         values, counts = np.unique(sample, return_counts=True)
         return values, counts.astype(float)
     values, positions = np.unique(sample[weights > 0], return_inverse=True)
-    return values, np.bincount(positions, weights[weights > 0])
+    return values, np.bincount(positions, weights[weights > 0]).astype(float)
 
 
 def from_masses(masses: list[Floats], low: list[Floats], high: list[Floats]) -> Pieces:

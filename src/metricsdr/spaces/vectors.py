@@ -48,8 +48,8 @@ class Mahalanobis(Metric):
 
     def geometry(self, response: "Vectors") -> Geometry:
         values = response.values
-        # Row by row, unlike BLAS, so that equal vectors stay exactly equal.
-        return L2Features(np.einsum("ij,jk->ik", values - values[0], np.asarray(self.root)))
+        # Row by row, so that equal vectors stay exactly equal.
+        return L2Features(((values - values[0])[:, None] @ np.asarray(self.root))[:, 0])
 
 
 @dataclass(frozen=True)
