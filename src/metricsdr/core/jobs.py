@@ -33,7 +33,8 @@ def job_map(
     size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
     if n_workers > 1:  # with one, joblib runs the jobs here, whatever the backend
         shared = sent_once(shared)
-    batches = Parallel(n_jobs, return_as="generator", batch_size=1)(
+    # Dask drops a worker's copy of the data unless it can see jobs that still need it.
+    batches = Parallel(n_jobs, return_as="generator", batch_size=1, pre_dispatch="all")(
         delayed(_run_batch)(function, shared, list(tasks[span])) for span in spans(len(tasks), size)
     )
     return progress(chain.from_iterable(batches), len(tasks), description)

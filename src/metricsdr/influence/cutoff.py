@@ -18,7 +18,7 @@ def calibrated_cutoff(
     """The value that a share `false_alarm` of clean subjects exceed.
 
     With normal errors, δ_i is h_i / (1 − h_i) times a Beta variable. Real residuals have heavier
-    tails, so that law's quantiles q are bent to a·qᵇ, with a and b fitted to the bulk of the values.
+    tails, so that law's quantiles q are bent to a·qᵇ, with a and b fitted to the bulk of values.
     """
     if not isinstance(false_alarm, Real) or not 1e-6 <= false_alarm < 0.5:
         raise InputError(f"false_alarm is {false_alarm!r}; give a share from 1e-6 to below 0.5.")

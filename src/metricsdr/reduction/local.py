@@ -84,8 +84,8 @@ class SurrogateOPG(SurrogateReducer):
         least = _LEAST_SHARE * len(S) * np.median(squares)
         components = S @ _principal_axes(S.T @ S, least)
         problem.notes.append(
-            f"The local fits use {components.shape[1]} principal components of the surrogates, which "
-            f"hold {(components**2).sum() / squares.sum():.4%} of their variance."
+            f"The local fits use {components.shape[1]} principal components of the surrogates, "
+            f"which hold {(components**2).sum() / squares.sum():.4%} of their variance."
         )
         return components
 

@@ -101,8 +101,9 @@ class Curves(Response):
             )
         if (missing := np.isnan(values)).any() and not drop_missing:
             raise InputError(
-                f"The curve of {self.subject(row)} is missing (NaN) at {self._when(grid[missing][0])}. "
-                "Fill it in, or pass drop_missing=True to bridge gaps by straight lines."
+                f"The curve of {self.subject(row)} is missing (NaN) at "
+                f"{self._when(grid[missing][0])}. Fill it in, or pass drop_missing=True to bridge "
+                "gaps by straight lines."
             )
         order = np.flatnonzero(~missing)[np.argsort(grid[~missing])]
         grid, values = grid[order], values[order]
