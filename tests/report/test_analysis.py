@@ -57,7 +57,7 @@ def test_names_are_guarded_in_the_tables_and_exact_in_the_summary(folder):
 def test_the_finding_names_the_true_predictor_only(study, analysis):
     summary = analysis.summary()
     assert summary["finding"]["headline"].endswith("(p = 0.001), most clearly with dose.")
-    assert "Direction 1 rises with dose. " in summary["finding"]["details"][-1]
+    assert "Direction 1 rises with dose. " in summary["finding"]["details"][2]
     dose = summary["loadings"][0]
     assert dose["standardised_lower"] == pytest.approx(dose["lower"] * study[0]["dose"].std(ddof=0))
     assert {(row["method"], row["metric"]) for row in summary["sensitivity"]} == {

@@ -27,7 +27,7 @@ def test_only_the_named_files_are_replaced(tmp_path):
 
 
 @pytest.mark.parametrize("fault", [PermissionError, KeyboardInterrupt])
-@pytest.mark.parametrize("failing_step", range(5))
+@pytest.mark.parametrize("failing_step", range(3))
 def test_a_failure_at_any_step_leaves_the_earlier_files(tmp_path, monkeypatch, fault, failing_step):
     write_together(tmp_path, {"a": "old", "c": "old"})
     steps, replace = iter(range(100)), os.replace

@@ -40,8 +40,8 @@ REFERENCES = {
 }
 
 _METHODS = {
-    "auto": "MetricSDR, the package's own estimator, which builds on the distance surrogates of "
-    "surrogate-assisted dimension reduction (Soale & Dong 2024)",
+    "auto": "MetricSDR, which fits a smooth multi-index model to features of the distances between "
+    "responses (building on Soale & Dong 2024)",
     "ols": "ordinary least squares (Li & Duan 1989)",
     "sir": "sliced inverse regression (Li 1991)",
     "save": "sliced average variance estimation (Cook & Weisberg 1991)",

@@ -32,6 +32,7 @@ STYLE = {
 }
 MOST_LOADINGS = 30
 
+_LEVELS = ("low score", "middle", "high")
 _WIDTH = 4.4  # inches: two fit a desktop page, and one is still legible on a phone
 _PICTURES: dict[Callable[..., Axes], tuple[int, str]] = {
     along.ridgelines: (
@@ -98,8 +99,8 @@ def estimates(facts: dict[str, Any]) -> Iterator[Picture]:
         scores = np.array(fit["dimension_scores"], dtype=float)
         yield Picture(
             _svg(partial(plots.dimension, scores, fit["n_directions"]), 2.6),
-            "The choice of the number of directions. Where the criterion is nearly level, so is "
-            "the evidence.",
+            "The choice of the number of directions. Numbers with nearly the same criterion fit "
+            "about equally well.",
         )
 
 
@@ -137,7 +138,7 @@ def _fitted(record: Record, k: int) -> Iterator[Picture]:
     )
     if not isinstance(Y, Distributions | Curves):
         caption += " The entries that change most are drawn."
-    yield Picture(_svg(lambda ax: plots.fitted(Y, ax=ax), 3.6), caption)
+    yield Picture(_svg(lambda ax: plots.fitted(Y, _LEVELS, ax), 3.6), caption)
 
 
 def _trends(record: Record, facts: dict[str, Any], k: int) -> Iterator[Picture]:
@@ -188,5 +189,7 @@ def _svg(draw: Callable[..., object], height: float) -> str:
     figure = Figure(figsize=(_WIDTH, height), layout="constrained")
     draw(ax=figure.subplots())
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+    # Only dense marks are pixels. Panels of matrices compress poorly, so they get fewer.
+    dpi = 130 if figure.axes[0].child_axes else 200
+    figure.savefig(buffer, format="svg", dpi=dpi, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode()

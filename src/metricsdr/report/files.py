@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,17 +40,17 @@ def write_together(folder: Path, contents: Mapping[str, str]) -> None:
         new.mkdir()
         old.mkdir()
         for name, text in contents.items():
-            (new / name).write_text(text, encoding="utf-8", newline="")
+            (new / name).write_text(text, "utf-8", errors="backslashreplace", newline="")
+            if (folder / name).exists():
+                shutil.copy2(folder / name, old / name)
         try:
             for name in contents:
-                if os.path.lexists(folder / name):
-                    os.replace(folder / name, old / name)
                 os.replace(new / name, folder / name)
         except BaseException:
             # Windows refuses to replace a file that is open in a spreadsheet: undo the others.
-            for name in contents:
-                if os.path.lexists(old / name):
+            for name in (name for name in contents if not (new / name).exists()):
+                if (old / name).exists():
                     os.replace(old / name, folder / name)
-                elif not (new / name).exists():
+                else:
                     (folder / name).unlink()
             raise

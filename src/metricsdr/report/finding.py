@@ -1,6 +1,7 @@
 """The result in plain words, and the reasons to doubt it."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 from metricsdr.report.record import LEVEL
@@ -8,13 +9,14 @@ from metricsdr.report.words import NOUNS, PARTS, count, decimals, number, pvalue
 
 Facts = dict[str, Any]
 
-# Of the largest Δ. For one direction it is an angle of 30°.
+# Of the largest Δ. For one direction the two limits are the same.
 _LARGE_MOVE = 0.5
+_LARGE_ANGLE = 30
 _CLEAR_TREND = 0.3
 
 
 def finding(status: str, facts: Facts) -> dict[str, Any]:
-    details = _no_link(facts) if status == "none" else _link(facts)
+    details = _no_link(facts) if status == "none" else _link(status, facts)
     return {
         "status": status,
         "headline": _headline(status, facts),
@@ -62,30 +64,37 @@ def _no_link(facts: Facts) -> Iterator[str]:
         )
 
 
-def _link(facts: Facts) -> Iterator[str]:
+def _link(status: str, facts: Facts) -> Iterator[str]:
     n_predictors, d = len(facts["data"]["predictors"]), facts["fit"]["n_directions"]
     if facts["predictor_tests"] and n_predictors > 1:
-        clear = _clear_predictors(facts)
-        verdict = f"{series(clear, 12)} still {'matters' if len(clear) == 1 else 'matter'}"
+        who = "These matter" if len(clear := _clear_predictors(facts)) > 1 else "One matters"
+        given = f"once the others are known, allowing for {n_predictors} tests"
         yield (
-            f"Given the other predictors, and allowing for {n_predictors} tests, "
-            f"{verdict if clear else 'no single predictor stands out'}."
+            f"{who} {given}: {series(clear, 12)}." if clear else f"No predictor stands out {given}."
         )
-    how = "The data suggest" if facts["fit"]["dimension_chosen"] else "As requested, the fit has"
+    chosen = status == "found" and facts["fit"]["dimension_chosen"]
     weighted = "a weighted sum" if d == 1 else "each a weighted sum"
+    how = "The data suggest" if chosen else "The fit has"
     yield f"{how} {count(d, 'direction')}, {weighted} of the predictors."
     for direction in range(1, d + 1):
         yield f"Direction {direction} {_make_up(facts, direction)}"
-    loaded = [row["predictor"] for row in facts["loadings"] if _sign(row)]
-    unloaded = [
-        name
-        for name in _clear_predictors(facts)
-        if not any(coded == name or coded.startswith(f"{name}[") for coded in loaded)
-    ]
-    if unloaded and loaded:
+    yield from _disagreements(facts)
+
+
+def _disagreements(facts: Facts) -> Iterator[str]:
+    """Where a predictor's test and its loadings tell different stories."""
+    coded = [row["predictor"] for row in facts["loadings"] if _sign(row)]
+    tests = {test["predictor"]: test["pvalue"] for test in facts["predictor_tests"] or []}
+    loaded = [name for name in tests if any(f"{c}[".startswith(f"{name}[") for c in coded)]
+    if loaded and (unloaded := [name for name in _clear_predictors(facts) if name not in loaded]):
         yield (
             f"The tests point to {series(unloaded)}, but the loadings do not. The estimate may be "
             "too rough to show that link, or the link may lie along a further direction."
+        )
+    if unconfirmed := [name for name in loaded if tests[name] > LEVEL]:
+        yield (
+            f"The loadings point to {series(unconfirmed)}, but the tests do not. A loading can "
+            "stand in for a curved effect of a related predictor."
         )
 
 
@@ -131,18 +140,24 @@ def _cautions(status: str, facts: Facts) -> Iterator[str]:
     if influence := facts["influence"]:
         if (without := influence["without"]) and without["delta"] > large:
             yield (
-                f"The directions change a great deal (Δ = {decimals(without['delta'])}) without "
-                f"the {count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
+                f"The fit changes a great deal (Δ = {decimals(without['delta'])}) without the "
+                f"{count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
+                f"{_first_holds([without])}"
             )
         for group in influence["masked_groups"] or []:
             yield f"{series(group['ids'])} are influential together, and mask one another."
-    deltas = [row["delta"] for row in facts["sensitivity"] or []]
-    if far := sum(delta > large for delta in deltas):
+    fits = facts["sensitivity"] or []
+    if far := sum(fit["delta"] > large for fit in fits):
         yield (
-            f"Other metrics and methods disagree: {far} of {len(deltas)} fits give quite "
-            "different directions."
+            f"The result is quite different in {far} of {count(len(fits), 'fit')} with another "
+            f"metric or method.{_first_holds(fits)}"
         )
     if facts["left_out"]:
         yield f"The analysis leaves out {count(len(facts['left_out']), 'subject')}."
     for part in facts["not_computed"]:
         yield f"{PARTS[part]} could not be computed."
+
+
+def _first_holds(fits: list[Facts]) -> str:
+    angle = max(fit["first_direction_angle"] for fit in fits)
+    return f" Direction 1 holds, to within {ceil(angle)}°." if angle < _LARGE_ANGLE else ""

@@ -1,6 +1,5 @@
 """One HTML page that needs no other file, no script and no network."""
 
-import re
 import warnings
 from typing import Any
 
@@ -10,8 +9,6 @@ from matplotlib import style
 from metricsdr.report import citations, figures, words
 from metricsdr.report.record import LEVEL, MOST_PICTURED, Record
 from metricsdr.report.text import by_reason
-
-_MINUS = re.compile(r"(?<![e\d])-")
 
 
 def page(record: Record, facts: dict[str, Any]) -> str:
@@ -23,8 +20,8 @@ def page(record: Record, facts: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        number=lambda value: _MINUS.sub("−", words.number(value)),
-        decimals=lambda value: _MINUS.sub("−", words.decimals(value)),
+        number=lambda value: words.number(value).replace("-", "−"),
+        decimals=lambda value: words.decimals(value).replace("-", "−"),
         pvalue=words.pvalue,
         count=words.count,
         series=words.series,

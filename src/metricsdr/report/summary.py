@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import subspace_angles
 from scipy.stats import spearmanr
 
 from metricsdr.core.ids import as_text
+from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.report.finding import finding
 from metricsdr.report.record import MOST_PICTURED, Record
@@ -125,15 +127,21 @@ def _sensitivity(record: Record) -> list[dict[str, Any]] | None:
     """Δ from the reported fit to each of the others."""
     if record.sensitivity is None:
         return None
-    model, rows = record.model, []
+    rows = []
     for label, fit in record.sensitivity.fits.items():
         method, metric = label.split(", ", 1)
         if (method, metric) != (record.method, record.Y.metric.name):
-            delta = subspace_distance(
-                model.components_ * model.scale_, fit.components_ * fit.scale_
-            )
-            rows.append({"method": method, "metric": metric, "delta": delta})
+            rows.append({"method": method, "metric": metric, **_move(record.model, fit)})
     return rows
+
+
+def _move(model: Reducer, other: Reducer) -> dict[str, float]:
+    """Δ between two fits, and the degrees from the first direction to the other's subspace."""
+    ours, theirs = (fit.components_ * model.scale_ for fit in (model, other))
+    return {
+        "delta": subspace_distance(ours, theirs),
+        "first_direction_angle": np.degrees(subspace_angles(ours[:1].T, theirs.T)[0]),
+    }
 
 
 def _influence(record: Record) -> dict[str, Any] | None:
@@ -166,5 +174,8 @@ def _influence(record: Record) -> dict[str, Any] | None:
             )
         ],
         "without": comparison
-        and {"delta": comparison.delta, "loadings": comparison.table().reset_index()},
+        and {
+            **_move(comparison.full, comparison.reduced),
+            "loadings": comparison.table().reset_index(),
+        },
     }

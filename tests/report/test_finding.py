@@ -1,0 +1,38 @@
+import pytest
+
+from metricsdr.report.finding import finding
+
+
+@pytest.fixture
+def facts(analysis):
+    return analysis.summary()
+
+
+def test_a_clean_result_has_only_the_caution_about_who_was_left_out(facts):
+    assert finding("found", facts)["cautions"] == ["The analysis leaves out 1 subject."]
+
+
+@pytest.mark.parametrize(
+    ("status", "start"), [("weak", "There is weak evidence"), ("untested", "Whether the")]
+)
+def test_doubtful_directions_are_called_so(facts, status, start):
+    words = finding(status, facts)
+    assert words["headline"].startswith(start)
+    assert "may be noise" in words["cautions"][0]
+
+
+@pytest.mark.parametrize(("angle", "holds"), [(11.2, True), (45, False)])
+def test_a_large_move_says_whether_the_first_direction_holds(facts, angle, holds):
+    facts["influence"]["without"].update(delta=1.0, first_direction_angle=angle)
+    caution = finding("found", facts)["cautions"][0]
+    assert "changes a great deal (Δ = 1.00)" in caution
+    assert caution.endswith("Direction 1 holds, to within 12°.") == holds
+
+
+def test_tests_and_loadings_that_disagree_are_both_reported(facts):
+    dose, _, site = facts["predictor_tests"]
+    dose.update(pvalue=0.5, adjusted=0.9)
+    site.update(pvalue=0.001, adjusted=0.002)
+    details = " ".join(finding("found", facts)["details"])
+    assert "The tests point to site, but" in details
+    assert "The loadings point to dose, but" in details
