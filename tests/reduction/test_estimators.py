@@ -141,3 +141,11 @@ def test_subspace_distance():
     )
     with pytest.raises(ms.InputError, match="a row for each direction"):
         ms.subspace_distance(np.eye(3)[:, :2], np.eye(3)[:, :2])
+
+
+def test_a_gross_outlier_does_not_round_away_the_second_direction(data):
+    def directions(outlier):
+        samples = data[1] + outlier * (np.arange(103) == 0)[:, None]
+        return ms.SurrogateOLS(2).fit(data[0], ms.Distributions(samples)).components_
+
+    assert_allclose(directions(1e11), directions(1e7), atol=1e-3)

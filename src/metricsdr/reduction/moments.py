@@ -37,13 +37,20 @@ class SurrogateOLS(_Moments):
     With `n_projections=None` it is the exact limit of endless projections, (DZ)ᵀ(DZ)/n³.
     """
 
+    _resolution = 1e-26
+
     def _candidate(self, problem: Problem) -> Candidate:
         if self.surrogate == "distance" and problem.geometry.linear_time:
             return partial(self._matrix, self._ensemble(problem, most_columns=len(problem.Z)))
         return super()._candidate(problem)
 
     def _matrix(self, surrogates: Ensemble, Z: Floats) -> Floats:
-        return gram(_slopes(surrogates, Z)) / surrogates.size
+        """A root of M. Beside a gross outlier, M itself would round the second direction away."""
+        return np.linalg.qr(_slopes(surrogates, Z), mode="r") / np.sqrt(surrogates.size)
+
+    def _eigen(self, matrix: Floats) -> tuple[Floats, Floats]:
+        _, singular, vectors = np.linalg.svd(matrix)
+        return np.append(singular**2, np.zeros(len(vectors) - len(singular))), vectors.T
 
 
 class SurrogatePHD(_Moments):

@@ -26,6 +26,10 @@ class Spectral(Reducer):
     """
 
     random_state: Any
+    _resolution = 1e-14  # eigenvalues below this share of the largest are rounding error
+
+    def _eigen(self, matrix: Floats) -> tuple[Floats, Floats]:
+        return descending_eigh(matrix)
 
     @abstractmethod
     def _candidate(self, problem: Problem) -> Candidate: ...
@@ -36,8 +40,9 @@ class Spectral(Reducer):
         return self._leading(candidate(problem.Z), d)
 
     def _leading(self, matrix: Floats, d: int) -> Floats:
-        self.eigenvalues_, vectors = descending_eigh(matrix)
-        if (rank := int((self.eigenvalues_ > 1e-14 * np.abs(self.eigenvalues_).max()).sum())) < d:
+        self.eigenvalues_, vectors = self._eigen(matrix)
+        floor = self._resolution * np.abs(self.eigenvalues_).max()
+        if (rank := int((self.eigenvalues_ > floor).sum())) < d:
             raise InputError(
                 f"{type(self).__name__} can find only {rank} directions in these data, and any "
                 f"more would be arbitrary. Lower n_components from {d}, or use MetricSDR."
@@ -55,7 +60,7 @@ class Spectral(Reducer):
             noise = np.empty((n, p // 5 + 1))
             noise[problem.order] = rng.standard_normal(noise.shape)
             noise = (noise - noise.mean(axis=0)) / noise.std(axis=0)
-            values, vectors = descending_eigh(candidate(np.hstack([problem.Z, noise])))
+            values, vectors = self._eigen(candidate(np.hstack([problem.Z, noise])))
             values = np.maximum(values[: most + 1], np.finfo(float).tiny)
             scores += (vectors[p:, :most] ** 2).sum(axis=0).cumsum() + (values / values.cumsum())[
                 1:

@@ -22,7 +22,7 @@ from metricsdr.spaces.vectors import Vectors
 _SAMPLE_SIZE = 100
 _NODES = 20
 _TIMES = 30
-_LARGEST_EXPONENT = 15  # heavy-tailed predictors would now and then overflow a parameter
+_LARGEST_EXPONENT = 12  # heavy-tailed predictors would now and then overflow a parameter
 
 _FIRST, _SECOND = (1, 1, 0, 0), (0, 0, 1, 1)
 _UNIT_FIRST, _UNIT_SECOND = (0.5**0.5, 0.5**0.5, 0, 0), (0, 0, 0.5**0.5, 0.5**0.5)
@@ -76,7 +76,7 @@ def _distribution_2(rng: Generator, v: Floats) -> Response:
 
 def _distribution_3(rng: Generator, u: Floats, v: Floats) -> Response:
     """The shape is rounded up, since the printed floor can be 0."""
-    return Distributions(rng.gamma(np.ceil(_exp(u)), _exp(v / 2), (len(u), _SAMPLE_SIZE)))
+    return Distributions(rng.gamma(np.ceil(_exp(u)), np.sqrt(_exp(v)), (len(u), _SAMPLE_SIZE)))
 
 
 def _distribution_4(rng: Generator, u: Floats, v: Floats) -> Response:
