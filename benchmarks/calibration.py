@@ -1,6 +1,6 @@
 """Coverage of the intervals, and size and power of the tests, on simulated data.
 
-python -m benchmarks.calibration [coverage] [association] [predictors] [cost]
+python -m benchmarks.calibration [coverage] [size] [power] [cost]
 """
 
 import argparse
@@ -19,14 +19,13 @@ from metricsdr.reduction.subspaces import rotated_onto
 
 P = 6
 COVARIANCE = 0.5 ** np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
-# x2 is null, between two active predictors that it correlates with. So are x4 and x5.
+# x2 is null, though its correlation with the active x1 is 0.5.
 BASIS = np.array([[1.0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0]])
-NULL = [2, 4, 5]
 LINKS = {
-    "monotone": lambda u, v: u,
-    "symmetric": lambda u, v: u**2 / np.sqrt(2),
-    "bent": lambda u, v: u + u**2 / 2,
-    "two indices": lambda u, v: u,
+    "monotone": lambda u: u,
+    "symmetric": lambda u: u**2 / np.sqrt(2),
+    "bent": lambda u: u + u**2 / 2,
+    "two indices": lambda u: u,
 }
 
 
@@ -61,7 +60,7 @@ class Design:
         X = self._reshaped(normal(P) @ np.linalg.cholesky(COVARIANCE).T, normal(P), rng)
         u, v = (X[:, 0] + X[:, 1]) / np.sqrt(3), X[:, 3]
         noise = normal(2) / 2
-        first = self.strength * LINKS[self.link](u, v) + noise[:, 0]
+        first = self.strength * LINKS[self.link](u) + noise[:, 0]
         second = self.strength * v * (self.link == "two indices") + noise[:, 1]
         table = pd.DataFrame(X).add_prefix("x")
         if self.predictors == "mixed":
@@ -92,7 +91,7 @@ class Design:
     def labels(self):
         return {
             "response": self.response,
-            "link": self.link if self.strength else "none",
+            "link": self.link,
             "predictors": self.predictors,
             "groups": self.groups or "",
         }
@@ -112,7 +111,6 @@ SETTINGS = [
     replace(CURVES, groups=20),
     Design(predictors="heavy-tailed"),
     replace(CURVES, predictors="mixed"),
-    Design(predictors="non-linear", link="bent"),
     replace(CURVES, predictors="non-linear", link="bent"),
     Design(predictors="non-linear", link="bent", groups=50),
 ]
@@ -146,46 +144,41 @@ def coverage(options):
             }
 
 
-def rejections(test, design, options, **more):
-    return [
+def rejected(test, design, options, **more):
+    """For each sample, which p-values are at most 5%. With 199 draws that level is attainable."""
+    results = [
         test(X, Y, n_permutations=199, **keywords, **more)
         for X, Y, keywords in samples(design, options)
     ]
+    if test is ms.association_test:
+        return np.array([result.pvalue for result in results]) <= 0.05
+    return np.array([[result.pvalues, result.adjusted] for result in results]) <= 0.05
 
 
-def association(options):
-    def rate(design, **more):
-        results = rejections(ms.association_test, design, options, **more)
-        return f"{np.mean([result.pvalue <= 0.05 for result in results]):.1%}"
-
+def size(options):
     for design in SETTINGS:
-        yield {
-            **design.labels(),
-            "size": rate(replace(design, strength=0.0)),
-            "size, given x0 and x1": rate(design, confounders=["x0", "x1"]),
-            "power, weak monotone": rate(replace(design, link="monotone", strength=0.15)),
-            "power, symmetric": rate(replace(design, link="symmetric", strength=0.5)),
+        each = rejected(ms.predictor_tests, design, options)
+        rates = {
+            "overall, no link": rejected(ms.association_test, replace(design, strength=0), options),
+            "overall, given x0 and x1": rejected(
+                ms.association_test, design, options, confounders=["x0", "x1"]
+            ),
+            "x2": each[:, 0, 2],
+            "x3, x4, x5": each[:, 0, 3:],
+            "any of x2-x5, adjusted": each[:, 1, 2:].any(axis=1),
         }
+        yield design.labels() | {name: f"{rate.mean():.1%}" for name, rate in rates.items()}
 
 
-def predictors(options):
-    def rejected(design):
-        results = rejections(ms.predictor_tests, design, options)
-        return np.array([[result.pvalues, result.adjusted] for result in results]) <= 0.05
-
-    for design in SETTINGS:
-        strong = rejected(design)
-        weak = rejected(replace(design, link="monotone", strength=0.25))
-        symmetric = rejected(replace(design, link="symmetric"))
-        yield {
-            **design.labels(),
-            "size: x2, x4, x5": ", ".join(f"{rate:.1%}" for rate in strong[:, 0, NULL].mean(0)),
-            "any false finding, adjusted": f"{strong[:, 1, 2:].any(axis=1).mean():.1%}",
-            "size, symmetric": f"{symmetric[:, 0, NULL].mean():.1%}",
-            "power": f"{strong[:, 0, :2].mean():.1%}",
-            "power, weak": f"{weak[:, 0, :2].mean():.1%}",
-            "power, symmetric": f"{symmetric[:, 0, :2].mean():.1%}",
-        }
+def power(options):
+    for setting in SETTINGS[1:3]:
+        for link, strength in [("monotone", 0.15), ("monotone", 0.3), ("symmetric", 0.5)]:
+            design = replace(setting, link=link, strength=strength)
+            yield design.labels() | {
+                "strength": strength,
+                "overall": f"{rejected(ms.association_test, design, options).mean():.0%}",
+                "x0, x1": f"{rejected(ms.predictor_tests, design, options)[:, 0, :2].mean():.0%}",
+            }
 
 
 def cost(options):
@@ -219,7 +212,7 @@ def seconds(function, times):
 
 
 def main():
-    studies = {study.__name__: study for study in (coverage, association, predictors, cost)}
+    studies = {study.__name__: study for study in (coverage, size, power, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--repeats", type=int, default=300)
