@@ -126,6 +126,7 @@ def test_groups_are_the_unit_and_confounders_have_no_loading(study, tmp_path):
     analysis = ms.analyze(*study, method="sa-sir", dims=2, groups=people, confounders=["site"])
     page = page_of(analysis, tmp_path)
     assert "with site held fixed" in page
+    assert "was set, not estimated" in page
     assert "30 groups were the units" in page
     assert list(read(tmp_path, "influence.csv").index) == people[::2]
     assert len(read(tmp_path, "scores.csv")) == 60
@@ -137,7 +138,7 @@ def test_a_part_that_cannot_be_computed_is_explained(tmp_path):
     analysis = ms.analyze(*example("samples", n=6, p=4), method="sa-ols", dims=1)
     page = page_of(analysis, tmp_path)
     assert "needs at least 7 subjects" in page
-    assert "needs at least 7 subjects" in analysis.text()
+    assert "needs at least 7 subjects" in " ".join(analysis.text().split())
     assert read(tmp_path, "influence.csv").isna().all(axis=None)
 
 

@@ -13,7 +13,7 @@ _MOST_NAMED = 6
 def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None) -> Axes:
     """Cook's distance by row, with the ids of the largest above the threshold."""
     heights = style.per_subject(values, len(ids), "values")
-    rows, flagged = np.arange(1.0, len(ids) + 1), heights > threshold
+    rows, flagged = np.arange(len(ids)), heights > threshold
     ax = style.prepared(ax)
     many = len(rows) > style.MOST_VECTOR_MARKS
     ax.vlines(rows, 0, np.nan_to_num(heights), color=style.GREY, linewidth=0.6, rasterized=many)

@@ -94,7 +94,7 @@ def _disagreements(facts: Facts) -> Iterator[str]:
     if unconfirmed := [name for name in loaded if tests[name] > LEVEL]:
         yield (
             f"The loadings point to {series(unconfirmed)}, but the tests do not. A loading can "
-            "stand in for a curved effect of a related predictor."
+            "be chance, or stand in for a curved effect of a related predictor."
         )
 
 
@@ -124,7 +124,8 @@ def _trend(facts: Facts, direction: int) -> str:
         return ""
     name = best["summary"]
     if facts["data"]["response"] not in ("Vectors", "Directions"):  # those are the user's columns
-        name = f"the {name if name.startswith('Shannon') else name[0].lower() + name[1:]}"
+        name = name if name.startswith("Shannon") else name[0].lower() + name[1:]
+        name = name if name.startswith("principal") else f"the {name}"
     return (
         f" From its lowest 20% of subjects to its highest 20%, {name} typically goes "
         f"from {number(best['lowest_fifth'])} to {number(best['highest_fifth'])}."
@@ -136,6 +137,15 @@ def _cautions(status: str, facts: Facts) -> Iterator[str]:
         yield "The estimator's own check found no link, so the directions may be noise."
     if status == "untested":
         yield "Without that test, the directions may be noise."
+    if (
+        status != "none"
+        and not facts["fit"]["dimension_chosen"]
+        and facts["fit"]["n_directions"] > 1
+    ):
+        yield (
+            "The number of directions was set, not estimated. Any beyond what the data support are "
+            "noise, even where their intervals exclude zero."
+        )
     large = _LARGE_MOVE * (facts["fit"]["largest_delta"] or 1)
     if influence := facts["influence"]:
         if (without := influence["without"]) and without["delta"] > large:

@@ -42,7 +42,10 @@ def _paragraphs(facts: dict[str, Any]) -> Iterator[list[str]]:
             _wrapped(f"Left out: {series(ids, 20)} ({reason})")
             for reason, ids in by_reason(facts["left_out"]).items()
         ),
-        *(_wrapped(f"{PARTS[part]}: {why}") for part, why in facts["not_computed"].items()),
+        *(
+            _wrapped(f"{PARTS[part]} could not be computed. {why}")
+            for part, why in facts["not_computed"].items()
+        ),
         *(
             _wrapped(f"Note: {note['text']}")
             for note in facts["notes"]
