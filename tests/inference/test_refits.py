@@ -9,6 +9,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 
 import metricsdr as ms
+from metricsdr.reduction.methods import named_estimator
 from tests.examples import KINDS, example
 
 OLS = ms.SurrogateOLS()
@@ -125,3 +126,15 @@ def test_too_few_subjects_for_any_resample(analysis, rng):
 def test_bad_options_are_refused(call, message):
     with pytest.raises(ms.InputError, match=message):
         call(*example("scalar"))
+
+
+@pytest.mark.parametrize("method", ["auto", "sa-sir", "sa-opg", "wire"])
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_other_estimators_cope_with_a_missing_level(method, adjusted):
+    X, Y = example("samples", n=60)
+    X = pd.DataFrame(X).add_prefix("x").assign(site=["a"] + ["m"] * 29 + ["n"] * 29 + ["z"])
+    estimator = named_estimator(method, 1)
+    estimator = ms.Adjusted(estimator, "x2") if adjusted else estimator
+    first = ms.bootstrap(estimator, X, Y, n_resamples=6).resamples[:, 0]
+    assert np.isnan(first[:, -1]).any()
+    assert np.median(first[:, 0]) > 0.8

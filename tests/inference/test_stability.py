@@ -17,7 +17,7 @@ from tests.examples import example
         ms.SurrogateOLS(),
         ms.SurrogateSIR(2, n_projections=30),
         ms.SurrogateOLS(shrinkage=0.3),
-        ms.Adjusted(ms.SurrogateOLS(2), [3]),
+        ms.Adjusted(ms.SurrogateOLS(2), [0]),
     ],
     ids=repr,
 )

@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV
 
 import metricsdr as ms
 from metricsdr.reduction.methods import METHODS, named_estimator
+from metricsdr.reduction.residuals import regress_out, residual_response
 
 
 @pytest.fixture
@@ -83,3 +84,29 @@ def test_bad_confounders_are_refused(confounders, message, confounded):
     X["altitude"] = X["site"].map({"north": 0.1, "south": 700, "west": 30})
     with pytest.raises(ms.InputError, match=message):
         ms.Adjusted(ms.SurrogateOLS(), confounders).fit(X, y)
+
+
+def test_residual_distances_are_those_of_the_residual_vectors(rng):
+    confounders = rng.normal(size=(40, 2))
+    vectors = confounders @ rng.normal(size=(2, 3)) + rng.normal(size=(40, 3))
+    found = residual_response(ms.Vectors(vectors), np.c_[confounders, np.full(40, 0.1)])
+    expected = ms.Vectors(regress_out(vectors, confounders)[1])
+    assert_allclose(found.distances(), expected.distances())
+
+
+def test_a_huge_site_effect_costs_no_accuracy(confounded, rng):
+    X, y = confounded
+    samples = y[:, None] + rng.normal(size=(150, 20))
+    first, second = (
+        ms.Adjusted(ms.SurrogateSIR(), "site").fit(
+            X, ms.Distributions(samples + shift * (X[["site"]] == "west").to_numpy(), metric="w2")
+        )
+        for shift in (0, 100)
+    )
+    assert_allclose(first.components_, second.components_, atol=1e-3)
+
+
+def test_one_wild_response_is_not_spread_over_its_site(confounded):
+    X, y = confounded
+    y[0] = 1e6
+    assert not ms.Adjusted(ms.SurrogateSIR(), "site").fit(X, y).adjusts_response_

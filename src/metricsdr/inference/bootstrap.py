@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.inference.refits import Refits
-from metricsdr.reduction.adjusted import regress_out
+from metricsdr.reduction.residuals import regress_out
 from metricsdr.reduction.subspaces import rotated_onto
 
 _FEWEST_DEGREES = 0.75

@@ -2,30 +2,31 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import qr
 from sklearn.base import clone
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.groups import group_codes
 from metricsdr.core.resampling import Units, resample
-from metricsdr.core.whitening import whiten
+from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.geometry.order import canonical_order
-from metricsdr.reduction.adjusted import Adjusted, regress_out, require_reducer
+from metricsdr.reduction.adjusted import Adjusted, require_reducer
 from metricsdr.reduction.base import Problem, Reducer, as_components
+from metricsdr.reduction.residuals import regress_out, residual_response
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.pairing import Paired, pair, require_variation
 
 Draw = Callable[[np.random.Generator], Rows]
 
 _MOST_DRAWS = 30
-_NO_VARIATION = 1e-5
+_NO_VARIATION = 1e-8
 
 
 def units_of(data: Paired, groups: Any) -> Units:
@@ -97,39 +98,39 @@ class Refits:
 
     def _loadings(self, estimator: Reducer, rows: Rows) -> Floats:
         X, Y, d = self.X[rows], self.Y[rows], self.fit.n_components_
-        if self.confounders.size:
+        if isinstance(self.fit, Adjusted):
             X = regress_out(X, self.confounders[rows])[1]
-        names, shrinkage = self.fit.predictor_names_, getattr(estimator, "shrinkage", None)
+            if self.fit.adjusts_response_:
+                Y = residual_response(Y, self.confounders[rows])
         require_variation(Y)
-        kept = known = np.ones(X.shape[1], dtype=bool)
-        try:
-            whitened = whiten(X, names, shrinkage)
-            if whitened.scale.min() < _NO_VARIATION**2:
-                raise InputError("A predictor is constant once the confounders are held fixed.")
-        except InputError:
-            kept, known = _identified(X, bool(shrinkage))
-            if known.sum() < d or kept.sum() <= d:
-                raise
-            whitened = whiten(X[:, kept], np.array(names)[kept].tolist(), shrinkage)
-        loadings = np.empty((d, X.shape[1]))
+        shrinkage = getattr(estimator, "shrinkage", None)
+        whitened, known = _whitened(X, self.fit.predictor_names_, shrinkage, d)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the full fit warns
             directions = copy(estimator)._directions(Problem(whitened, Y), d)
-        loadings[:, kept] = as_components(whitened, directions)
-        loadings[:, ~known] = np.nan
-        return loadings
+        return np.where(known, as_components(whitened, directions), np.nan)
 
 
-def _identified(X: Floats, shrunk: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Columns that span the same scores as all of X, and those whose loading is then unique."""
-    kept = X.std(axis=0) > _NO_VARIATION
-    if shrunk:
-        return kept, kept
-    centred = X - X.mean(axis=0)
-    values, vectors = np.linalg.eigh(centred.T @ centred / len(X))
-    null = vectors[:, values < _NO_VARIATION**2 * max(values[-1], 1)]
-    kept = np.ones_like(kept)
-    kept[qr(null.T, mode="r", pivoting=True)[1][: null.shape[1]]] = False
-    return kept, np.linalg.norm(null, axis=1) < 1e-4
+def _whitened(X: Floats, names: list[str], shrinkage: Any, d: int) -> tuple[Whitened, np.ndarray]:
+    """X whitened within the span that it has, and which columns have a unique loading there."""
+    varies = np.ptp(X, axis=0) > _NO_VARIATION
+    if varies.all():
+        with suppress(InputError):
+            return whiten(X, names, shrinkage), varies
+    if varies.sum() >= d:
+        part = whiten(X[:, varies], names, shrinkage or _NO_VARIATION**2)
+        root, scale, known = (
+            np.zeros((len(names), part.Z.shape[1])),
+            np.ones(len(names)),
+            varies.copy(),
+        )
+        root[varies], scale[varies] = part.root, part.scale
+        if not shrinkage:
+            known[varies] = (np.linalg.qr(part.root).Q ** 2).sum(axis=1) > 1 - _NO_VARIATION
+        if known.sum() >= d:
+            return Whitened(part.Z, X.mean(axis=0), scale, root), known
+    raise InputError(
+        f"Its {len(np.unique(X, axis=0))} distinct rows leave the predictors constant or collinear."
+    )
 
 
 def _too_many(fault: str) -> InputError:

@@ -19,7 +19,7 @@ from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.pairing import pair
 
-_ESTIMATORS = ("sa-ols", "sa-sir")
+_ESTIMATORS = ("auto", "sa-ols", "sa-sir")
 _ALL_SHORTEST_PATHS = ("closeness", "betweenness")
 _SLOW = "It is slow, so it is fitted only when named in metrics=."
 
@@ -60,9 +60,10 @@ def sensitivity(
 ) -> Sensitivity:
     """Fit every estimator under every metric, and compare the fits.
 
-    `estimators` lists estimators or their short names, or maps labels to them; by default sa-OLS
-    and sa-SIR. `metrics` defaults to Y's own and the other quick ones of its kind. All fits have
-    `n_components` directions; by default, as many as the first estimator finds.
+    `estimators` lists estimators or their short names, or maps labels to them; by default
+    MetricSDR, sa-OLS and sa-SIR. `metrics` defaults to Y's own and the other quick ones of its
+    kind. All fits have `n_components` directions; by default as many as the first estimator finds,
+    which is one if it is given by name.
     """
     response = pair(X, Y).Y
     labelled = _labelled(_ESTIMATORS if estimators is None else estimators)

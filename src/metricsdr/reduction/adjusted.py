@@ -11,16 +11,21 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.predictors import Coding, match_columns
 from metricsdr.reduction.base import Problem, Reducer, signs
+from metricsdr.reduction.residuals import regress_out, residual_response, spread
+from metricsdr.reduction.surrogates import MOST_FOR_ALL_PAIRS
+from metricsdr.spaces.base import Response
 from metricsdr.spaces.pairing import pair
 
 _EXPLAINED = 1e-7
+_CLOSER = 0.98
 
 
 class Adjusted(Reducer):
     """Any estimator, fitted to what the confounders leave of the other predictors.
 
     `confounders` are columns of X, by name or by position. Each other predictor is regressed on
-    them, so the scores are uncorrelated with them. `components_` covers the other predictors, in
+    them, so the scores are uncorrelated with them. So is the response, where that brings the
+    responses closer together (`adjusts_response_`). `components_` covers the other predictors, in
     their own units. `estimator_` is the inner fit, whose fitted attributes can be read here too.
     """
 
@@ -44,12 +49,26 @@ class Adjusted(Reducer):
         self.mean_, self.scale_ = others.mean(axis=0), others.std(axis=0)
         self.confounder_mean_ = confounders.mean(axis=0)
         self.slopes_, left = regress_out(others, confounders)
-        require_unexplained(others, left, self.predictor_names_)
-        fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), data.Y)
+        _require_unexplained(others, left, self.predictor_names_)
+        response = self._response(data.Y, confounders)
+        self.adjusts_response_ = response is not data.Y
+        fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), response)
+        if len(response) > MOST_FOR_ALL_PAIRS:
+            fit.notes_.append(
+                f"Past {MOST_FOR_ALL_PAIRS:,} subjects the confounders are taken out of the predictors "
+                "only, and act as noise in the response."
+            )
         # The sign rule goes by the predictors' own standard deviations, not the residuals'.
         fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
         self.estimator_, self.components_ = fit, fit.components_
         return self
+
+    def _response(self, response: Response, confounders: Floats) -> Response:
+        """Left in, the confounders' effect is noise. Wild responses can make it worse taken out."""
+        if not confounders.size or len(response) > MOST_FOR_ALL_PAIRS:
+            return response
+        residual = residual_response(response, confounders)
+        return residual if spread(residual) < _CLOSER * spread(response) else response
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         return self.estimator._directions(problem, d)
@@ -104,17 +123,7 @@ def _column(columns: tuple[str, ...], key: Any) -> str:
     )
 
 
-def regress_out(values: Floats, confounders: Floats) -> tuple[Floats, Floats]:
-    """Least squares with an intercept: the slopes and the residuals."""
-    centred, design = values - values.mean(axis=0), confounders - confounders[0]
-    design -= design.mean(axis=0)
-    lengths = np.linalg.norm(design, axis=0)
-    lengths[lengths == 0] = 1
-    slopes = np.linalg.lstsq(design / lengths, centred, rcond=1e-10)[0] / lengths[:, None]
-    return slopes, centred - design @ slopes
-
-
-def require_unexplained(values: Floats, residuals: Floats, names: list[str]) -> None:
+def _require_unexplained(values: Floats, residuals: Floats, names: list[str]) -> None:
     gone = (residuals.std(axis=0) <= _EXPLAINED * values.std(axis=0)) | (
         np.ptp(values, axis=0) == 0
     )
