@@ -174,3 +174,14 @@ def test_subjects_that_mask_one_another_are_a_caution(data_dir):
 def test_a_bad_argument_raises(study, options, message):
     with pytest.raises(ms.InputError, match=message):
         ms.analyze(*study, **{"method": "sa-ols"} | options)
+
+
+@pytest.mark.usefixtures("quickly")
+def test_sensitivity_on_a_subset_says_so_and_compares_like_with_like(monkeypatch):
+    for module in ("analysis", "summary"):
+        monkeypatch.setattr(f"metricsdr.report.{module}.MOST_COMPARED", 20)
+    # For numbers, the three metrics of vectors are the same up to scale.
+    summary = ms.analyze(*example("scalar"), method="sa-ols", dims=1).summary()
+    assert any("20 of the 40 subjects" in note["text"] for note in summary["notes"])
+    deltas = [row["delta"] for row in summary["sensitivity"] if row["method"] == "sa-ols"]
+    np.testing.assert_allclose(deltas, [0, 0], atol=1e-6)

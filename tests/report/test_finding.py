@@ -36,3 +36,8 @@ def test_tests_and_loadings_that_disagree_are_both_reported(facts):
     details = " ".join(finding("found", facts)["details"])
     assert "The tests point to site, but" in details
     assert "The loadings point to dose, but" in details
+
+
+def test_a_trifling_loading_is_not_named(facts):
+    facts["loadings"][2].update(standardised_loading=0.004, lower=0.001, upper=0.01)
+    assert "site" not in " ".join(finding("found", facts)["details"])

@@ -13,6 +13,7 @@ import pandas as pd
 
 from metricsdr.core.errors import InputError
 from metricsdr.core.groups import group_codes
+from metricsdr.core.predictors import take_rows
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.inference.association import association_test
 from metricsdr.inference.bootstrap import bootstrap
@@ -30,7 +31,7 @@ from metricsdr.regression.frechet import FrechetRegression
 from metricsdr.report import OUTPUT_FILES
 from metricsdr.report.files import csv_text, write_together
 from metricsdr.report.page import page
-from metricsdr.report.record import FITTED_AT, MOST_PICTURED, Record
+from metricsdr.report.record import FITTED_AT, MOST_COMPARED, MOST_PICTURED, Record
 from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.spaces.base import Response
@@ -173,14 +174,27 @@ def _sensitivity(record: Record, X: Any, n_jobs: int | None) -> Sensitivity:
         method: _estimator(method, d, record.confounders, record.random_state)
         for method in (record.method, *_OTHER_METHODS)
     }
-    return sensitivity(X, record.Y, estimators=estimators, n_components=d, n_jobs=n_jobs)
+    Y = record.Y
+    if len(Y) > MOST_COMPARED:
+        rows = _spread_over(record.scores[:, 0], MOST_COMPARED)
+        note = (
+            f"The fits use {len(rows):,} of the {len(Y):,} subjects, spread over direction 1. Δ is "
+            "measured from the reported method's fit to those subjects."
+        )
+        record.add_notes("sensitivity", [note])
+        X, Y = take_rows(X, rows), Y[rows]
+    return sensitivity(X, Y, estimators=estimators, n_components=d, n_jobs=n_jobs)
+
+
+def _spread_over(index: np.ndarray, most: int) -> np.ndarray:
+    return np.sort(evenly(np.argsort(index, kind="stable"), most))
 
 
 def _summaries(Y: Response, index: np.ndarray) -> pd.DataFrame:
     rows = np.arange(len(Y))
     if isinstance(Y, Networks):
         most = max(int(_NETWORK_STEPS / len(Y.nodes) ** 3), _FEWEST_NETWORKS)
-        rows = np.sort(evenly(np.argsort(index, kind="stable"), most))
+        rows = _spread_over(index, most)
     return summaries(Y if len(rows) == len(Y) else Y[rows]).set_axis(rows)
 
 

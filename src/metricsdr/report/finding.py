@@ -12,6 +12,7 @@ Facts = dict[str, Any]
 # Of the largest Δ. For one direction the two limits are the same.
 _LARGE_MOVE = 0.5
 _LARGE_ANGLE = 30
+_SMALLEST_NAMED = 0.1  # standardised; with many subjects, trifling loadings exclude zero too
 _CLEAR_TREND = 0.3
 
 
@@ -83,24 +84,30 @@ def _link(status: str, facts: Facts) -> Iterator[str]:
 
 def _disagreements(facts: Facts) -> Iterator[str]:
     """Where a predictor's test and its loadings tell different stories."""
-    coded = [row["predictor"] for row in facts["loadings"] if _sign(row)]
     tests = {test["predictor"]: test["pvalue"] for test in facts["predictor_tests"] or []}
-    loaded = [name for name in tests if any(f"{c}[".startswith(f"{name}[") for c in coded)]
+
+    def with_loading(least: float) -> list[str]:
+        coded = [row["predictor"] for row in facts["loadings"] if _sign(row, least)]
+        return [name for name in tests if any(f"{c}[".startswith(f"{name}[") for c in coded)]
+
+    loaded = with_loading(0)
     if loaded and (unloaded := [name for name in _clear_predictors(facts) if name not in loaded]):
         yield (
             f"The tests point to {series(unloaded)}, but the loadings do not. The estimate may be "
             "too rough to show that link, or the link may lie along a further direction."
         )
-    if unconfirmed := [name for name in loaded if tests[name] > LEVEL]:
+    if unconfirmed := [name for name in with_loading(_SMALLEST_NAMED) if tests[name] > LEVEL]:
         yield (
             f"The loadings point to {series(unconfirmed)}, but the tests do not. A loading can "
             "be chance, or stand in for a curved effect of a related predictor."
         )
 
 
-def _sign(row: Facts) -> int:
-    """Of a loading whose interval excludes zero; otherwise 0."""
-    return 0 if row["lower"] is None else (row["lower"] > 0) - (row["upper"] < 0)
+def _sign(row: Facts, least: float = _SMALLEST_NAMED) -> int:
+    """Of a loading of some size whose interval excludes zero; otherwise 0."""
+    if row["lower"] is None or abs(row["standardised_loading"]) < least:
+        return 0
+    return (row["lower"] > 0) - (row["upper"] < 0)
 
 
 def _make_up(facts: Facts, direction: int) -> str:
@@ -112,7 +119,9 @@ def _make_up(facts: Facts, direction: int) -> str:
     if clauses := [f"{verb} with {series(names, 4)}" for verb, names in moves if names]:
         return f"{', and '.join(clauses)}.{_trend(facts, direction)}"
     doubt = (
-        "no loading is clearly apart from zero" if facts["n_resamples"] else "it has no intervals"
+        "no sizeable loading is clearly apart from zero"
+        if facts["n_resamples"]
+        else "it has no intervals"
     )
     return f"leans most on {rows[0]['predictor']}, but {doubt}."
 

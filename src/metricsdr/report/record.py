@@ -22,6 +22,7 @@ from metricsdr.spaces.base import Response
 LEVEL = 0.05
 FITTED_AT = (0.1, 0.5, 0.9)
 MOST_PICTURED = 3
+MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
 
 
 @dataclass(repr=False, eq=False)

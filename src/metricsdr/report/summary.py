@@ -14,7 +14,7 @@ from metricsdr.core.ids import as_text
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.report.finding import finding
-from metricsdr.report.record import MOST_PICTURED, Record
+from metricsdr.report.record import MOST_COMPARED, MOST_PICTURED, Record
 
 FORMAT_VERSION = 1
 FALSE_ALARM = 0.01
@@ -127,12 +127,13 @@ def _sensitivity(record: Record) -> list[dict[str, Any]] | None:
     """Δ from the reported fit to each of the others."""
     if record.sensitivity is None:
         return None
-    rows = []
-    for label, fit in record.sensitivity.fits.items():
-        method, metric = label.split(", ", 1)
-        if (method, metric) != (record.method, record.Y.metric.name):
-            rows.append({"method": method, "metric": metric, **_move(record.model, fit)})
-    return rows
+    fits = {tuple(label.split(", ", 1)): fit for label, fit in record.sensitivity.fits.items()}
+    own = fits.pop((record.method, record.Y.metric.name), record.model)
+    reference = own if len(record.Y) > MOST_COMPARED else record.model
+    return [
+        {"method": method, "metric": metric, **_move(reference, fit)}
+        for (method, metric), fit in fits.items()
+    ]
 
 
 def _move(model: Reducer, other: Reducer) -> dict[str, float]:
