@@ -83,3 +83,9 @@ def test_a_splitter_cuts_a_distance_matrix_on_both_axes():
 def test_unusable_responses(Y, message):
     with pytest.raises(ms.InputError, match=message):
         ms.SurrogateSIR().fit(example("scalar")[0], Y)
+
+
+def test_an_index_of_several_levels_gives_tuples_as_ids():
+    X, Y = example("scalar")
+    table = pd.DataFrame(X, pd.MultiIndex.from_product([["a", "b"], range(20)]))
+    assert ms.cooks_distance(table, Y).table().index[21] == ("b", 1)

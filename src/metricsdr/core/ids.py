@@ -12,7 +12,11 @@ def index_ids(data: Any) -> pd.Index | None:
     if not isinstance(data, pd.DataFrame | pd.Series):
         return None
     index = data.index
-    return None if index.name is None and index.equals(pd.RangeIndex(len(index))) else index
+    return (
+        None
+        if index.name is None and index.equals(pd.RangeIndex(len(index)))
+        else index.to_flat_index()
+    )
 
 
 def checked_ids(ids: Any, n: int, what: str) -> pd.Index:

@@ -81,6 +81,9 @@ class Distributions(Response):
         all_weights = None if weights is None else self._for_each(weights, "the weights")
         kept, masses, dropped = [], [], 0
         for i, sample in enumerate(samples):
+            if weights is None and len(sample) and all_finite(sample):
+                kept.append(sample)
+                continue
             present = ~np.isnan(sample)
             if not present.any():
                 raise InputError(f"The sample of {self.subject(i)} is empty. Leave it out.")

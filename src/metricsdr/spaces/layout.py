@@ -50,13 +50,19 @@ def long_rows(table: pd.DataFrame, id: str, *columns: str | None) -> tuple[pd.In
     """The ids of a long table, as first seen, and the rows of each."""
     if absent := [name for name in (id, *columns) if name is not None and name not in table]:
         raise InputError(f"The table has no column {listing(absent)}, only {listing(table)}.")
-    codes, ids = pd.factorize(table[id])
-    if len(table) == 0:
+    if len(column := table[id]) == 0:
         raise InputError("The table is empty; give a row for each measurement.")
-    if codes.min() < 0:
-        rows = listing(np.flatnonzero(codes < 0))
+    keys = column.cat.codes.to_numpy() if column.dtype == "category" else pd.factorize(column)[0]
+    if keys.min() < 0:
+        rows = listing(np.flatnonzero(keys < 0))
         raise InputError(f"Column {id} is empty in rows {rows} (from 0). Give each row an id.")
-    return pd.Index(np.asarray(ids), name=id), rows_of_each(codes)
+    # Most tables list each subject's rows together, and then need no sorting.
+    starts = np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
+    codes, found = pd.factorize(column.iloc[starts])
+    ids = pd.Index(np.asarray(found), name=id)
+    if len(ids) == len(starts):
+        return ids, np.split(np.arange(len(keys)), starts[1:])
+    return ids, rows_of_each(codes.repeat(np.diff(starts, append=len(keys))))
 
 
 def empty_stack(n: int, k: int) -> Floats:

@@ -25,23 +25,22 @@ class Grid(NamedTuple):
 
 
 def from_samples(samples: Floats | list[Floats], weights: list[Floats] | None) -> Grid | Pieces:
-    if weights is None and isinstance(samples, list) and len(set(map(len, samples))) == 1:
-        samples = np.array(samples)
-    if weights is None and isinstance(samples, np.ndarray):
-        return Grid(_sorted_rows(samples), np.full(samples.shape[1], 1 / samples.shape[1]))
+    m = len(samples[0])
+    if weights is None and (isinstance(samples, np.ndarray) or set(map(len, samples)) == {m}):
+        return Grid(_sorted_rows(samples, m), np.full(m, 1 / m))
     atoms = list(map(_atoms, samples, [None] * len(samples) if weights is None else weights))
     values = [value for value, _ in atoms]
     return from_masses([mass for _, mass in atoms], values, values)
 
 
-def _sorted_rows(samples: Floats) -> Floats:
-    out = np.empty(samples.shape)
+def _sorted_rows(samples: Floats | list[Floats], m: int) -> Floats:
+    out = np.empty((len(samples), m))
 
     def fill(rows: slice) -> None:
         out[rows] = samples[rows]
         out[rows].sort(axis=1)
 
-    thread_each(fill, spans(len(samples), (1 << 18) // samples.shape[1]))
+    thread_each(fill, spans(len(samples), (1 << 18) // m))
     return out
 
 
