@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 import metricsdr as ms
-from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.subspaces import rotated_onto
 
 P = 6
@@ -98,12 +97,13 @@ class Design:
 
 
 CURVES = Design("curves")
-COVERAGE = [
-    Design(),
-    CURVES,
-    replace(CURVES, link="two indices"),
-    Design(groups=50),
-]
+PLANE = replace(CURVES, link="two indices")
+# Each row takes 60,000 fits, so the slower estimators have fewer.
+COVERAGE = {
+    "sa-ols": (ms.SurrogateOLS(), [Design(), CURVES, PLANE, Design(groups=50)]),
+    "sa-sir": (ms.SurrogateSIR(n_projections=50), [CURVES]),
+    "auto": (ms.MetricSDR(), [Design(), replace(PLANE, groups=50)]),
+}
 SETTINGS = [
     Design(),
     CURVES,
@@ -126,10 +126,11 @@ def samples(design, options):
 
 def coverage(options):
     for method in options.methods:
-        for design in COVERAGE:
+        estimator, designs = COVERAGE[method]
+        for design in designs:
             covered, widths = [], []
             for X, Y, keywords in samples(design, options):
-                result = ms.bootstrap(named_estimator(method, len(design.basis)), X, Y, **keywords)
+                result = ms.bootstrap(estimator.at_dimension(len(design.basis)), X, Y, **keywords)
                 scale = result.scale
                 truth = rotated_onto(design.basis * scale, result.estimate * scale) / scale
                 covered.append((result.lower <= truth) & (truth <= result.upper))
@@ -217,7 +218,7 @@ def main():
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--repeats", type=int, default=300)
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--methods", nargs="+", default=["sa-ols", "sa-sir", "auto"])
+    parser.add_argument("--methods", nargs="+", choices=COVERAGE, default=list(COVERAGE))
     options = parser.parse_args()
     options.texas = Path(os.environ.get("METRICSDR_DATA", "../shared/data")) / "texas_covid"
     warnings.simplefilter("ignore", UserWarning)

@@ -55,8 +55,8 @@ class Adjusted(Reducer):
         fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), response)
         if len(response) > MOST_FOR_ALL_PAIRS:
             fit.notes_.append(
-                f"Past {MOST_FOR_ALL_PAIRS:,} subjects the confounders are taken out of the predictors "
-                "only, and act as noise in the response."
+                f"Past {MOST_FOR_ALL_PAIRS:,} subjects the confounders are taken out of the "
+                "predictors only, and act as noise in the response."
             )
         # The sign rule goes by the predictors' own standard deviations, not the residuals'.
         fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
