@@ -51,8 +51,9 @@ class Refits:
     def of(cls, estimator: Any, X: Any, Y: Any, groups: Any, n_jobs: int | None) -> Self:
         require_reducer(estimator)
         data = pair(X, Y)
-        units, response = units_of(data, groups), data.Y.stored(n_jobs)
+        units, response = units_of(data, groups), copy(data.Y.stored(n_jobs))
         fit = clone(estimator).fit(X, response)
+        response.ids = None  # cutting them would be a tenth of a quick refit
         aside = fit.is_confounder_ if isinstance(fit, Adjusted) else np.zeros(len(fit.mean_), bool)
         standardised = (data.X[:, ~aside] - fit.mean_) / fit.scale_
         return cls(fit, standardised, data.X[:, aside], response, units)
