@@ -10,9 +10,10 @@ from metricsdr.reduction.products import gram
 from metricsdr.reduction.spectral import descending_eigh
 
 _LEVERAGE_SCALE = 2.0
-_RIDGE = 1.0
+_RIDGE = 2.0
 _EVENING = 1.0
 _START_EVENING = 0.05
+_RANK_FLOOR = 0.01
 _LEADING = 3
 _POWER = 3
 _QUAD = 0.5
@@ -22,35 +23,37 @@ def _evened(features: Floats, floor: float) -> Floats:
     return features / np.sqrt(features.var(axis=0) + floor)
 
 
-def _leverage_weights(Z: Floats) -> Floats:
-    weights = 1 / (_LEVERAGE_SCALE + (Z**2).mean(axis=1))
-    return weights / weights.mean()
+def moment_directions(sample: Sample, curved: Floats | None = None) -> Floats:
+    """All p directions by reduced-rank ridge regression, with high leverage weighted down.
 
-
-def linear_directions(sample: Sample) -> Floats:
-    """Reduced-rank ridge regression, high leverage weighted down: stable, but blind to symmetry."""
-    weights = _leverage_weights(sample.Z)
-    Z = sample.Z - weights @ sample.Z / len(weights)
-    cross = Z.T * weights @ _evened(sample.features, _EVENING)
-    covariance = Z.T * weights @ Z + _RIDGE * Z.shape[1] * sample.metric
-    return np.linalg.qr(eigh(cross @ cross.T, covariance)[1][:, ::-1])[0]
+    This is stable but blind to symmetric links, except along the orthonormal columns of `curved`,
+    where quadratic effects count too.
+    """
+    n, p = sample.Z.shape
+    weights = 1 / (_LEVERAGE_SCALE + (sample.Z**2).mean(axis=1))
+    weights /= weights.mean()
+    Z, features = (
+        columns - weights @ columns / n
+        for columns in (sample.Z, _evened(sample.features, _EVENING))
+    )
+    covariance, cross = Z.T * weights @ Z / n, Z.T * weights @ features / n
+    effects = cross @ cross.T
+    if curved is not None:
+        axes = curved @ _inverse_root(curved.T @ covariance @ curved)
+        residuals = features - Z @ np.linalg.solve(covariance, cross)
+        curvatures = _second_moments(Z @ axes, weights[:, None] * residuals)
+        effects += _QUAD * gram(curvatures @ axes.T @ covariance)
+    ridge = _RIDGE * p / n * sample.metric
+    return np.linalg.qr(eigh(effects, covariance + ridge)[1][:, ::-1])[0]
 
 
 def by_importance(sample: Sample, B: Floats) -> Floats:
     """B rotated so that the directions with the largest linear and quadratic effects lead."""
-    indices, features = sample.Z @ B, _evened(sample.features, _EVENING)
-    weights = _leverage_weights(sample.Z)
-    indices -= weights @ indices / len(indices)
-    features = features - weights @ features / len(features)
-    root = _inverse_root(indices.T * weights @ indices / len(indices))
-    indices = indices @ root
-    slopes = indices.T * weights @ features / len(indices)
-    curvatures = _second_moments(indices, weights[:, None] * (features - indices @ slopes))
-    rotation = root @ descending_eigh(slopes @ slopes.T + _QUAD * gram(curvatures))[1]
-    return B @ np.linalg.qr(rotation)[0]
+    within = Sample(sample.Z @ B, sample.features, B.T @ sample.metric @ B)
+    return B @ moment_directions(within, np.eye(B.shape[1]))
 
 
-def starts(sample: Sample, model: IndexModel | None) -> list[Floats]:
+def starts(sample: Sample, model: IndexModel | None, breadth: int) -> list[Floats]:
     """Guesses at one more direction than the model has, from what it leaves unexplained."""
     if model is None:
         B = np.zeros((sample.Z.shape[1], 0))
@@ -63,8 +66,20 @@ def starts(sample: Sample, model: IndexModel | None) -> list[Floats]:
     rest = complement(B)
     W, root = _bounded(sample.Z @ rest)
     guesses = [_leading(gram(target.T @ W)) for target in targets[:2]]
-    guesses += [_most_curved(_second_moments(W, target)) for target in targets]
+    for target in targets:
+        moments = _second_moments(W, target)
+        leading, *others = descending_eigh(gram(moments))[1].T[:breadth]
+        guesses += [_sharpened(moments, leading), *([leading, *others] if others else [])]
     return [np.linalg.qr(np.column_stack([B, rest @ root @ guess]))[0] for guess in guesses]
+
+
+def linear_rank(sample: Sample) -> int:
+    """How many canonical correlations of predictors and features lie well above those of noise."""
+    (n, p), features = sample.Z.shape, sample.features
+    covariance = features.T @ features / n + _RANK_FLOOR * np.eye(features.shape[1])
+    correlations = _bounded(sample.Z)[0].T @ features @ _inverse_root(covariance) / n
+    largest_by_chance = (np.sqrt(p) + np.sqrt(features.shape[1])) ** 2 / n
+    return int((np.linalg.svdvals(correlations) ** 2 > largest_by_chance).sum())
 
 
 def independence_pvalue(sample: Sample) -> float:
@@ -115,9 +130,8 @@ def _leading(matrix: Floats) -> Floats:
     return descending_eigh(matrix)[1][:, 0]
 
 
-def _most_curved(moments: Floats) -> Floats:
-    """The v with the largest Σ (vᵀ M v)²: unlike Σ M², it ignores targets that are only noise."""
-    direction = _leading(gram(moments))
+def _sharpened(moments: Floats, direction: Floats) -> Floats:
+    """Climb Σ (vᵀ M v)², which unlike Σ M² ignores the targets that are only noise."""
     for _ in range(_POWER):
         direction = _leading(np.tensordot(moments @ direction @ direction, moments, axes=1))
     return direction

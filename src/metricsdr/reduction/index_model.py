@@ -1,6 +1,7 @@
 """The model features = g(Z B) + noise, with g smooth, and its fit over orthonormal B."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,6 @@ from metricsdr.core.arrays import Floats
 from metricsdr.reduction.smoothing import Smoother
 
 _PILOT_PENALTY = 0.1
-_NOISE_FLOOR = 0.02
 _WORTH_FITTING = -2.0
 _LONGEST_STEP = 0.5
 _TAIL_FREEDOM = 10.0
@@ -18,6 +18,7 @@ _LOCAL_VARIANCE_POWER = 0.7
 _VARIANCE_OFFSET = 0.1
 _HALF_IMPORTANCE = 2.0
 _PRIOR = 1.0
+_MOST_VARIATES = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Sample:
     Z: Floats
     features: Floats
     metric: Floats
+    noise_floor: float = 0.02
 
 
 class IndexModel:
@@ -36,9 +38,10 @@ class IndexModel:
         n = len(sample.Z)
         self.sample, self.B = sample, B
         self._smoother = Smoother(sample.Z @ B, np.ones(n) if weights is None else weights)
-        variates = _canonical_variates(self._smoother, sample.features)
+        variates = _canonical_variates(self._smoother, sample)
         smooth = self._smoother.fit(variates, 1.0)
         self._kept = smooth.deviance <= max(_WORTH_FITTING, smooth.deviance.min())
+        self._kept[_MOST_VARIATES + B.shape[1] :] = False
         self.deviance = float(smooth.deviance[self._kept].sum())
         noise = np.sqrt(smooth.unexplained / n)
         self._factors = smooth.factors[:, self._kept]
@@ -47,42 +50,34 @@ class IndexModel:
         self.residuals = variates / noise - self.fitted
 
     def refined(self, steps: int, tolerance: float, reweight: bool = False) -> "IndexModel":
+        """At most `steps` steps, until one promises less than `tolerance` of deviance."""
         model = IndexModel(self.sample, self.B, self._weights()) if reweight else self
         for _ in range(steps):
-            step = model._step()
-            length = float(np.linalg.norm(step))
-            B = orthonormal(model.B + step / max(length / _LONGEST_STEP, 1))
-            model = IndexModel(self.sample, B, model._weights() if reweight else None)
-            if length < tolerance:
+            step, promise = model._step()
+            if promise < tolerance:
                 break
+            B = orthonormal(model.B + step / max(np.linalg.norm(step) / _LONGEST_STEP, 1))
+            model = IndexModel(self.sample, B, model._weights() if reweight else None)
         return model
 
-    def _step(self) -> Floats:
-        """Gauss-Newton with the link projected out (variable projection)."""
-        ZT, smoother = np.ascontiguousarray(self.sample.Z.T), self._smoother
-        gradient, hessian = self._prior()
+    def _step(self) -> tuple[Floats, float]:
+        """Gauss-Newton with the link projected out, in coordinates whose first axes are B."""
+        (p, d), smoother = self.B.shape, self._smoother
+        frame = np.hstack([self.B, complement(self.B)])
+        ZT = frame.T @ self.sample.Z.T
+        gradient, hessian = _prior(frame.T @ self.sample.metric @ frame, d)
         slopes = smoother.slopes(self._coordinates[:, self._kept])
         residuals = self.residuals.T[self._kept]
         for slope, residual, factors in zip(slopes, residuals, self._factors.T, strict=True):
-            jacobian = (slope[:, None] * ZT).reshape(self.B.size, -1)
+            jacobian = (slope[:, None] * ZT).reshape(d * p, -1)
             absorbed = jacobian @ smoother.U * np.sqrt(factors)
             mean = jacobian @ smoother.roots / np.sqrt(len(residual))
             hessian += jacobian @ jacobian.T - absorbed @ absorbed.T - mean * mean.T
             gradient += jacobian @ residual
-        moves = _tangents(self.B)
-        damped = moves.T @ hessian @ moves + np.eye(moves.shape[1])
-        return (moves @ np.linalg.solve(damped, moves.T @ gradient)).reshape(self.B.T.shape).T
-
-    def _prior(self) -> tuple[Floats, Floats]:
-        """Every subspace of the standardised predictors is equally likely.
-
-        This matters only where predictors are so correlated that the data cannot part them.
-        """
-        B, metric = self.B, self.sample.metric
-        pulled = metric @ B
-        inverse = np.linalg.inv(B.T @ pulled)
-        curvature = np.kron(inverse, metric - pulled @ inverse @ pulled.T)
-        return _PRIOR * len(B) * (B - pulled @ inverse).T.ravel(), _PRIOR * len(B) * curvature
+        moves = _moves(p, d)
+        damped = moves @ hessian @ moves.T + np.eye(len(moves))
+        step = np.linalg.solve(damped, moves @ gradient) @ moves
+        return frame @ step.reshape(d, p).T, float(step @ gradient)
 
     def _weights(self) -> Floats:
         """Student-t weights about a noise level that varies smoothly with the indices."""
@@ -101,25 +96,40 @@ class IndexModel:
         return weights / weights.mean()
 
 
-def _canonical_variates(smoother: Smoother, features: Floats) -> Floats:
+def _canonical_variates(smoother: Smoother, sample: Sample) -> Floats:
     """Uncorrelated combinations of the features, the most predictable first.
 
     A floor under the noise keeps a minor feature from counting as much as a major one.
     """
-    Y = smoother.weighted(features)
+    Y = smoother.weighted(sample.features)
     projected, total = smoother.U.T @ Y, Y.T @ Y
     explained = projected.T * (smoother.values / (smoother.values + _PILOT_PENALTY)) @ projected
-    floor = _NOISE_FLOOR * np.linalg.eigvalsh(total - explained)[-1] + 1e-6 * len(Y)
-    return Y @ eigh(explained, total + floor * np.eye(len(total)))[1][:, ::-1]
+    floor = sample.noise_floor * np.linalg.eigvalsh(total - explained)[-1] + 1e-6 * len(Y)
+    vectors = eigh(explained, total + floor * np.eye(len(total)), check_finite=False)[1]
+    return Y @ vectors[:, ::-1]
 
 
-def _tangents(B: Floats) -> Floats:
-    """Columns that span the ways to move B: out of its span, and by rotation within it."""
-    p, d = B.shape
-    rotations = np.zeros((d * (d - 1) // 2, d, p))
-    for rotation, (i, j) in zip(rotations, combinations(range(d), 2), strict=True):
-        rotation[i], rotation[j] = B[:, j], -B[:, i]
-    return np.hstack([np.kron(np.eye(d), complement(B)), rotations.reshape(-1, d * p).T])
+def _prior(metric: Floats, d: int) -> tuple[Floats, Floats]:
+    """Gradient and curvature of the prior that all subspaces of standardised X are equally likely.
+
+    It matters only where predictors are so correlated that the data cannot part them.
+    """
+    p, inverse = len(metric), np.linalg.inv(metric[:d, :d])
+    pull = inverse @ metric[:d]
+    curvature = inverse[:, None, :, None] * (metric - metric[:, :d] @ pull)[:, None]
+    return _PRIOR * p * (np.eye(d, p) - pull).ravel(), _PRIOR * p * curvature.reshape(d * p, -1)
+
+
+@cache
+def _moves(p: int, d: int) -> Floats:
+    """The ways to turn one of the first d axes towards a later axis, a flat (d, p) row for each."""
+    pairs = [(i, j) for i, j in combinations(range(p), 2) if i < d]
+    moves = np.zeros((len(pairs), d, p))
+    for move, (i, j) in zip(moves, pairs, strict=True):
+        move[i, j] = 1
+        if j < d:
+            move[j, i] = -1
+    return moves.reshape(-1, d * p)
 
 
 def complement(B: Floats) -> Floats:

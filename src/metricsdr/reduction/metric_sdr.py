@@ -11,7 +11,8 @@ from metricsdr.reduction.base import Problem, Reducer
 from metricsdr.reduction.feature_moments import (
     by_importance,
     independence_pvalue,
-    linear_directions,
+    linear_rank,
+    moment_directions,
     starts,
 )
 from metricsdr.reduction.features import response_features
@@ -22,12 +23,18 @@ _LANDMARKS = 100
 _MOST_SEARCHED = 4000
 _MOST_INDICES = 6
 _LEVEL = 0.05
-_TRIAL_STEPS = 3
+_QUICK = ((1, 3), (2, 1))
+_THOROUGH = ((3, 5), (3, 1))
+_SCARCE = 15
+_SEARCH_FLOOR = 0.2
 _SEARCH_STEPS = 8
 _FINAL_STEPS = 12
+_ROUGH, _FINE = 2.0, 0.1
 _PARAMETER_COST = 6.0
-_DOUBT = 2.5
-_SHARP = 3
+_DOUBT = 6.0
+_SHARP = 4
+_UP = 0.5
+_MISFIT = 0.0
 
 
 class MetricSDR(Reducer):
@@ -47,19 +54,24 @@ class MetricSDR(Reducer):
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         sample = _sample(problem)
         with single_blas():
-            linear = linear_directions(sample)
-            span, self.trust_ = self._fit_span(problem, sample, linear, d)
-            self.span_ = (problem.whitened.root @ span).T
-            ordered = by_importance(sample, _blend(linear, span, self.trust_))
-            directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, : d or span.shape[1]]
+            linear = moment_directions(sample)
+            span, self._trust = self._fit_span(problem, sample, linear, d)
+            self._span = problem.whitened.root @ span
+            d = d or span.shape[1]
+            if span.shape[1] > d:
+                # With too few indices the model has many rival optima, and moments have one.
+                ordered = moment_directions(sample, span)
+            else:
+                ordered = by_importance(sample, _blend(linear, span, self._trust))
+            directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, :d]
             self.explained_ = _explained(sample, directions)
         return directions
 
     def _fit_span(
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
-        """A basis of all the directions that matter, at least d, and how far to trust it."""
-        n, p = sample.Z.shape
+        """The fitted directions, one more than d if d is too few, and how far to trust them."""
+        n = len(sample.Z)
         if n > _MOST_SEARCHED:
             problem.notes.append(
                 f"The dimension and the starting directions came from {_MOST_SEARCHED:,} of the "
@@ -69,7 +81,7 @@ class MetricSDR(Reducer):
             problem.notes.append(f"Directions past the first {_MOST_INDICES} are linear estimates.")
         rows = _spread(n, _MOST_SEARCHED)
         few = replace(sample, Z=sample.Z[rows], features=sample.features[rows])
-        models = _grow(few, linear, d or 1)
+        models = _grow(few, linear, d)
         self.dimension_scores_ = np.array([_score(model) for model in models])
         self.associated_ = bool(
             min(_score(model, 2) for model in models) < 0 or independence_pvalue(sample) < _LEVEL
@@ -81,11 +93,18 @@ class MetricSDR(Reducer):
                 stacklevel=4,
             )
         supported = int(self.dimension_scores_.argmin()) + 1 if self.associated_ else 1
-        model = _polish(sample, models[: max(supported, d or 1)][-1].B)
-        return model, _trust(sample, linear, model)
+        B = models[: max(supported, d or 1)][-1].B
+        if d and supported > d:
+            problem.notes.append(
+                f"More directions matter than the {d} asked for, so those with the largest linear "
+                "and quadratic effects are given. n_components='auto' fits them all."
+            )
+            return B, 0.0
+        B = _polish(sample, B)
+        return B, _trust(sample, linear, B)
 
     def held(self) -> Reducer:
-        return HeldMetricSDR(self.n_components_, self.span_, self.trust_)
+        return HeldMetricSDR(self.n_components_, self._span, self._trust)
 
 
 class HeldMetricSDR(MetricSDR):
@@ -99,8 +118,8 @@ class HeldMetricSDR(MetricSDR):
     def _fit_span(
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
-        start = np.linalg.solve(problem.whitened.root, self.span.T)
-        return _polish(sample, orthonormal(start)), self.trust
+        start = orthonormal(np.linalg.solve(problem.whitened.root, self.span))
+        return _polish(sample, start) if self.trust else start, self.trust
 
 
 def _spread(n: int, size: int) -> np.ndarray:
@@ -115,16 +134,27 @@ def _sample(problem: Problem) -> Sample:
     return Sample(problem.Z[order], response_features(D, landmarks), root.T @ root)
 
 
-def _grow(sample: Sample, linear: Floats, least: int) -> list[IndexModel]:
-    """Models with 1, 2, … indices, until there are `least` and the last was not worth adding."""
+def _grow(sample: Sample, linear: Floats, wanted: int | None) -> list[IndexModel]:
+    """Models with 1, 2, … indices, up to one more than is wanted or than is worth having."""
     models: list[IndexModel] = []
     for d in range(1, min(len(linear), _MOST_INDICES) + 1):
-        guesses = [linear[:, :d], *starts(sample, models[-1] if models else None)]
-        trials = (IndexModel(sample, B).refined(_TRIAL_STEPS, 1e-2) for B in guesses)
-        models.append(min(trials, key=_score).refined(_SEARCH_STEPS, 1e-2))
-        if d >= max(least, 2) and _score(models[-1]) >= min(map(_score, models[:-1])):
+        if wanted and d > wanted and (d > wanted + 1 or linear_rank(sample) <= wanted):
+            break
+        models.append(_extend(sample, models[-1] if models else None, linear[:, :d]))
+        if not wanted and d > 1 and _score(models[-1]) >= _score(models[-2]):
             break
     return models
+
+
+def _extend(sample: Sample, model: IndexModel | None, linear: Floats) -> IndexModel:
+    """The winner of a race between starts, which is longer where subjects are scarce."""
+    n, p = sample.Z.shape
+    breadth, rounds = (3, _THOROUGH) if n < _SCARCE * p else (1, _QUICK)
+    major = replace(sample, noise_floor=_SEARCH_FLOOR)
+    field = [IndexModel(major, B) for B in (linear, *starts(sample, model, breadth))]
+    for steps, staying in rounds:
+        field = sorted((rival.refined(steps, _ROUGH) for rival in field), key=_score)[:staying]
+    return IndexModel(sample, field[0].B).refined(_SEARCH_STEPS, _ROUGH)
 
 
 def _parameters(B: Floats) -> int:
@@ -134,11 +164,13 @@ def _parameters(B: Floats) -> int:
 
 
 def _score(model: IndexModel, strictness: float = 1) -> float:
-    return model.deviance + strictness * _PARAMETER_COST * _parameters(model.B)
+    return (1 - _MISFIT) ** model.B.shape[
+        1
+    ] * model.deviance + strictness * _PARAMETER_COST * _parameters(model.B)
 
 
 def _polish(sample: Sample, B: Floats) -> Floats:
-    return IndexModel(sample, B).refined(_FINAL_STEPS, 5e-4, reweight=True).B
+    return IndexModel(sample, B).refined(_FINAL_STEPS, _FINE, reweight=True).B
 
 
 def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
@@ -150,7 +182,7 @@ def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
 def _trust(sample: Sample, linear: Floats, B: Floats) -> float:
     """0 if B fits no better than the linear estimate by more than chance, rising towards 1."""
     gain = IndexModel(sample, _blend(linear, B, 0)).deviance - IndexModel(sample, B).deviance
-    chance = _DOUBT * _parameters(B)
+    chance = _DOUBT * _parameters(B) * (1 - _explained(sample, B).sum()) * B.shape[1] ** _UP
     return 1 - (chance / max(gain, chance)) ** _SHARP
 
 
