@@ -44,7 +44,7 @@ def test_against_r(reference):
     for embedding in ("fixed", "refit"):
         values = ms.cooks_distance(reference.X, Y, embedding=embedding, n_axes=1).values
         assert_allclose(values, reference.subjects[f"cook_{embedding}"], atol=1e-10, rtol=0)
-    first = Scaling(Y.geometry).complete().scores(1)[:, 0] * Y.distances()[0].max()
+    first = Scaling(Y.geometry).complete.scores(1)[:, 0] * Y.distances()[0].max()
     assert_allclose(first * np.sign(first[0]), reference.subjects["mds1"], atol=1e-10, rtol=0)
 
 
@@ -102,9 +102,12 @@ def test_fast_refits_equal_real_ones(case, form, k, rng):
 
 
 def test_an_object_that_is_the_first_axis_by_itself(rng):
-    X, y = rng.normal(size=(20, 2)), np.eye(20)[3]
-    classical = sm.OLS(y, sm.add_constant(X)).fit().get_influence().cooks_distance[0]
-    assert_allclose(ms.cooks_distance(X, y).values, classical, atol=1e-7)
+    X, points = rng.normal(size=(20, 2)), np.column_stack([np.eye(20)[3], np.zeros(20)])
+    classical = sm.OLS(points[:, 0], sm.add_constant(X)).fit().get_influence().cooks_distance[0]
+    assert_allclose(ms.cooks_distance(X, points).values, classical, atol=1e-12)
+    assert_allclose(
+        ms.cooks_distance(X, ms.DistanceMatrix(pdist(points))).values, classical, atol=1e-7
+    )
 
 
 @pytest.mark.parametrize("n", [36, 130])

@@ -61,6 +61,8 @@ class Coding:
 
 def as_table(X: Any) -> pd.DataFrame | Floats:
     """A data frame as it is, and anything else as a two-dimensional array."""
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
+        return X
     if isinstance(X, pd.Series):
         X = X.to_frame()
     if isinstance(X, pd.DataFrame):

@@ -50,7 +50,7 @@ class Scaling:
             real = singular > 1e-13 * singular[0]
             return Spectrum((singular[real] / singular[0]) ** 2, vectors[:, real])
         if n <= _ALWAYS_COMPLETE or 10 * n_pairs > n:
-            return self.complete()
+            return self.complete
         # The symmetric product reads half of B, and reading B is all of its cost.
         product = LinearOperator((n, n), partial(dsymv, 1.0, self._B.T), dtype=float)
         start = np.random.default_rng(0).standard_normal(n)
@@ -60,6 +60,7 @@ class Scaling:
         order = real[np.argsort(-values[real])]
         return Spectrum(values[order], vectors[:, order], self._B if len(real) == n_pairs else None)
 
+    @cached_property
     def complete(self) -> Spectrum:
         """All n − 1 eigenpairs."""
         B = self._B

@@ -41,8 +41,7 @@ def cooks_distance(
 
     scaling = Scaling(data.Y.geometry)
     wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
-    whole = members is not None and embedding == "refit"
-    spectrum = scaling.complete() if whole else scaling.spectrum(wanted)
+    spectrum = scaling.spectrum(wanted)
     k, has_gap = choose_axes(spectrum, n_axes, freedom)
     notes = []
     if not has_gap and n_axes != "auto":
@@ -53,9 +52,12 @@ def cooks_distance(
         notes.append("The MDS spectrum has no gap to cut at, so the embedding was held fixed.")
 
     fit = Regression(Q, spectrum.scores(k), members)
-    if embedding == "fixed":
+    # With every axis kept, a new embedding is a rigid motion of the old, which alignment undoes.
+    if embedding == "fixed" or k == len(spectrum.values):
         changes = fit.changes(None)
     elif members is not None:
+        spectrum = scaling.complete
+        fit = Regression(Q, spectrum.scores(k), members)
         changes = fit.changes(delete_groups(spectrum, Q, k, members))
     else:
         spectrum, fit, changes = _refit_each(scaling, spectrum, Q, k)

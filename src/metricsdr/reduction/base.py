@@ -15,7 +15,7 @@ from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.predictors import match_columns
 from metricsdr.core.whitening import Whitened, whiten
-from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.base import TILE, Geometry
 from metricsdr.geometry.correlation import distance_correlation
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.order import canonical_order
@@ -35,9 +35,11 @@ class Problem:
     def Z(self) -> Floats:
         return self.whitened.Z
 
-    @property
+    @cached_property
     def geometry(self) -> Geometry:
-        return self.response.geometry
+        """A small matrix is a single tile, so it is kept and not computed for each product."""
+        small = len(self.response) <= TILE // 2
+        return (self.response.stored() if small else self.response).geometry
 
     @cached_property
     def order(self) -> Rows:

@@ -107,7 +107,7 @@ def ensemble(
 ) -> Ensemble:
     """The surrogates by name. Past `most_columns` subjects, landmarks stand in for all columns."""
     require_choice("surrogate", surrogate, ("distance", "kernel", "response"))
-    geometry, response = problem.geometry, problem.response
+    response = problem.response
     if surrogate == "response":
         if not isinstance(response, Vectors):
             raise InputError(
@@ -115,6 +115,7 @@ def ensemble(
                 "surrogate='distance'."
             )
         return Given(response.values - response.values.mean(axis=0))
+    geometry = problem.geometry
     projected = surrogate == "distance" and n_projections is not None
     if projected:
         most_columns = geometry.n if geometry.linear_time else MOST_FOR_ALL_PAIRS

@@ -19,6 +19,7 @@ from metricsdr.spaces.base import Metric
 from metricsdr.spaces.layout import frobenius_features
 
 _DIFFUSION_STEPS = 10
+_HEAVIEST = 1e10  # beyond it, rounding swamps the matrix exponential
 
 
 def laplacians(adjacency: Floats) -> Floats:
@@ -94,6 +95,8 @@ class Diffusion(Metric):
             f"Holding the heat kernels of {len(adjacency):,} networks",
             "Use one time, as in Diffusion(t=1), or metric='laplacian'.",
         )
+        if duration * adjacency.max() > _HEAVIEST:
+            raise _too_heavy(adjacency)
         features = np.empty(shape)
 
         def fill(rows: slice) -> None:
@@ -121,12 +124,16 @@ def _refuse_collapse(adjacency: Floats, geometry: Geometry, duration: float) -> 
         return
     noise = 1e-13 * np.maximum(duration * adjacency[left].sum(axis=2).max(axis=1), 1)
     if np.mean(~(geometry.between(left, left + 1) > noise)) > 0.5:
-        raise InputError(
-            "The networks differ, but their heat kernels are the same to rounding, so diffusion "
-            f"distances would be noise. Rescale the weights: divide them by the mean strength, "
-            f"{_mean_strength(adjacency):.4g}, as metric='scaled-diffusion' does. Or use "
-            "metric='laplacian'."
-        )
+        raise _too_heavy(adjacency)
+
+
+def _too_heavy(adjacency: Floats) -> InputError:
+    return InputError(
+        "The weights are so heavy that the heat kernels are the same to rounding, and diffusion "
+        "distances would be noise. Rescale the weights: divide them by the mean strength, "
+        f"{_mean_strength(adjacency):.4g}, as metric='scaled-diffusion' does. Or use "
+        "metric='laplacian'."
+    )
 
 
 @dataclass(frozen=True)
