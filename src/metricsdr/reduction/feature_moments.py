@@ -10,7 +10,7 @@ from metricsdr.reduction.products import gram
 from metricsdr.reduction.spectral import descending_eigh
 
 _LEVERAGE_SCALE = 2.0
-_RIDGE = 2.0
+_RIDGE = 1.5
 _EVENING = 1.0
 _START_EVENING = 0.05
 _RANK_FLOOR = 0.01

@@ -14,7 +14,7 @@ _CENTRAL_SHARE = 0.8
 _CLIP = 3.0
 _NEGLIGIBLE = 1e-6
 _SPREAD_AXES = 2
-_SPREAD_NEEDS_SHARE = 0.2
+_SPREAD_NEEDS_SHARE = 0.08
 _SPREAD_WEIGHT = 0.5
 
 
@@ -46,7 +46,9 @@ def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
     inner -= inner[landmarks[central]].mean(axis=0)
     values, vectors = descending_eigh(inner[landmarks[central]])
     kept = min(_ALL_AXES, (values > _NEGLIGIBLE * values[0]).sum())
-    return inner @ vectors[:, :kept] / np.sqrt(values[:kept])
+    axes = inner @ vectors[:, :kept] / np.sqrt(values[:kept])
+    clipped = _clipped(axes)  # all subjects fix the principal axes better than the landmarks do
+    return axes @ descending_eigh(clipped.T @ clipped)[1]
 
 
 def _clipped(axes: Floats) -> Floats:

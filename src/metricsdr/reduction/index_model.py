@@ -10,10 +10,10 @@ from scipy.linalg import eigh
 from metricsdr.core.arrays import Floats
 from metricsdr.reduction.smoothing import Smoother
 
-_PILOT_PENALTY = 0.1
+_PILOT_PENALTY = 0.02
 _WORTH_FITTING = -2.0
 _LONGEST_STEP = 0.5
-_TAIL_FREEDOM = 10.0
+_TAIL_FREEDOM = 16.0
 _LOCAL_VARIANCE_POWER = 0.7
 _VARIANCE_OFFSET = 0.1
 _HALF_IMPORTANCE = 2.0

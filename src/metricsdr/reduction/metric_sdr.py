@@ -31,9 +31,10 @@ _SEARCH_STEPS = 8
 _FINAL_STEPS = 12
 _ROUGH, _FINE = 2.0, 0.1
 _PARAMETER_COST = 6.0
-_DOUBT = 6.0
+_DOUBT = 3.0
 _SHARP = 4
-_UP = 0.5
+_UP = 1
+_NN = 170
 _MISFIT = 0.0
 
 
@@ -182,7 +183,13 @@ def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
 def _trust(sample: Sample, linear: Floats, B: Floats) -> float:
     """0 if B fits no better than the linear estimate by more than chance, rising towards 1."""
     gain = IndexModel(sample, _blend(linear, B, 0)).deviance - IndexModel(sample, B).deviance
-    chance = _DOUBT * _parameters(B) * (1 - _explained(sample, B).sum()) * B.shape[1] ** _UP
+    chance = (
+        _DOUBT
+        * (1 + _NN / len(sample.Z))
+        * _parameters(B)
+        * (1 - _explained(sample, B).sum())
+        * B.shape[1] ** _UP
+    )
     return 1 - (chance / max(gain, chance)) ** _SHARP
 
 
