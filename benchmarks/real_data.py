@@ -1,12 +1,20 @@
-"""Stability and prediction on four public data sets: python -m benchmarks.real_data"""
+"""MetricSDR beside sa-SIR on four public data sets: stability, and prediction of the response.
+
+Run: python -m benchmarks.real_data [subsamples]
+"""
 
 import os
+import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import RepeatedKFold
+from sklearn.neighbors import NearestNeighbors
 
 import metricsdr as ms
+from benchmarks.markdown import markdown
 
 DATA = Path(os.environ.get("METRICSDR_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -42,3 +50,49 @@ DATA_SETS = {
     "mortality": mortality,
     "flights": ms.datasets.flights,
 }
+
+NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2027
+
+
+def prediction_errors(estimator, X, Y):
+    """For each repeat of cross-validation, the mean squared distance to the neighbours' centre.
+
+    That is mean d²(y, neighbour) − mean d²(neighbour, neighbour) / 2, exactly so in a Hilbert space.
+    """
+    squares, errors = Y.distances() ** 2, []
+    for train, test in RepeatedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=SEED).split(X):
+        scores = estimator.fit(X[train], Y[train]).transform(X)
+        search = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(scores[train])
+        near = train[search.kneighbors(scores[test], return_distance=False)]
+        among = squares[near[:, :, None], near[:, None]].mean()
+        errors.append(squares[test[:, None], near].mean() - among / 2)
+    return np.reshape(errors, (REPEATS, FOLDS)).mean(axis=1)
+
+
+def compare(X, Y, d, subsamples):
+    pair = ms.MetricSDR(d), ms.SurrogateSIR(d)
+    ours, theirs = (
+        ms.stability(estimator, X, Y, n_resamples=subsamples, random_state=SEED).mean
+        for estimator in pair
+    )
+    ratios = np.divide(*(prediction_errors(estimator, X, Y) for estimator in pair))
+    return {
+        "stability": ours,
+        "sa-SIR's": theirs,
+        "ratio": ours / theirs,
+        "prediction error / sa-SIR's": f"{ratios.mean():.3f} ± {pd.Series(ratios).sem():.3f}",
+    }
+
+
+def main(subsamples=200):
+    warnings.filterwarnings("ignore", "There is no evidence")
+    rows = []
+    for name, load in DATA_SETS.items():
+        X, Y = load()
+        X, Y = X.to_numpy(float), Y.stored()
+        rows += [{"data": name, "d": d, **compare(X, Y, d, subsamples)} for d in (1, 2)]
+    print(markdown(pd.DataFrame(rows), 2))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

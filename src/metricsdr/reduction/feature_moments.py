@@ -11,16 +11,15 @@ from metricsdr.reduction.spectral import descending_eigh
 
 _LEVERAGE_SCALE = 2.0
 _RIDGE = 1.5
-_EVENING = 1.0
-_START_EVENING = 0.05
+_EVENING = 0.05
 _RANK_FLOOR = 0.01
 _LEADING = 3
-_POWER = 3
-_QUAD = 0.5
+_SHARPENING_STEPS = 3
 
 
-def _evened(features: Floats, floor: float) -> Floats:
-    return features / np.sqrt(features.var(axis=0) + floor)
+def _evened(features: Floats) -> Floats:
+    """All but the smallest features brought to one size."""
+    return features / np.sqrt(features.var(axis=0) + _EVENING)
 
 
 def moment_directions(sample: Sample, curved: Floats | None = None) -> Floats:
@@ -32,17 +31,14 @@ def moment_directions(sample: Sample, curved: Floats | None = None) -> Floats:
     n, p = sample.Z.shape
     weights = 1 / (_LEVERAGE_SCALE + (sample.Z**2).mean(axis=1))
     weights /= weights.mean()
-    Z, features = (
-        columns - weights @ columns / n
-        for columns in (sample.Z, _evened(sample.features, _EVENING))
-    )
+    Z, features = (V - weights @ V / n for V in (sample.Z, sample.features))
     covariance, cross = Z.T * weights @ Z / n, Z.T * weights @ features / n
     effects = cross @ cross.T
     if curved is not None:
         axes = curved @ _inverse_root(curved.T @ covariance @ curved)
         residuals = features - Z @ np.linalg.solve(covariance, cross)
         curvatures = _second_moments(Z @ axes, weights[:, None] * residuals)
-        effects += _QUAD * gram(curvatures @ axes.T @ covariance)
+        effects += gram(curvatures @ axes.T @ covariance) / 2
     ridge = _RIDGE * p / n * sample.metric
     return np.linalg.qr(eigh(effects, covariance + ridge)[1][:, ::-1])[0]
 
@@ -57,7 +53,7 @@ def starts(sample: Sample, model: IndexModel | None, breadth: int) -> list[Float
     """Guesses at one more direction than the model has, from what it leaves unexplained."""
     if model is None:
         B = np.zeros((sample.Z.shape[1], 0))
-        targets = [_evened(sample.features, _START_EVENING)]
+        targets = [_evened(sample.features)]
     else:
         # A new direction may only scale or bend the effect of the old ones.
         products = model.residuals[:, :_LEADING, None] * model.fitted[:, None, :_LEADING]
@@ -87,7 +83,7 @@ def independence_pvalue(sample: Sample) -> float:
 
     Each sum of squared covariances is referred to a scaled χ²; Bonferroni joins the two.
     """
-    W, features = _bounded(sample.Z)[0], _evened(sample.features, _START_EVENING)
+    W, features = _bounded(sample.Z)[0], _evened(sample.features)
     n, p = W.shape
     few = W[:: -(-n // 1000)]
     centred = (few @ few.T) ** 2
@@ -132,6 +128,6 @@ def _leading(matrix: Floats) -> Floats:
 
 def _sharpened(moments: Floats, direction: Floats) -> Floats:
     """Climb Σ (vᵀ M v)², which unlike Σ M² ignores the targets that are only noise."""
-    for _ in range(_POWER):
+    for _ in range(_SHARPENING_STEPS):
         direction = _leading(np.tensordot(moments @ direction @ direction, moments, axes=1))
     return direction

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.stats import rankdata
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.reduction.spectral import descending_eigh
 
+_CHUNK_FLOATS = 1 << 21
 _RANK_AXES = 10
 _MAJOR_AXES = 4
 _ALL_AXES = 40
@@ -14,12 +15,12 @@ _CENTRAL_SHARE = 0.8
 _CLIP = 3.0
 _NEGLIGIBLE = 1e-6
 _SPREAD_AXES = 2
-_SPREAD_NEEDS_SHARE = 0.08
+_SPREAD_NEEDS_SHARE = 0.15
 _SPREAD_WEIGHT = 0.5
 
 
 def response_features(D: Floats, landmarks: Rows) -> Floats:
-    """Centred columns whose sizes reflect their importance; the largest have variance 1.
+    """Centred columns whose sizes reflect their importance; the largest have variance near 1.
 
     D has a column for each landmark, and `landmarks` gives their rows.
     """
@@ -30,7 +31,10 @@ def response_features(D: Floats, landmarks: Rows) -> Floats:
 
 def _rank_axes(D: Floats) -> Floats:
     """Principal components of the ranked distances, which no outlier can move far."""
-    ranks = rankdata(D.T.astype(np.float32), axis=1).T.astype(float)  # ties survive rounding
+    ranks = np.empty_like(D)
+    for run in spans(D.shape[1], max(_CHUNK_FLOATS // len(D), 1)):
+        # In single precision, ties survive the rounding that a change of units brings.
+        ranks[:, run] = rankdata(D.T[run].astype(np.float32, order="C"), axis=1).T
     ranks -= ranks.mean(axis=0)
     values, vectors = descending_eigh(ranks.T @ ranks / len(D))
     kept = min(_RANK_AXES, (values > _NEGLIGIBLE * values[0]).sum())
@@ -69,9 +73,8 @@ def _spread_axes(axes: Floats) -> Floats:
     minor = axes[:, _MAJOR_AXES:]
     sizes = np.linalg.norm(minor, axis=1, keepdims=True)
     whole = np.linalg.norm(axes, axis=1)
-    if minor.shape[1] < _MAJOR_AXES or np.median(sizes**2) <= _SPREAD_NEEDS_SHARE * np.median(
-        whole**2
-    ):
+    noisy = np.median(sizes**2) > _SPREAD_NEEDS_SHARE * np.median(whole**2)
+    if minor.shape[1] < _MAJOR_AXES or not noisy:
         return axes[:, :0]
     bearings, n = minor / np.maximum(sizes, _NEGLIGIBLE * sizes.max()), len(axes)
 

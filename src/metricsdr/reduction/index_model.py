@@ -11,14 +11,13 @@ from metricsdr.core.arrays import Floats
 from metricsdr.reduction.smoothing import Smoother
 
 _PILOT_PENALTY = 0.02
-_WORTH_FITTING = -2.0
+_WORTH_FITTING = -2.0  # a variate's deviance
 _LONGEST_STEP = 0.5
 _TAIL_FREEDOM = 16.0
 _LOCAL_VARIANCE_POWER = 0.7
 _VARIANCE_OFFSET = 0.1
 _HALF_IMPORTANCE = 2.0
-_PRIOR = 1.0
-_MOST_VARIATES = 5
+_SPARE_VARIATES = 6
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class IndexModel:
         variates = _canonical_variates(self._smoother, sample)
         smooth = self._smoother.fit(variates, 1.0)
         self._kept = smooth.deviance <= max(_WORTH_FITTING, smooth.deviance.min())
-        self._kept[_MOST_VARIATES + B.shape[1] :] = False
+        self._kept[_SPARE_VARIATES + B.shape[1] :] = False
         self.deviance = float(smooth.deviance[self._kept].sum())
         noise = np.sqrt(smooth.unexplained / n)
         self._factors = smooth.factors[:, self._kept]
@@ -117,7 +116,7 @@ def _prior(metric: Floats, d: int) -> tuple[Floats, Floats]:
     p, inverse = len(metric), np.linalg.inv(metric[:d, :d])
     pull = inverse @ metric[:d]
     curvature = inverse[:, None, :, None] * (metric - metric[:, :d] @ pull)[:, None]
-    return _PRIOR * p * (np.eye(d, p) - pull).ravel(), _PRIOR * p * curvature.reshape(d * p, -1)
+    return p * (np.eye(d, p) - pull).ravel(), p * curvature.reshape(d * p, -1)
 
 
 @cache

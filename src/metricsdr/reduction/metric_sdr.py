@@ -5,37 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.threads import single_blas
 from metricsdr.reduction.base import Problem, Reducer
 from metricsdr.reduction.feature_moments import (
     by_importance,
     independence_pvalue,
-    linear_rank,
     moment_directions,
-    starts,
 )
 from metricsdr.reduction.features import response_features
 from metricsdr.reduction.index_model import IndexModel, Sample, orthonormal
+from metricsdr.reduction.index_search import MOST_INDICES, grow, n_parameters, penalised
 from metricsdr.reduction.smoothing import Smoother
 
-_LANDMARKS = 100
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 100, 200
 _MOST_SEARCHED = 4000
-_MOST_INDICES = 6
-_LEVEL = 0.05
-_QUICK = ((1, 3), (2, 1))
-_THOROUGH = ((3, 5), (3, 1))
-_SCARCE = 15
-_SEARCH_FLOOR = 0.2
-_SEARCH_STEPS = 8
+_LEVEL = 0.025
 _FINAL_STEPS = 12
-_ROUGH, _FINE = 2.0, 0.1
-_PARAMETER_COST = 6.0
-_DOUBT = 3.0
-_SHARP = 4
-_UP = 1
-_NN = 170
-_MISFIT = 0.0
+_FINAL_TOLERANCE = 0.1
+_DOUBT = 4.0
+_LEAST_TRUST = 0.2
+_SMALL_SAMPLE = 170
 
 
 class MetricSDR(Reducer):
@@ -72,21 +62,11 @@ class MetricSDR(Reducer):
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
         """The fitted directions, one more than d if d is too few, and how far to trust them."""
-        n = len(sample.Z)
-        if n > _MOST_SEARCHED:
-            problem.notes.append(
-                f"The dimension and the starting directions came from {_MOST_SEARCHED:,} of the "
-                f"{n:,} subjects; the directions were then fitted to all."
-            )
-        if d and d > _MOST_INDICES:
-            problem.notes.append(f"Directions past the first {_MOST_INDICES} are linear estimates.")
-        rows = _spread(n, _MOST_SEARCHED)
-        few = replace(sample, Z=sample.Z[rows], features=sample.features[rows])
-        models = _grow(few, linear, d)
-        self.dimension_scores_ = np.array([_score(model) for model in models])
-        self.associated_ = bool(
-            min(_score(model, 2) for model in models) < 0 or independence_pvalue(sample) < _LEVEL
-        )
+        problem.notes += _approximations(len(sample.Z), d)
+        rows = _spread(len(sample.Z), _MOST_SEARCHED)
+        models = grow(replace(sample, Z=sample.Z[rows], features=sample.features[rows]), linear, d)
+        self.dimension_scores_ = np.array([penalised(model) for model in models])
+        self.associated_ = _associated(sample, models)
         if not self.associated_:
             warnings.warn(
                 "There is no evidence that the predictors tell anything about the response, so "
@@ -94,14 +74,12 @@ class MetricSDR(Reducer):
                 stacklevel=4,
             )
         supported = int(self.dimension_scores_.argmin()) + 1 if self.associated_ else 1
-        B = models[: max(supported, d or 1)][-1].B
+        B = _polish(sample, models[: max(supported, d or 1)][-1].B)
         if d and supported > d:
             problem.notes.append(
                 f"More directions matter than the {d} asked for, so those with the largest linear "
                 "and quadratic effects are given. n_components='auto' fits them all."
             )
-            return B, 0.0
-        B = _polish(sample, B)
         return B, _trust(sample, linear, B)
 
     def held(self) -> Reducer:
@@ -119,59 +97,43 @@ class HeldMetricSDR(MetricSDR):
     def _fit_span(
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
-        start = orthonormal(np.linalg.solve(problem.whitened.root, self.span))
-        return _polish(sample, start) if self.trust else start, self.trust
+        start = orthonormal(np.linalg.lstsq(problem.whitened.root, self.span)[0])
+        return _polish(sample, start), self.trust
 
 
-def _spread(n: int, size: int) -> np.ndarray:
+def _spread(n: int, size: int) -> Rows:
     return ((np.arange(min(size, n)) + 0.5) * n / min(size, n)).astype(np.intp)
 
 
 def _sample(problem: Problem) -> Sample:
     """The subjects in their canonical order."""
     order, root = problem.order, problem.whitened.root
-    landmarks = _spread(len(order), _LANDMARKS)
+    landmarks = _spread(len(order), min(max(len(order) // 3, _FEWEST_LANDMARKS), _MOST_LANDMARKS))
     D = problem.geometry.block(order, order[landmarks])
     return Sample(problem.Z[order], response_features(D, landmarks), root.T @ root)
 
 
-def _grow(sample: Sample, linear: Floats, wanted: int | None) -> list[IndexModel]:
-    """Models with 1, 2, … indices, up to one more than is wanted or than is worth having."""
-    models: list[IndexModel] = []
-    for d in range(1, min(len(linear), _MOST_INDICES) + 1):
-        if wanted and d > wanted and (d > wanted + 1 or linear_rank(sample) <= wanted):
-            break
-        models.append(_extend(sample, models[-1] if models else None, linear[:, :d]))
-        if not wanted and d > 1 and _score(models[-1]) >= _score(models[-2]):
-            break
-    return models
+def _approximations(n: int, d: int | None) -> list[str]:
+    notes = []
+    if n > _MOST_SEARCHED:
+        notes.append(
+            f"Each response was described by its distances to {_MOST_LANDMARKS} landmarks. The "
+            f"dimension and the starting directions came from {_MOST_SEARCHED:,} of the {n:,} "
+            "subjects; the directions were then fitted to all."
+        )
+    if d and d > MOST_INDICES:
+        notes.append(f"Directions past the first {MOST_INDICES} are linear estimates.")
+    return notes
 
 
-def _extend(sample: Sample, model: IndexModel | None, linear: Floats) -> IndexModel:
-    """The winner of a race between starts, which is longer where subjects are scarce."""
-    n, p = sample.Z.shape
-    breadth, rounds = (3, _THOROUGH) if n < _SCARCE * p else (1, _QUICK)
-    major = replace(sample, noise_floor=_SEARCH_FLOOR)
-    field = [IndexModel(major, B) for B in (linear, *starts(sample, model, breadth))]
-    for steps, staying in rounds:
-        field = sorted((rival.refined(steps, _ROUGH) for rival in field), key=_score)[:staying]
-    return IndexModel(sample, field[0].B).refined(_SEARCH_STEPS, _ROUGH)
-
-
-def _parameters(B: Floats) -> int:
-    """The Grassmannian's dimension, and one for each index's link."""
-    p, d = B.shape
-    return d * p - d * (d - 1) // 2
-
-
-def _score(model: IndexModel, strictness: float = 1) -> float:
-    return (1 - _MISFIT) ** model.B.shape[
-        1
-    ] * model.deviance + strictness * _PARAMETER_COST * _parameters(model.B)
+def _associated(sample: Sample, models: list[IndexModel]) -> bool:
+    """By a test on moments, or by a fit far better than any search finds in noise."""
+    overwhelming = min(penalised(model, strictness=3) for model in models) < 0
+    return bool(overwhelming or independence_pvalue(sample) < _LEVEL)
 
 
 def _polish(sample: Sample, B: Floats) -> Floats:
-    return IndexModel(sample, B).refined(_FINAL_STEPS, _FINE, reweight=True).B
+    return IndexModel(sample, B).refined(_FINAL_STEPS, _FINAL_TOLERANCE, reweight=True).B
 
 
 def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
@@ -181,23 +143,19 @@ def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
 
 
 def _trust(sample: Sample, linear: Floats, B: Floats) -> float:
-    """0 if B fits no better than the linear estimate by more than chance, rising towards 1."""
+    """Low if B beats the linear estimate by no more than chance would, and rising towards 1."""
     gain = IndexModel(sample, _blend(linear, B, 0)).deviance - IndexModel(sample, B).deviance
-    chance = (
-        _DOUBT
-        * (1 + _NN / len(sample.Z))
-        * _parameters(B)
-        * (1 - _explained(sample, B).sum())
-        * B.shape[1] ** _UP
-    )
-    return 1 - (chance / max(gain, chance)) ** _SHARP
+    # Chance does more for a link with more indices, with fewer subjects and with more noise.
+    leeway = (B.shape[1] + _SMALL_SAMPLE / len(sample.Z)) * (1 - _explained(sample, B).sum())
+    chance = _DOUBT * n_parameters(B) * leeway
+    return max(_LEAST_TRUST, float(1 - (chance / max(gain, chance)) ** 4))
 
 
 def _explained(sample: Sample, directions: Floats) -> Floats:
     """The rise in the features' R², adjusted for the link's freedom, as each direction is added."""
     features, n = sample.features, len(sample.Z)
     totals, shares = (features**2).sum(axis=0) + 1e-12, np.zeros(directions.shape[1] + 1)
-    for d in range(1, min(directions.shape[1], _MOST_INDICES) + 1):
+    for d in range(1, min(directions.shape[1], MOST_INDICES) + 1):
         smooth = Smoother(sample.Z @ directions[:, :d], np.ones(n)).fit(features, totals)
         shares[d] = 1 - smooth.unexplained @ totals / totals.sum()
     return np.diff(np.maximum.accumulate(shares))

@@ -11,9 +11,8 @@ _TERMS = (16, 40, 60, 70)  # for one index, two, three, and more
 _SUBJECTS_A_TERM = 2.5
 _SQUASH = 2.0
 _REACH = 0.8  # the data stop short of the ends, where every cosine is flat
-_DECAY = 1.5
-_CROSS = 0.7
-_LINEAR = 1.0
+_DECAY = 1.5  # of the prior variance with roughness
+_CROSS = 0.7  # 0 treats all directions alike; 1 favours terms in a single index
 _PENALTIES = np.exp(np.arange(-9, 9, 0.5))
 
 
@@ -60,7 +59,7 @@ class Smoother:
         for k in range(2, self._waves.shape[1]):
             self._waves[:, k] = self._waves[:, k - 1] * self._waves[:, 1]
         cosines = self._deviations[:, None] * self._products()
-        basis = self.weighted(np.vstack([cosines, _LINEAR * indices.T]).T)
+        basis = self.weighted(np.vstack([cosines, indices.T]).T)
         values, vectors = np.linalg.eigh(basis.T @ basis)
         self.values = np.maximum(values, 1e-9)
         self._to_coefficients = vectors / np.sqrt(self.values)
@@ -93,4 +92,4 @@ class Smoother:
         cosines, linear = coefficients[:, :-d] * self._deviations, coefficients[:, -d:]
         slopes = [-(cosines * self._terms[:, j]) @ self._products(j) for j in range(d)]
         curved = np.stack(slopes, axis=1) * self._angle_slopes
-        return (curved + _LINEAR * linear[..., None]) * self.roots.T
+        return (curved + linear[..., None]) * self.roots.T
