@@ -57,7 +57,7 @@ NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2027
 def prediction_errors(estimator, X, Y):
     """For each repeat of cross-validation, the mean squared distance to the neighbours' centre.
 
-    That is mean d²(y, neighbour) − mean d²(neighbour, neighbour) / 2, exactly so in a Hilbert space.
+    That is mean d²(y, neighbour) − mean d²(neighbour, neighbour) / 2, exactly in a Hilbert space.
     """
     squares, errors = Y.distances() ** 2, []
     for train, test in RepeatedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=SEED).split(X):

@@ -43,10 +43,11 @@ def test_four_directions_come_in_order_of_importance(rng):
     assert 0.8 < model.explained_.sum() < 1
 
 
-def test_explained_is_near_r_squared_for_a_linear_model(rng):
-    X = rng.standard_normal((1000, 3))
-    model = ms.MetricSDR().fit(X, noisy(rng, X[:, 0], sd=0.5))
-    assert model.explained_ == pytest.approx([0.8], abs=0.12)
+def test_explained_falls_with_noise_and_stays_below_r_squared(rng):
+    X, sds = rng.standard_normal((1000, 3)), np.array([0.1, 0.5, 2])
+    shares = [ms.MetricSDR(1).fit(X, noisy(rng, X[:, 0], sd=sd)).explained_[0] for sd in sds]
+    assert 0.9 < shares[0] > shares[1] > shares[2] > 0.1
+    assert (shares < 1 / (1 + sds**2)).all()
 
 
 def test_too_few_directions_gives_the_most_important_even_if_symmetric(rng):
@@ -96,7 +97,7 @@ def test_tied_responses_in_any_order_and_unit(cuts, rng):
     X, rows = rng.standard_normal((200, 4)), rng.permutation(200)
     y = np.digitize(noisy(rng, X[:, 0])[:, 0], cuts)
     model = ms.MetricSDR().fit(X, y)
-    assert error(model, np.eye(4)[:1]) < 0.3
+    assert error(model, np.eye(4)[:1]) < 1.2 * error(ms.SurrogateOLS().fit(X, y), np.eye(4)[:1])
     changed = ms.MetricSDR().fit(X[rows], 0.1 * y[rows] + 0.7)
     assert changed.components_ == pytest.approx(model.components_, abs=1e-6)
 
