@@ -139,3 +139,15 @@ def test_a_subset_spans_the_index_and_keeps_a_few_of_the_flagged(rng):
 def test_bad_input_is_named(rng, ax, index, flagged, message):
     with pytest.raises(ms.InputError, match=message):
         ms.plots.responses(KINDS["curves"](rng), index, flagged, ax=ax)
+
+
+def test_an_unbounded_interval_is_dotted_across_the_axes(ax):
+    bounds = {"lower": [0.5, -np.inf], "upper": [1.5, np.inf]}
+    ms.plots.loadings(
+        pd.DataFrame({"predictor": ["a", "b"], "direction": 1, "loading": 1, **bounds}), ax
+    )
+    (dotted,) = [line for line in ax.lines if line.get_linestyle() == ":"]
+    ends = dotted.get_transform().transform(dotted.get_xydata())
+    assert list(dotted.get_ydata()) == [1, 1]
+    np.testing.assert_allclose(ends[:, 0], ax.bbox.intervalx)
+    assert len(ax.collections[0].get_segments()) == 1

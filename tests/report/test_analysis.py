@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import matplotlib
@@ -185,3 +186,27 @@ def test_sensitivity_on_a_subset_says_so_and_compares_like_with_like(monkeypatch
     assert any("20 of the 40 subjects" in note["text"] for note in summary["notes"])
     deltas = [row["delta"] for row in summary["sensitivity"] if row["method"] == "sa-ols"]
     np.testing.assert_allclose(deltas, [0, 0], atol=1e-6)
+
+
+def test_a_level_of_one_subject_is_shown_as_unbounded(study, tmp_path):
+    X, Y = study
+    X = X[["dose"]].assign(twin=np.where(np.arange(len(X)) == 9, "yes", "no"))
+    analysis = ms.analyze(X, Y, method="sa-ols", dims=1)
+    page = analysis.save(tmp_path).read_text("utf-8")
+    facts = json.loads((tmp_path / "summary.json").read_text("utf-8"))
+    assert analysis.intervals.upper[0, 1] == np.inf
+    assert (facts["loadings"][1]["lower"], facts["loadings"][1]["upper"]) == (None, None)
+    assert "(unbounded)" in page
+    assert "A dotted one is unbounded" in page
+    assert "[unbounded]" in analysis.text()
+
+
+def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
+    tests, site = analysis.tests, np.array([False, False, True])
+    untestable = {"statistics": -np.inf, "pvalues": 1, "adjusted": 1}
+    changes = {name: np.where(site, new, getattr(tests, name)) for name, new in untestable.items()}
+    analysis = replace(analysis, tests=replace(tests, **changes))
+    page = analysis.save(tmp_path).read_text("utf-8")
+    tests = json.loads((tmp_path / "summary.json").read_text("utf-8"))["predictor_tests"]
+    assert (tests[2]["statistic"], tests[2]["pvalue"]) == (None, 1)
+    assert '<th scope="row">site</th><td>1.000</td>' in page

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.core.arrays import as_floats
+from metricsdr.core.arrays import Floats, as_floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.plots import style
 
@@ -24,7 +24,7 @@ def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         y = predictors.get_indexer(part["predictor"]) + 0.7 * ((k + 0.5) / len(directions) - 0.5)
         colour, marker = _COLOURS[k % len(_COLOURS)], style.MARKERS[k % len(style.MARKERS)]
         if "lower" in part and "upper" in part:
-            ax.hlines(y, part["lower"], part["upper"], color=colour, linewidth=1.4)
+            _intervals(ax, y, part[["lower", "upper"]].to_numpy(float), colour)
         name = f"direction {str(direction).removeprefix('direction_')}"
         ax.plot(part["loading"], y, marker, color=colour, markersize=5, label=name)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
@@ -37,6 +37,14 @@ def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             ax.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=-1)
         style.legend(ax, columns=2)
     return style.label_axes(ax, "Loading")
+
+
+def _intervals(ax: Axes, y: Floats, bounds: Floats, colour: str) -> None:
+    """An unbounded one is dotted across the axes: with no line it would look exact."""
+    unbounded = np.isinf(bounds).any(axis=1)
+    ax.hlines(y[~unbounded], *bounds[~unbounded].T, color=colour, linewidth=1.4)
+    for height in y[unbounded]:
+        ax.axhline(height, color=colour, linewidth=1.4, linestyle=":")
 
 
 def dimension(scores: Any, chosen: int | None = None, ax: Axes | None = None) -> Axes:

@@ -84,10 +84,14 @@ def estimates(facts: dict[str, Any]) -> Iterator[Picture]:
     fit, table = facts["fit"], pd.DataFrame(facts["loadings"]).set_index(["predictor", "direction"])
     table = table.filter(like="standardised_").astype(float)
     table = table.rename(columns=lambda name: name.removeprefix("standardised_")).reset_index()
+    if facts["n_resamples"]:  # JSON has no infinity
+        table = table.fillna({"lower": -np.inf, "upper": np.inf})
     sizes = table["loading"].abs().groupby(table["predictor"]).max()
     shown = table[table["predictor"].isin(sizes.nlargest(MOST_LOADINGS).index)]
     rows = min(len(sizes), MOST_LOADINGS)
     caption = "Standardised loadings" + (", with 95% intervals." if facts["n_resamples"] else ".")
+    if np.isinf(shown["lower"]).any():
+        caption += " A dotted one is unbounded: that loading rests on too few subjects."
     if rows < len(sizes):
         caption += f" Only the {rows} largest of {len(sizes)} predictors are drawn."
 

@@ -26,7 +26,7 @@ def _paragraphs(facts: dict[str, Any]) -> Iterator[list[str]]:
     yield [_wrapped(f"Caution: {line}") for line in finding["cautions"]]
     if finding["status"] != "none":
         intervals = ", with 95% intervals" if facts["n_resamples"] else ""
-        yield [f"Standardised loadings{intervals}:", _loadings(facts["loadings"])]
+        yield [f"Standardised loadings{intervals}:", _loadings(facts)]
     if influence := facts["influence"]:
         yield [
             f"Most influential {influence['unit']}s ({len(influence['flagged'])} flagged):",
@@ -67,13 +67,14 @@ def _wrapped(line: str) -> str:
     )
 
 
-def _loadings(rows: list[dict[str, Any]]) -> str:
+def _loadings(facts: dict[str, Any]) -> str:
     cells: dict[str, dict[str, str]] = defaultdict(dict)
-    for row in rows:
+    boundless = f" {'[unbounded]':>14}" if facts["n_resamples"] else ""
+    for row in facts["loadings"]:
         loading, lower, upper = (
             decimals(row[f"standardised_{part}"]) for part in ("loading", "lower", "upper")
         )
-        interval = "" if row["lower"] is None else f" [{lower:>5}, {upper:>5}]"
+        interval = boundless if row["lower"] is None else f" [{lower:>5}, {upper:>5}]"
         cells[f"direction_{row['direction']}"][f"  {row['predictor']}"] = loading + interval
     return pd.DataFrame(cells).to_string()
 
