@@ -151,3 +151,19 @@ def test_an_unbounded_interval_is_dotted_across_the_axes(ax):
     assert list(dotted.get_ydata()) == [1, 1]
     np.testing.assert_allclose(ends[:, 0], ax.bbox.intervalx)
     assert len(ax.collections[0].get_segments()) == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_responses_can_be_seen_before_there_is_an_index(kind, rng, ax):
+    Y = KINDS[kind](rng)[[5, 2, 9]]
+    texts = drawn_text(ms.plots.responses(Y, ax=ax))
+    assert style.INDEX not in texts
+    if Y.ids is not None and kind != "curves":
+        assert set(Y.ids) <= set(texts)
+
+
+def test_nodes_without_labels_are_said_to_count_from_zero(rng, ax):
+    matrices = rng.random((3, 3, 3))
+    assert ms.plots.fitted(ms.Networks(matrices), ax=ax).get_ylabel() == "Counted from 0"
+    numbered = [pd.DataFrame(matrix, [1, 2, 3], [1, 2, 3]) for matrix in matrices]
+    assert ms.plots.fitted(ms.Networks(numbered), ax=ax).get_ylabel() == ""

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, PowerNorm
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.plots import panels, style
 from metricsdr.plots.features import LEVELS, column_names, density
 from metricsdr.spaces.base import Response
@@ -28,9 +29,10 @@ MOST_ROWS = 15
 MOST_NODES = 30
 
 _RIDGE_HEIGHT = 2
+_TICKS = 5
 
 
-def responses(Y: Response, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def responses(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """The picture that suits this kind of response."""
     return picture_of(Y)(Y, index, flagged, ax)
 
@@ -52,9 +54,11 @@ def picture_of(Y: Response) -> Callable[..., Axes]:
     return distances
 
 
-def ridgelines(Y: Distributions, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def ridgelines(
+    Y: Distributions, index: Any = None, flagged: Any = None, ax: Axes | None = None
+) -> Axes:
     """Smoothed densities, each scaled to its own peak, with the far tails cut off."""
-    rows, scores, marked = style.spread(index, flagged, len(Y), MOST_RIDGES)
+    rows, _, marked = style.spread(index, flagged, len(Y), MOST_RIDGES)
     quantiles = Y[rows].quantiles(LEVELS)
     low = min(np.quantile(quantiles[:, 2], 0.2), quantiles[:, 60].min())
     high = max(np.quantile(quantiles[:, -8], 0.7), quantiles[:, -60].max())
@@ -69,18 +73,18 @@ def ridgelines(Y: Distributions, index: Any, flagged: Any = None, ax: Axes | Non
         ax.fill([at[0], *at, at[-1]], [k, *top, k], color=colours[k], linewidth=0, zorder=layer)
         edge = (style.RED, 1.4, "--") if marked[k] else (style.INK, 0.6, "-")
         ax.plot(at, top, color=edge[0], linewidth=edge[1], linestyle=edge[2], zorder=layer)
-        if marked[k] and Y.ids is not None:
+        if marked[k] and Y.ids is not None and index is not None:
             name = style.short(Y.ids[rows[k]], 14)
             ax.text(at[-1], k, f" {name}", va="center", size=8, **style.LITERAL)
     _mark_dashes(ax, marked)
-    ticks = _ticks(len(rows))
-    ax.set_yticks(ticks, map(style.number, scores[ticks]))
+    _mark_subjects(ax.yaxis, index, Y, rows, MOST_RIDGES if index is None else _TICKS)
     ax.margins(x=0, y=0.01)
-    return style.label_axes(ax, "Value", style.INDEX)
+    ax.set_xlabel("Value")
+    return ax
 
 
 def curves(
-    Y: Curves | Distributions, index: Any, flagged: Any = None, ax: Axes | None = None
+    Y: Curves | Distributions, index: Any = None, flagged: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Curves, or quantile functions, coloured by the index."""
     rows, scores, marked = style.spread(index, flagged, len(Y), MOST_LINES, most_flagged=4)
@@ -97,7 +101,7 @@ def curves(
         ax.plot(x, row, "--", color=style.RED, linewidth=1.3)
     ax.autoscale_view()
     _mark_dashes(ax, marked)
-    style.colour_bar(ax, lines, style.INDEX)
+    style.colour_bar(ax, lines, style.ROW if index is None else style.INDEX)
     return label_lines(ax, Y)
 
 
@@ -116,9 +120,9 @@ def label_lines(ax: Axes, Y: Curves | Distributions) -> Axes:
     return style.label_axes(ax, "Time", "Value")
 
 
-def heatmap(Y: Rowwise, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def heatmap(Y: Rowwise, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """The columns of the response that vary most, with the subjects from left to right."""
-    rows, scores, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
+    rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
     values = Y.shares if isinstance(Y, Compositions) else Y.values
     deviations = values.std(axis=0)
     columns = np.sort(np.argsort(-deviations, kind="stable")[:MOST_ROWS])
@@ -129,33 +133,30 @@ def heatmap(Y: Rowwise, index: Any, flagged: Any = None, ax: Axes | None = None)
         norm, unit = PowerNorm(1, -2.5, 2.5), "Standard deviations from the mean"
     ax = style.prepared(ax)
     names = column_names(Y)
-    _cells(ax, values[rows][:, columns].T, norm, unit, scores, marked)
+    _cells(ax, values[rows][:, columns].T, norm, unit, marked)
+    _mark_subjects(ax.xaxis, index, Y, rows)
     ax.set_yticks(range(len(columns)), [style.short(names[j]) for j in columns], **style.LITERAL)
     return ax
 
 
-def distances(Y: Response, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def distances(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """The distance matrix in order of the index. A pale diagonal band shows a relation."""
-    rows, scores, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
+    rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
     D = Y.geometry.block(rows, rows)
     ax = style.prepared(ax)
-    _cells(ax, D, Normalize(0, np.quantile(D, 0.98) or None), "Distance", scores, marked)
-    ax.set_yticks(ax.get_xticks(), map(style.number, scores[_ticks(len(rows))]))
-    return style.label_axes(ax, style.INDEX, style.INDEX)
+    _cells(ax, D, Normalize(0, float(np.quantile(D, 0.98)) or None), "Distance", marked)
+    for axis in (ax.xaxis, ax.yaxis):
+        _mark_subjects(axis, index, Y, rows)
+    return ax
 
 
-def _cells(
-    ax: Axes, values: Floats, norm: Normalize, unit: str, scores: Floats, marked: np.ndarray
-) -> None:
+def _cells(ax: Axes, values: Floats, norm: Normalize, unit: str, marked: np.ndarray) -> None:
     image = ax.imshow(values, cmap=style.SHADES, norm=norm, aspect="auto", interpolation="none")
     style.colour_bar(ax, image, unit)
     if marked.any():
         foot = {"transform": ax.get_xaxis_transform(), "clip_on": False, **style.FLAGGED}
         ax.scatter(np.flatnonzero(marked), np.zeros(marked.sum()), label="influential", **foot)
         style.legend(ax)
-    ticks = _ticks(len(scores))
-    ax.set_xticks(ticks, map(style.number, scores[ticks]))
-    style.label_axes(ax, style.INDEX)
 
 
 def _mark_dashes(ax: Axes, marked: np.ndarray) -> None:
@@ -164,5 +165,7 @@ def _mark_dashes(ax: Axes, marked: np.ndarray) -> None:
         style.legend(ax)
 
 
-def _ticks(count: int) -> np.ndarray:
-    return style.evenly(np.arange(count), 5)
+def _mark_subjects(axis: Axis, index: Any, Y: Response, rows: Rows, most: int = _TICKS) -> None:
+    ticks = style.evenly(np.arange(len(rows)), most)
+    axis.set_ticks(ticks, style.places(index, Y.ids, rows[ticks]), **style.LITERAL)
+    axis.set_label_text("Subject" if index is None else style.INDEX)

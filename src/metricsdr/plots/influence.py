@@ -24,7 +24,7 @@ def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None)
     ax.set_ylim(0, 1.08 * np.nanmax([*heights, threshold]))
     _name_largest(ax, rows, heights, ids, np.where(flagged, heights, 0))
     style.legend(ax)
-    return style.label_axes(ax, "Row", "Cook's distance")
+    return style.label_axes(ax, style.ROW, "Cook's distance")
 
 
 def leverage_residual(

@@ -1,6 +1,7 @@
 """A few subjects side by side, from the lowest index to the highest."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,11 @@ MOST_EDGES = 200
 MOST_POINTS = 300
 
 _COLUMNS = 3
+_ROOMY_NODES = 30  # more must shrink, or they merge into a ring
 
 
 def matrices(
-    Y: Networks | Covariances, index: Any, flagged: Any = None, ax: Axes | None = None
+    Y: Networks | Covariances, index: Any = None, flagged: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Matrices on one colour scale, which is logarithmic if a few entries dwarf the rest."""
     ax = style.prepared(ax)
@@ -42,7 +44,7 @@ def _scale(values: Floats) -> Normalize:
     return Normalize(values.min(), values.max())
 
 
-def networks(Y: Networks, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def networks(Y: Networks, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """Nodes on a circle, sized by degree, with the strongest edges, whatever their direction."""
     angles = np.linspace(0, 2 * np.pi, len(Y.nodes), endpoint=False)
     spots = np.column_stack([np.sin(angles), np.cos(angles)])
@@ -55,13 +57,13 @@ def networks(Y: Networks, index: Any, flagged: Any = None, ax: Axes | None = Non
         ends = ends[np.argsort(-sizes[*ends.T], kind="stable")[:MOST_EDGES]]
         widths = 0.1 + 0.5 * sizes[*ends.T]
         panel.add_collection(LineCollection(list(spots[ends]), lw=widths, color=style.GREY))
-        areas = 3 + 40 * (sizes > 0).mean(axis=1)
+        areas = (3 + 40 * (sizes > 0).mean(axis=1)) * min(_ROOMY_NODES / len(spots), 1) ** 2
         panel.scatter(spots[:, 0], spots[:, 1], areas, color=_colour(marked), lw=0, zorder=3)
         panel.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal", frame_on=marked)
     return ax
 
 
-def clouds(Y: PointClouds, index: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
+def clouds(Y: PointClouds, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
     """The first two coordinates, on common axes. One coordinate is drawn against its rank."""
     ax = style.prepared(ax)
     shown = [
@@ -86,15 +88,17 @@ def _plane(cloud: Floats) -> Floats:
 
 def _panels(ax: Axes, Y: Response, index: Any, flagged: Any) -> Iterator[tuple[Axes, Any, bool]]:
     """An inset of the axes for each subject shown, with its object and its flag."""
-    rows, scores, marked = style.spread(index, flagged, len(Y), MOST_PANELS)
-    columns = min(len(rows), _COLUMNS)
-    width, height = 1 / columns, 1 / -(-len(rows) // columns)
+    rows, _, marked = style.spread(index, flagged, len(Y), MOST_PANELS)
+    places = style.places(index, Y.ids, rows)
+    lines = ceil(len(rows) / _COLUMNS)
+    columns = ceil(len(rows) / lines)
+    width, height = 1 / columns, 1 / lines
     ax.set_axis_off()
     for k, subject in enumerate(Y[rows].values):
         corner = (k % columns * width, 1 - (k // columns + 1) * height)
         panel = ax.inset_axes((*corner, 0.94 * width, height - 0.11), xticks=[], yticks=[])
-        name = "" if Y.ids is None else f"{style.short(Y.ids[rows[k]], 16)}\n"
-        title = f"{name}{style.number(scores[k])}{' influential' if marked[k] else ''}"
+        name = "" if Y.ids is None or index is None else f"{style.short(Y.ids[rows[k]], 16)}\n"
+        title = f"{name}{places[k]}{' influential' if marked[k] else ''}"
         panel.set_title(title, size=8, pad=3, **style.LITERAL)
         frame = (style.RED, 1.6, "--") if marked[k] else (style.GREY, 0.5, "-")
         panel.spines[:].set(color=frame[0], linewidth=frame[1], linestyle=frame[2])

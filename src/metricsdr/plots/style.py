@@ -18,6 +18,7 @@ BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#8a8f98", "#1f2328"
 RAMP = ListedColormap(colormaps["viridis"](np.linspace(0, 0.88, 256)))
 SHADES = "YlGnBu"
 INDEX = "Sufficient predictor"
+ROW = "Row, counted from 0"
 MARKERS = "osD^vP"
 FLAGGED: dict[str, Any] = {"marker": "^", "color": RED, "s": 24, "linewidths": 0, "zorder": 3}
 # A user's names are never mathematics, whatever dollar signs they hold.
@@ -104,7 +105,9 @@ def spread(
     """Up to `most` subjects, evenly spaced in rank of the index: their rows, index and flags.
 
     Where not all fit, the flagged are sure of a few places, but cannot crowd out the others.
+    Without an index, the rows keep their order.
     """
+    index = np.arange(n) if index is None else index
     scores, marked = per_subject(index, n, "the index"), flags(flagged, n)
     require_finite(scores, lambda row: f"The index of row {row}")
     order = np.argsort(scores, kind="stable")
@@ -113,6 +116,13 @@ def spread(
         odd = evenly(order[marked[order]], room)
         order = order[np.isin(order, [*odd, *evenly(order[~marked[order]], most - len(odd))])]
     return order, scores[order], marked[order]
+
+
+def places(index: Any, ids: Any, rows: Rows) -> list[str]:
+    """What marks each of the rows in a picture: its index, or without one, its id."""
+    if index is None:
+        return [short(row if ids is None else ids[row], 16) for row in rows]
+    return [number(score) for score in as_floats(index, "the index").ravel()[rows]]
 
 
 def evenly(rows: Rows, most: int) -> Rows:

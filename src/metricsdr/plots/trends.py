@@ -80,7 +80,7 @@ def fitted(
         ax.set_yticks(y, map(style.short, entries), **style.LITERAL)
         ax.set_ylim(len(entries) - 0.5, -0.5)
         ax.locator_params(axis="x", nbins=4)
-        style.label_axes(ax, unit)
+        style.label_axes(ax, unit, "Counted from 0" if _unlabelled(Y) else "")
     style.legend(ax)
     return ax
 
@@ -105,6 +105,12 @@ def _changing_entries(Y: Response) -> tuple[list[str], Floats, str]:
     chosen = _widest(rows)
     entries = [f"{labels[a]} {link} {labels[b]}" for a, b in np.argwhere(wanted)[chosen]]
     return entries, rows[:, chosen], unit
+
+
+def _unlabelled(Y: Response) -> bool:
+    """Atlases, R and MATLAB count from 1, so bare positions would name the wrong regions."""
+    labels = getattr(Y, "nodes", getattr(Y, "variables", None))
+    return labels is not None and labels == list(map(str, range(len(labels))))
 
 
 def _widest(rows: Floats) -> np.ndarray:
