@@ -72,7 +72,6 @@ def test_the_text_has_each_part_and_no_control_codes(analysis):
     text = analysis.text()
     for part in (
         "Cook's distance: =1+1",
-        "first axis only: =1+1",
         "<s61> (dose is missing)",
         "東京",
     ):

@@ -1,6 +1,7 @@
 import pytest
 
 from metricsdr.report.finding import finding
+from metricsdr.report.text import plain_text
 
 
 @pytest.fixture
@@ -41,3 +42,18 @@ def test_tests_and_loadings_that_disagree_are_both_reported(facts):
 def test_a_trifling_loading_is_not_named(facts):
     facts["loadings"][2].update(standardised_loading=0.004, lower=0.001, upper=0.01)
     assert "site" not in " ".join(finding("found", facts)["details"])
+
+
+def test_the_fits_that_differ_are_named(facts):
+    facts["sensitivity"][0].update(method="auto", metric="w2", delta=1.2, first_direction_angle=60)
+    assert finding("found", facts)["cautions"][0].endswith("method: MetricSDR under w2.")
+
+
+def test_the_text_gives_groups_and_reference_levels_and_repeats_no_line(facts):
+    facts["data"]["n_groups"] = 20
+    for n_axes in (1, 2):
+        facts["influence"]["n_axes"] = n_axes
+        text = plain_text(facts)
+        assert ("first axis only: =1+1" in text) == (n_axes > 1)
+    assert "60 subjects in 20 groups" in text
+    assert "Levels of site are compared with north." in text

@@ -5,7 +5,16 @@ from math import ceil
 from typing import Any
 
 from metricsdr.report.record import LEVEL
-from metricsdr.report.words import NOUNS, PARTS, count, decimals, number, pvalue, series
+from metricsdr.report.words import (
+    NOUNS,
+    PARTS,
+    count,
+    decimals,
+    method_name,
+    number,
+    pvalue,
+    series,
+)
 
 Facts = dict[str, Any]
 
@@ -166,10 +175,11 @@ def _cautions(status: str, facts: Facts) -> Iterator[str]:
         for group in influence["masked_groups"] or []:
             yield f"{series(group['ids'])} are influential together, and mask one another."
     fits = facts["sensitivity"] or []
-    if far := sum(fit["delta"] > large for fit in fits):
+    if far := [fit for fit in fits if fit["delta"] > large]:
+        names = series((f"{method_name(fit['method'])} under {fit['metric']}" for fit in far), 4)
         yield (
-            f"The result is quite different in {far} of {count(len(fits), 'fit')} with another "
-            f"metric or method.{_first_holds(fits)}"
+            f"The result is quite different in {len(far)} of {count(len(fits), 'fit')} with "
+            f"another metric or method: {names}.{_first_holds(fits)}"
         )
     if facts["left_out"]:
         yield f"The analysis leaves out {count(len(facts['left_out']), 'subject')}."

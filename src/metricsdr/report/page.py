@@ -24,6 +24,7 @@ def page(record: Record, facts: dict[str, Any]) -> str:
         decimals=lambda value: words.decimals(value).replace("-", "−"),
         pvalue=words.pvalue,
         count=words.count,
+        method_name=words.method_name,
         series=words.series,
         by_reason=by_reason,
         cited_in=citations.cited_in,

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from metricsdr.report.words import PARTS, count, decimals, number, series
+from metricsdr.report.words import PARTS, count, decimals, method_name, number, series
 
 _WIDTH = 100
 _MOST_NAMED = 5
@@ -28,16 +28,11 @@ def _paragraphs(facts: dict[str, Any]) -> Iterator[list[str]]:
         intervals = ", with 95% intervals" if facts["n_resamples"] else ""
         yield [f"Standardised loadings{intervals}:", _loadings(facts)]
     if influence := facts["influence"]:
-        yield [
-            f"Most influential {influence['unit']}s ({len(influence['flagged'])} flagged):",
-            _largest("Cook's distance", influence["largest"], "cooks_distance"),
-            _largest(
-                "first axis only", influence["largest_first_axis"], "cooks_distance_first_axis"
-            ),
-        ]
+        yield list(_influential(influence))
+    groups = f" in {count(data['n_groups'], 'group')}" if data["n_groups"] else ""
     yield [
-        f"Analysed {count(data['n_subjects'], 'subject')} (metric {data['metric']}, method "
-        f"{facts['fit']['method']}); {len(facts['left_out']) or 'none'} left out.",
+        f"Analysed {count(data['n_subjects'], 'subject')}{groups} (metric {data['metric']}, method "
+        f"{method_name(facts['fit']['method'])}); {len(facts['left_out']) or 'none'} left out.",
         *(
             _wrapped(f"Left out: {series(ids, 20)} ({reason})")
             for reason, ids in by_reason(facts["left_out"]).items()
@@ -76,7 +71,22 @@ def _loadings(facts: dict[str, Any]) -> str:
         )
         interval = boundless if row["lower"] is None else f" [{lower:>5}, {upper:>5}]"
         cells[f"direction_{row['direction']}"][f"  {row['predictor']}"] = loading + interval
-    return pd.DataFrame(cells).to_string()
+    table = pd.DataFrame(cells).to_string()
+    references = facts["data"]["reference_levels"].items()
+    return table + "".join(
+        f"\n  Levels of {name} are compared with {level}." for name, level in references
+    )
+
+
+def _influential(influence: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"Most influential {influence['unit']}s ({len(influence['flagged'])} flagged, "
+        f"{len(influence['beyond_cutoff']) or 'none'} beyond the calibrated cut-off):"
+    )
+    yield _largest("Cook's distance", influence["largest"], "cooks_distance")
+    if influence["n_axes"] > 1:
+        rows = influence["largest_first_axis"]
+        yield _largest("first axis only", rows, "cooks_distance_first_axis")
 
 
 def _largest(label: str, rows: list[dict[str, Any]], column: str) -> str:

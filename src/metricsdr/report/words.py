@@ -46,6 +46,10 @@ def pvalue(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else f"{value:.1g}"
 
 
+def method_name(method: str) -> str:
+    return "MetricSDR" if method == "auto" else method
+
+
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
