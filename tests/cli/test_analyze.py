@@ -113,3 +113,24 @@ def test_reproduce_prints_a_table(run):
     assert done.code == 0
     assert "Table 1" in done.out
     assert "ours" in done.out
+
+
+@pytest.mark.parametrize("label", ["P{}", "{}"])
+@pytest.mark.parametrize("more", [[], ["--columns", "a,b"]])
+def test_repeated_measures_without_groups_are_refused(run, study, label, more):
+    X, person = study[0], np.arange(40) // 2
+    X.assign(person=list(map(label.format, person)), b=np.sqrt(person)).to_csv("x.csv")
+    done = run(ANALYZE, *more)
+    assert done.code == 1
+    assert "20 labels in 40 rows, and b never changes" in done.err
+    assert "--groups person" in done.err
+    files = "x.csv", "y.csv", "id"
+    assert read_study(*files, {"kind": "vector"}, groups="person").groups.nunique() == 20
+    assert list(read_study(*files, {"kind": "vector", "exclude": ["person"]}).X) == ["a", "b"]
+
+
+def test_a_factor_or_a_number_with_its_square_is_no_sign_of_repeated_measures(run, study):
+    age = np.arange(40) // 2 + 30
+    towns = [f"town {letter}" for letter in "abcdefghij"] * 4
+    study[0].assign(age=age, squared=age**2, town=towns).to_csv("x.csv")
+    assert read_study("x.csv", "y.csv", "id", {"kind": "vector"}).X.shape == (40, 5)

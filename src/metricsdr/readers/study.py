@@ -9,6 +9,7 @@ import pandas as pd
 from metricsdr.core.errors import InputError, listing
 from metricsdr.readers.cells import folded
 from metricsdr.readers.predictors import predictors_of
+from metricsdr.readers.repeats import require_independent
 from metricsdr.readers.responses import read_response
 from metricsdr.readers.source import FilePath, IfPresent, Source, as_names, locate
 from metricsdr.readers.tables import find, read_table
@@ -53,6 +54,8 @@ def read_study(
     table = replace(table, source=replace(source, exclude=[*ours, *grouping]))
     columns = None if columns is None else [*columns, *confounders]
     X = predictors_of(table, id, columns, categorical)
+    if not groups:
+        require_independent(table, id, X)
     people = (
         table.numbers.relabelled(table.frame[grouping[0]]).set_axis(X.index) if groups else None
     )
