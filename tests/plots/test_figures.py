@@ -167,3 +167,8 @@ def test_nodes_without_labels_are_said_to_count_from_zero(rng, ax):
     assert ms.plots.fitted(ms.Networks(matrices), ax=ax).get_ylabel() == "Counted from 0"
     numbered = [pd.DataFrame(matrix, [1, 2, 3], [1, 2, 3]) for matrix in matrices]
     assert ms.plots.fitted(ms.Networks(numbered), ax=ax).get_ylabel() == ""
+
+
+def test_a_few_ridges_do_not_hide_one_another(rng, ax):
+    ms.plots.ridgelines(ms.Distributions(rng.normal(size=(6, 30))), ax=ax)
+    assert [int(line.get_ydata().max()) for line in ax.lines] == list(range(6))

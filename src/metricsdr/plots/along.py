@@ -29,6 +29,7 @@ MOST_ROWS = 15
 MOST_NODES = 30
 
 _RIDGE_HEIGHT = 2
+_MOST_APART = 8  # so few ridges have room not to overlap
 _TICKS = 5
 
 
@@ -65,10 +66,11 @@ def ridgelines(
     margin = 0.04 * (high - low) or 1.0
     at = np.linspace(low - margin, high + margin, 150)
     colours = 0.25 + 0.75 * style.RAMP(np.linspace(0, 1, len(rows)))
+    height = _RIDGE_HEIGHT if len(rows) > _MOST_APART else 0.9
     ax = style.prepared(ax, 4.5)
     for k, row in enumerate(quantiles):
         heights = density(row, at)
-        top = k + _RIDGE_HEIGHT * heights / (heights.max() or 1)
+        top = k + height * heights / (heights.max() or 1)
         layer = 2 - k / len(rows)
         ax.fill([at[0], *at, at[-1]], [k, *top, k], color=colours[k], linewidth=0, zorder=layer)
         edge = (style.RED, 1.4, "--") if marked[k] else (style.INK, 0.6, "-")
