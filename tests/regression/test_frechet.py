@@ -92,3 +92,10 @@ def test_a_distance_matrix_predicts_the_best_training_subject(batch, monkeypatch
     fitted = LinearRegression().fit(X, Y.values).predict(X[:5])
     nearest = abs(fitted - Y.values.T).argmin(axis=1)
     assert list(ms.FrechetRegression().fit(X, named).predict(X[:5]).ids) == list(100 + nearest)
+
+
+def test_held_out_predictions_keep_the_ids_of_the_subjects_chosen():
+    X, Y = example("matrix")
+    named = ms.DistanceMatrix(Y.distances(), ids=np.arange(40))
+    chosen = ms.cross_val_predict(ms.FrechetRegression(), X, named, cv=2).ids
+    assert chosen[:20].min() >= 20 > chosen[20:].max()

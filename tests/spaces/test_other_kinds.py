@@ -104,6 +104,7 @@ def test_a_users_metric_sees_each_pair_once():
     ("build", "message"),
     [
         (lambda: ms.Vectors([]), "empty"),
+        (lambda: ms.Vectors([1, 2], ids=["a", "b"])[["a"]], "Y.ids.isin"),
         (lambda: ms.Vectors([[1, 2], [3]]), "differ in length"),
         (lambda: ms.Vectors([1, np.nan], ids=["a", "b"]), "subject b is missing"),
         (lambda: ms.Vectors([1, 1e200]), "change the units"),

@@ -30,7 +30,8 @@ def cross_val_predict(
     shared = estimator, table, response
     first, *others = job_map(_predict, shared, folds, n_jobs=n_jobs, description="Folds")
     predicted = first.joined(others)[np.argsort(tested)]
-    predicted.ids, predicted.positions = response.ids, response.positions
+    if predicted.ids is None:  # otherwise they name the training subjects that were chosen
+        predicted.ids, predicted.positions = response.ids, response.positions
     return predicted
 
 

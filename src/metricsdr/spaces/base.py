@@ -157,6 +157,8 @@ class Response:
     def __getitem__(self, key: Any) -> Self:
         if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
             key = key[0]
+        if not isinstance(key, slice) and np.asarray(key).dtype.kind in "OUM":
+            raise InputError("Y[...] takes row numbers or a mask. By id, use Y[Y.ids.isin(ids)].")
         rows = np.atleast_1d(np.arange(len(self))[key])
         subset = copy(self)
         subset.ids = None if self.ids is None else self.ids[rows]

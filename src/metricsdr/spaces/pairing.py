@@ -128,7 +128,8 @@ def align(table: Any, Y: Any, *, id: str | None = None) -> tuple[pd.DataFrame, R
     ]
     if faults:
         raise InputError(
-            f"The ids do not match. {'; '.join(faults)}. Correct them, or leave those subjects out."
+            f"The ids do not match. {'; '.join(faults)}. Correct them, or leave those subjects "
+            "out, as X[X.index.isin(Y.ids)] and Y[Y.ids.isin(X.index)] do."
         )
     return table.iloc[ours.get_indexer(theirs)], response
 
