@@ -102,7 +102,8 @@ PLANE = replace(CURVES, link="two indices")
 COVERAGE = {
     "sa-ols": (ms.SurrogateOLS(), [Design(), CURVES, PLANE, Design(groups=50)]),
     "sa-sir": (ms.SurrogateSIR(n_projections=50), [CURVES]),
-    "auto": (ms.MetricSDR(), [Design(), replace(PLANE, groups=50)]),
+    "auto": (ms.MetricSDR(), [Design()]),
+    "auto-2d": (ms.MetricSDR(), [replace(PLANE, groups=50)]),
 }
 SETTINGS = [
     Design(),
