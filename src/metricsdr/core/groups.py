@@ -7,7 +7,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Rows
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import as_text, index_ids
+from metricsdr.core.ids import index_ids, require_same_ids, shown_ids
 
 
 def group_codes(groups: Any, data_ids: pd.Index | None, n: int) -> tuple[Rows, pd.Index]:
@@ -22,7 +22,8 @@ def group_codes(groups: Any, data_ids: pd.Index | None, n: int) -> tuple[Rows, p
     labels = pd.Series(groups)
     if len(labels) != n:
         raise InputError(f"groups has {len(labels)} labels for {n} rows; give one each.")
-    _require_same_ids(index_ids(labels), data_ids)
+    remedy = "Take groups from the table that ms.align returns."
+    require_same_ids(index_ids(labels), shown_ids(data_ids), "groups", remedy)
     codes, names = pd.factorize(labels)
     if (codes < 0).any():
         rows = listing(np.flatnonzero(codes < 0))
@@ -33,18 +34,3 @@ def group_codes(groups: Any, data_ids: pd.Index | None, n: int) -> tuple[Rows, p
             "people, and there must be several."
         )
     return codes, pd.Index(np.asarray(names), name=labels.name)
-
-
-def _require_same_ids(index: pd.Index | None, ids: pd.Index | None) -> None:
-    if index is None or ids is None or (ids.name is None and ids.equals(pd.RangeIndex(len(ids)))):
-        return
-    ours, theirs = as_text(index), as_text(ids)
-    # A default index that a filter has cut holds row numbers, not ids.
-    if index.name is None and index.dtype.kind == "i" and not ours.isin(theirs).any():
-        return
-    if len(rows := np.flatnonzero(ours != theirs)):
-        raise InputError(
-            f"groups and the data have different ids in {len(rows)} rows: row {rows[0]} is "
-            f"{ours[rows[0]]} in groups and {theirs[rows[0]]} in the data. Take groups from the "
-            "table that ms.align returns."
-        )

@@ -7,16 +7,15 @@ import pandas as pd
 from metricsdr.core.errors import InputError, listing
 
 
-def index_ids(data: Any) -> pd.Index | None:
-    """The index of a pandas object, unless it is the default 0..n−1."""
-    if not isinstance(data, pd.DataFrame | pd.Series):
+def shown_ids(index: pd.Index | None) -> pd.Index | None:
+    """The index, unless it is the default 0..n−1."""
+    if index is None or (index.name is None and index.equals(pd.RangeIndex(len(index)))):
         return None
-    index = data.index
-    return (
-        None
-        if index.name is None and index.equals(pd.RangeIndex(len(index)))
-        else index.to_flat_index()
-    )
+    return index.to_flat_index()
+
+
+def index_ids(data: Any) -> pd.Index | None:
+    return shown_ids(data.index) if isinstance(data, pd.DataFrame | pd.Series) else None
 
 
 def checked_ids(ids: Any, n: int, what: str) -> pd.Index:
@@ -42,3 +41,23 @@ def as_text(ids: pd.Index) -> pd.Index:
 
 def subject_name(ids: pd.Index | None, row: int) -> str:
     return f"row {row}" if ids is None else f"subject {as_text(ids[[row]])[0]}"
+
+
+def require_same_ids(index: pd.Index | None, ids: pd.Index | None, what: str, remedy: str) -> None:
+    """Refuse a pandas index that shows other ids than the data's, row for row."""
+    if index is None or ids is None or index.equals(ids):
+        return
+    ours, theirs = as_text(index), as_text(ids)
+    # A default index that a filter has cut holds row numbers, not ids.
+    if is_row_numbers(index) and not ours.isin(theirs).any():
+        return
+    if len(rows := (ours != theirs).nonzero()[0]):
+        raise InputError(
+            f"{what} and the response have different ids in {len(rows)} rows: row {rows[0]} is "
+            f"{ours[rows[0]]} in {what} and {theirs[rows[0]]} in the response. {remedy}"
+        )
+
+
+def is_row_numbers(index: pd.Index | None) -> bool:
+    """Whether this could be what a splitter or a filter leaves of a default index."""
+    return index is not None and index.name is None and index.dtype.kind == "i"

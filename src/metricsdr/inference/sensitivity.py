@@ -21,7 +21,7 @@ from metricsdr.spaces.pairing import pair
 
 _ESTIMATORS = ("auto", "sa-ols", "sa-sir")
 _ALL_SHORTEST_PATHS = ("closeness", "betweenness")
-_SLOW = "It is slow, so it is fitted only when named in metrics=."
+_SLOW = "It is slow, so it is fitted only when asked for by name."
 
 
 @dataclass(frozen=True, repr=False, eq=False)

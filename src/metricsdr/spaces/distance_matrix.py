@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 from metricsdr.core.arrays import as_floats, require_finite
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import as_text, checked_ids, index_ids
+from metricsdr.core.ids import as_text, checked_ids, shown_ids
 from metricsdr.geometry.base import TILE, Geometry, upper_pairs
 from metricsdr.geometry.stored import Stored
 from metricsdr.spaces.base import Metric, Response
@@ -112,7 +112,7 @@ def _symmetrised(D: np.ndarray) -> np.ndarray:
 
 def _match_labels(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.Index | None]:
     """The frame with its columns in the order of its rows, and the labels of either axis."""
-    rows, columns = index_ids(frame), index_ids(pd.Series(0, frame.columns))
+    rows, columns = shown_ids(frame.index), shown_ids(frame.columns)
     if rows is None or columns is None or len(rows) != len(columns):
         return frame, columns if rows is None else rows
     row_text = as_text(checked_ids(rows, len(rows), "the rows of the distance matrix"))

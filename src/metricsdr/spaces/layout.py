@@ -10,7 +10,7 @@ from scipy import sparse
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, rows_of_each, spans
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import as_text, index_ids
+from metricsdr.core.ids import as_text, shown_ids
 from metricsdr.core.memory import require_memory
 
 
@@ -102,7 +102,7 @@ def matrix_stack(data: Any, subject: Callable[[int], str]) -> tuple[Floats, list
 def _axes(matrix: Any) -> list[pd.Index | None]:
     if not isinstance(matrix, pd.DataFrame):
         return [None, None]
-    axes = index_ids(matrix), index_ids(pd.Series(0, matrix.columns))
+    axes = shown_ids(matrix.index), shown_ids(matrix.columns)
     return [None if axis is None else as_text(axis) for axis in axes]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import SMALLEST, Floats
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import as_text, checked_ids, index_ids
+from metricsdr.core.ids import as_text, checked_ids, index_ids, is_row_numbers, require_same_ids
 from metricsdr.core.predictors import Coding, as_table
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.vectors import Vectors
@@ -45,7 +45,9 @@ def matched_response(X: Any, Y: Any) -> Response:
             f"X has {len(table)} rows and the response has {len(response)} subjects. Join them by "
             "id with ms.align(X, Y), or give the same subjects in the same order."
         )
-    _require_same_ids(index_ids(table), response)
+    index = index_ids(table)
+    if not (is_row_numbers(index) and np.array_equal(np.asarray(index), response.positions)):
+        require_same_ids(index, response.ids, "X", "Join them first with X, Y = ms.align(X, Y).")
     return response
 
 
@@ -68,24 +70,6 @@ def as_response(Y: Any) -> Response:
             "ms.DistanceMatrix(Y), or ms.Vectors(Y) if its rows really are vectors."
         )
     return response
-
-
-def _require_same_ids(index: pd.Index | None, response: Response) -> None:
-    if index is None or response.ids is None or index.equals(response.ids):
-        return
-    ours, theirs = as_text(index), as_text(response.ids)
-    # A default index that a splitter or a filter has cut holds row numbers, not ids.
-    may_be_row_numbers = index.name is None and index.dtype.kind == "i"
-    if may_be_row_numbers and (
-        np.array_equal(index, response.positions) or not ours.isin(theirs).any()
-    ):
-        return
-    if len(rows := np.flatnonzero(ours != theirs)):
-        raise InputError(
-            f"X and the response have different ids in {len(rows)} rows: row {rows[0]} is "
-            f"{ours[rows[0]]} in X and {theirs[rows[0]]} in the response. Join them first with "
-            "X, Y = ms.align(X, Y)."
-        )
 
 
 def require_variation(response: Response) -> None:
