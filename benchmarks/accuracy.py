@@ -113,4 +113,4 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "There is no evidence")
     parts = {part.__name__: part for part in (paper, own, dimension, independence)}
     given = [int(argument) for argument in sys.argv[2:]]
-    parts[sys.argv[1]](*given, *[50, 2027][len(given) :])
+    parts[sys.argv[1]](*given, *[50, 2028][len(given) :])

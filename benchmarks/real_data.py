@@ -51,7 +51,7 @@ DATA_SETS = {
     "flights": ms.datasets.flights,
 }
 
-NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2027
+NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2028
 
 
 def prediction_errors(estimator, X, Y):

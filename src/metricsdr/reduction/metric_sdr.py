@@ -20,7 +20,7 @@ from metricsdr.reduction.smoothing import Smoother
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 100, 200
 _MOST_SEARCHED = 4000
-_LEVEL = 0.025
+_LEVEL = 0.01
 _FINAL_STEPS = 12
 _FINAL_TOLERANCE = 0.1
 _DOUBT = 4.0
@@ -73,7 +73,9 @@ class MetricSDR(Reducer):
                 "the directions may be noise. Do not interpret them.",
                 stacklevel=4,
             )
-        supported = int(self.dimension_scores_.argmin()) + 1 if self.associated_ else 1
+        # A model past d exists only where linear effects already call for it, so it needs less.
+        scores = [penalised(model, strictness=0.5 if d else 1) for model in models]
+        supported = int(np.argmin(scores)) + 1 if self.associated_ else 1
         B = _polish(sample, models[: max(supported, d or 1)][-1].B)
         if d and supported > d:
             problem.notes.append(
