@@ -10,9 +10,13 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, register_model
 
 from metricsdr.core.arrays import Floats
+
+# Callers leave out the first argument, which Numba's annotations do not know.
+intrinsic: Any = _intrinsic
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)

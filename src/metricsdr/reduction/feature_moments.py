@@ -52,7 +52,7 @@ def by_importance(sample: Sample, B: Floats) -> Floats:
 def starts(sample: Sample, model: IndexModel | None, breadth: int) -> list[Floats]:
     """Guesses at one more direction than the model has, from what it leaves unexplained."""
     if model is None:
-        B = np.zeros((sample.Z.shape[1], 0))
+        B: Floats = np.zeros((sample.Z.shape[1], 0))
         targets = [_evened(sample.features)]
     else:
         # A new direction may only scale or bend the effect of the old ones.

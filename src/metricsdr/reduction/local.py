@@ -117,7 +117,7 @@ def _principal_axes(products: Floats, least: float) -> Floats:
 
 
 def _first_round(surrogates: Floats, Z: Floats) -> Floats:
-    return _LocalFits(Z, surrogates).outer_product(Z / _bandwidths(*Z.shape, d=1)[0])
+    return _LocalFits(Z, surrogates).outer_product(Z / _bandwidths(len(Z), Z.shape[1], d=1)[0])
 
 
 class SurrogateMAVE(SurrogateOPG):

@@ -122,7 +122,7 @@ class Curves(Response):
             )
         return grid, values
 
-    def _when(self, time: float) -> str:
+    def _when(self, time: Any) -> str:
         if self.dated and np.isfinite(time):
             return str(pd.Timestamp(round(time * 86400), unit="s")).removesuffix(" 00:00:00")
         return f"time {time:g}"
