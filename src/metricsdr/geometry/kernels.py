@@ -1,13 +1,13 @@
 """Compiled loops of the feature geometries."""
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 from metricsdr.geometry import lanes
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def l1_tile(left: Floats, right_transposed: Floats, scale: float, out: Floats) -> None:
     m, width = right_transposed.shape
     for i in range(len(left)):
@@ -27,7 +27,7 @@ def l1_tile(left: Floats, right_transposed: Floats, scale: float, out: Floats) -
             row[j] *= scale
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def add_running_sums(order: np.ndarray, gaps: Floats, V: Floats, out: Floats) -> None:
     """Add Σ V_i(y_j − y_i) over y_i < y_j to out_j, for each sorted coordinate y.
 
@@ -45,7 +45,7 @@ def add_running_sums(order: np.ndarray, gaps: Floats, V: Floats, out: Floats) ->
             lanes.add_to(out, order[k, rank], moment)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def find_gaps(values: Floats, order: np.ndarray, gaps: Floats) -> None:
     for k in range(len(order)):
         previous = values[k, order[k, 0]]
@@ -54,7 +54,7 @@ def find_gaps(values: Floats, order: np.ndarray, gaps: Floats) -> None:
             gaps[k, rank], previous = value - previous, value
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def finish_l1_product(
     out: Floats, totals: Floats, weights: Floats, moments: Floats, scale: float
 ) -> None:
@@ -64,7 +64,7 @@ def finish_l1_product(
             out[j, column] = scale * (2 * out[j, column] + linear)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _squared_distance(features: Floats, i: int, j: int) -> float:
     total = 0.0
     for k in range(features.shape[1]):
@@ -72,7 +72,7 @@ def _squared_distance(features: Floats, i: int, j: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def finish_l2_tile(
     out: Floats, left: Floats, right: Floats, features: Floats, rows: Rows, cols: Rows, scale: float
 ) -> None:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 from metricsdr.geometry.base import Geometry
 
 # Of two step functions: the current piece of each, the level reached, and the integral so far.
@@ -64,7 +64,7 @@ class QuantileGeometry(Geometry):
         return 1e-15 * float(np.abs(ends).max())
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _steps_tile(
     levels: Floats,
     values: Floats,
@@ -88,12 +88,12 @@ def _steps_tile(
                     out[i, j + k] = np.sqrt(total) if square else total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _start(a: int, b: int) -> Merge:
     return np.uint64(a), np.uint64(b), 0.0, 0.0  # unsigned: no check for negative indices
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _step(levels: Floats, values: Floats, square: bool, merge: Merge) -> Merge:
     """Without a branch. A finished merge stays as it is."""
     a, b, done, total = merge
@@ -104,7 +104,7 @@ def _step(levels: Floats, values: Floats, square: bool, merge: Merge) -> Merge:
     return a + np.uint64(level_a <= bound), b + np.uint64(level_b <= bound), level, total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _lines_tile(
     levels: Floats,
     low: Floats,
@@ -120,7 +120,7 @@ def _lines_tile(
             out[i, j] = _between_lines(levels, low, high, rows[i], cols[j], order)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _between_lines(
     levels: Floats, low: Floats, high: Floats, a: int, b: int, order: float
 ) -> float:
@@ -146,14 +146,14 @@ def _between_lines(
     return unit * total ** (1 / order)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _power(x: float, order: float) -> float:
     if order == 1:
         return x
     return x * x if order == 2 else x * x * x if order == 3 else x**order
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mean_power(start: float, end: float, order: float) -> float:
     """The mean of |x|ᵏ along the line from start to end."""
     if abs(end - start) <= 1e-5 * abs(start):

@@ -1,9 +1,9 @@
 """The singular values of many square matrices: the inner loop of two covariance metrics."""
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats, spans
+from metricsdr.core.compiled import kernel
 
 _LARGEST_FOR_JACOBI = 24
 _BATCH = 64
@@ -25,7 +25,7 @@ def squared_singular_values(matrices: Floats) -> Floats:
     return values
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@kernel(error_model="numpy", fastmath={"contract"})
 def _orthogonalise(rows: Floats, norms: Floats, scratch: Floats) -> None:
     """One-sided Jacobi: rotate pairs of rows until all are orthogonal.
 

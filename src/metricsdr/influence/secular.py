@@ -5,12 +5,12 @@ old ones and solves Σ_k V_ik² / (λ_k − μ) = 0; its vector has coordinates 
 """
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.compiled import kernel
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def solve_roots(
     poles: Floats, axis: int, V: Floats, moments: Floats, roots: Floats, inverse_gaps: Floats
 ) -> None:
@@ -42,7 +42,7 @@ def solve_roots(
             inverse_gaps[i, k] = 1 / ((poles[k] - origin) - side * t)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _secular(
     poles: Floats, v: Floats, moments: Floats, origin: float, offset: float
 ) -> tuple[float, float]:

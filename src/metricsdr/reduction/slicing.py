@@ -1,9 +1,9 @@
 """Slices of equal counts along each surrogate. Tied values stay in one slice."""
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 from metricsdr.geometry import lanes
 
 _TIED = 1e-12
@@ -24,7 +24,7 @@ def slice_means(S: Floats, blocks: Floats, n_slices: int) -> tuple[Floats, Float
     return counts, sums.reshape(*counts.shape, -1) / np.maximum(counts, 1)[..., None]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _accumulate(
     values: Floats,
     ordered: Floats,
@@ -51,7 +51,7 @@ def _accumulate(
                 lanes.add_to(own_sums, labels[i] * len(blocks) + b, lanes.load(block, i))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _untied_end(ordered: Floats, end: int) -> int:
     """Move a boundary out of a run of ties, which goes to the side that has most of it."""
     tolerance = _TIED * max(abs(ordered[0]), abs(ordered[-1]))

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.pairs import PairFunction
@@ -62,7 +62,7 @@ class Frechet(Metric):
         return PairFunction(partial(_frechet, np.concatenate(observed), starts), len(observed))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _frechet(values: Floats, starts: Rows, left: Rows, right: Rows) -> Floats:
     out = np.zeros(len(left))
     for pair in range(len(left)):
