@@ -20,6 +20,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _limiting = threading.Lock()
+_owner = threading.local()
 
 
 @cache
@@ -30,16 +31,18 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def single_blas() -> Iterator[int]:
     """Hold BLAS to one thread, and give the number of threads that the caller may use instead."""
-    # The limit is process-wide, so one caller owns it. The others never wait, not even after a
+    # The limit is process-wide, so one thread owns it. The others never wait, not even after a
     # fork: they run serially.
     if not _limiting.acquire(blocking=False):
-        yield 1
+        yield getattr(_owner, "n_threads", 1)
         return
     try:
         counts = [library.num_threads for library in _blas().lib_controllers]
+        _owner.n_threads = min(counts) if counts else cpu_count()
         with _blas().limit(limits=1):
-            yield min(counts) if counts else cpu_count()
+            yield _owner.n_threads
     finally:
+        _owner.n_threads = 1
         _limiting.release()
 
 

@@ -1,5 +1,6 @@
 """Objects as rows of features, under the L1 or the L2 norm."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +12,7 @@ from metricsdr.geometry import kernels, lanes
 from metricsdr.geometry.base import Geometry
 
 _COORDINATES_A_TASK = 8
+_RECYCLED_FLOATS = 2_000_000  # the allocator reuses arrays of this size, and maps larger ones anew
 
 
 class _Features(Geometry):
@@ -75,25 +77,24 @@ class L1Features(_Features):
         return order, gaps, values.sum(axis=0)
 
     def _sums_by_sort(self, V: Floats) -> tuple[Floats, Floats]:
-        """Few columns: each task sorts some coordinates, uses them and lets them go."""
-        (block,) = lanes.as_blocks(V)
-
-        def sums(coordinates: slice) -> tuple[Floats, Floats]:
-            order, gaps, totals = self._sorted(coordinates)
-            (part,) = lanes.blank_blocks(1, self.n)
-            kernels.add_running_sums(order, gaps, block, part)
-            return part, totals
-
-        out, totals = np.zeros(block.shape), np.zeros(self.n)
-        for part, subtotals in thread_map(sums, spans(self.features.shape[1], _COORDINATES_A_TASK)):
-            out += part
+        """Few columns: coordinates are sorted a few at a time, used and let go."""
+        (block,), (out,), totals = (
+            lanes.as_blocks(V),
+            lanes.blank_blocks(1, self.n),
+            np.zeros(self.n),
+        )
+        for order, gaps, subtotals in self._sorted_in_turn():
+            kernels.add_running_sums(order, gaps, block, out)
             totals += subtotals
         return out[:, : V.shape[1]].copy(), totals
 
+    def _sorted_in_turn(self) -> Iterator[tuple[np.ndarray, Floats, Floats]]:
+        size = min(_COORDINATES_A_TASK, _RECYCLED_FLOATS // self.n)
+        return thread_map(self._sorted, spans(self.features.shape[1], size))
+
     @cached_property
     def _all_sorted(self) -> tuple[np.ndarray, Floats, Floats]:
-        groups = thread_map(self._sorted, spans(self.features.shape[1], _COORDINATES_A_TASK))
-        orders, gaps, totals = zip(*groups, strict=True)
+        orders, gaps, totals = zip(*self._sorted_in_turn(), strict=True)
         return np.vstack(orders), np.vstack(gaps), np.sum(totals, axis=0)
 
     def _sums_by_column(self, V: Floats) -> tuple[Floats, Floats]:

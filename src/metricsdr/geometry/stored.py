@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, Rows, as_run
-from metricsdr.geometry.base import Geometry
+from metricsdr.core.arrays import Floats, Rows, as_run, spans
+from metricsdr.core.threads import thread_map
+from metricsdr.geometry.base import TILE, Geometry
 
 
 class Stored(Geometry):
@@ -32,7 +33,11 @@ class Stored(Geometry):
             return super().multiply(V)
         # One product with the whole array costs less than gathering most of it.
         if self.n == len(self._D) and isinstance(as_run(self._rows), slice):
-            return np.asarray(self._D @ V)
+            return self._whole_times(V)
         spread = np.zeros((len(self._D), V.shape[1]))
         np.add.at(spread, self._rows, V)
-        return np.asarray(self._D @ spread)[self._rows]
+        return self._whole_times(spread)[self._rows]
+
+    def _whole_times(self, V: Floats) -> Floats:
+        strips = spans(len(V), TILE)
+        return np.concatenate(list(thread_map(lambda rows: np.asarray(self._D[rows] @ V), strips)))

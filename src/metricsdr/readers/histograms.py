@@ -33,7 +33,7 @@ def long_histograms(table: Table, id: str, bins: str, value: str, metric: Any) -
         raise source.error(f"Column {bins} is empty on line {listing(names.index[names.isna()])}.")
     low, high = (bound[names.cat.codes] for bound in _bounds(list(names.cat.categories), source))
     ids, rows = long_rows(table.frame, table.name(id))
-    rows = [own[np.argsort(low[own])] for own in rows]
+    rows = [np.r_[own][np.argsort(low[own])] for own in rows]
     counts = table.values(value)
     every, first, position = np.unique(low, return_index=True, return_inverse=True)
     for name, own in zip(ids, rows, strict=True):

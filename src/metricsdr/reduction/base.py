@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.predictors import match_columns
+from metricsdr.core.threads import single_blas
 from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.geometry.base import TILE, Geometry
 from metricsdr.geometry.correlation import distance_correlation
@@ -71,10 +72,12 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         """Find the directions. y is a response, or an array of numbers or vectors."""
         data = pair(X, y)
         match_columns(self, X, reset=True)
-        whitened = whiten(data.X, data.coding.names, getattr(self, "shrinkage", None))
-        problem = Problem(whitened, data.Y)
-        directions = self._directions(problem, self._dimension(whitened.Z.shape[1]))
-        self.components_ = as_components(whitened, directions)
+        # Once woken, BLAS's threads spin for a while on the cores that our own threads need.
+        with single_blas():
+            whitened = whiten(data.X, data.coding.names, getattr(self, "shrinkage", None))
+            problem = Problem(whitened, data.Y)
+            directions = self._directions(problem, self._dimension(whitened.Z.shape[1]))
+            self.components_ = as_components(whitened, directions)
         self.n_components_ = len(self.components_)
         self.coding_, self.predictor_names_ = data.coding, data.coding.names
         self.mean_, self.scale_ = whitened.mean, whitened.scale

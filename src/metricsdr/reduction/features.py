@@ -2,12 +2,13 @@
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
-from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.compiled import kernel
+from metricsdr.core.threads import thread_each
 from metricsdr.reduction.spectral import descending_eigh
 
-_CHUNK_FLOATS = 1 << 21
+_CHUNK_FLOATS = 1 << 20
 _RANK_AXES = 10
 _MAJOR_AXES = 4
 _ALL_AXES = 40
@@ -31,14 +32,31 @@ def response_features(D: Floats, landmarks: Rows) -> Floats:
 
 def _rank_axes(D: Floats) -> Floats:
     """Principal components of the ranked distances, which no outlier can move far."""
-    ranks = np.empty_like(D)
-    for run in spans(D.shape[1], max(_CHUNK_FLOATS // len(D), 1)):
+    ranks = np.empty(D.shape[::-1])
+
+    def fill(run: slice) -> None:
         # In single precision, ties survive the rounding that a change of units brings.
-        ranks[:, run] = rankdata(D.T[run].astype(np.float32, order="C"), axis=1).T
-    ranks -= ranks.mean(axis=0)
+        columns = D.T[run].astype(np.float32, order="C")
+        _centred_ranks(columns, columns.argsort(axis=1), ranks[run])
+
+    thread_each(fill, spans(D.shape[1], _CHUNK_FLOATS // len(D)))
+    ranks = ranks.T
     values, vectors = descending_eigh(ranks.T @ ranks / len(D))
     kept = min(_RANK_AXES, (values > _NEGLIGIBLE * values[0]).sum())
     return ranks @ vectors[:, :kept] / np.sqrt(values[0])
+
+
+@kernel()
+def _centred_ranks(columns: Floats, order: Rows, out: Floats) -> None:
+    """Ties share their mean rank. SciPy's rankdata needs a stable sort, which is much slower."""
+    n = columns.shape[1]
+    for k in range(len(columns)):
+        start = 0
+        for stop in range(1, n + 1):
+            if stop == n or columns[k, order[k, stop]] != columns[k, order[k, start]]:
+                for tied in range(start, stop):
+                    out[k, order[k, tied]] = (start + stop - n) / 2
+                start = stop
 
 
 def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
@@ -83,6 +101,6 @@ def _spread_axes(axes: Floats) -> Floats:
         product = np.einsum("ij,ij->i", bearings @ moment, bearings)
         return product - product.mean()
 
-    kernel = LinearOperator((n, n), kernel_times, dtype=float)
-    vectors = eigsh(kernel, _SPREAD_AXES, v0=whole, tol=1e-8)[1]
+    operator = LinearOperator((n, n), kernel_times, dtype=float)
+    vectors = eigsh(operator, _SPREAD_AXES, v0=whole, tol=1e-8)[1]
     return _SPREAD_WEIGHT * np.sqrt(n) * vectors

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.threads import single_blas
 from metricsdr.reduction.base import Problem, Reducer
 from metricsdr.reduction.feature_moments import (
     by_importance,
@@ -44,18 +43,17 @@ class MetricSDR(Reducer):
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         sample = _sample(problem)
-        with single_blas():
-            linear = moment_directions(sample)
-            span, self._trust = self._fit_span(problem, sample, linear, d)
-            self._span = problem.whitened.root @ span
-            d = d or span.shape[1]
-            if span.shape[1] > d:
-                # With too few indices the model has many rival optima, and moments have one.
-                ordered = moment_directions(sample, span)
-            else:
-                ordered = by_importance(sample, _blend(linear, span, self._trust))
-            directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, :d]
-            self.explained_ = _explained(sample, directions)
+        linear = moment_directions(sample)
+        span, self._trust = self._fit_span(problem, sample, linear, d)
+        self._span = problem.whitened.root @ span
+        d = d or span.shape[1]
+        if span.shape[1] > d:
+            # With too few indices the model has many rival optima, and moments have one.
+            ordered = moment_directions(sample, span)
+        else:
+            ordered = by_importance(sample, _blend(linear, span, self._trust))
+        directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, :d]
+        self.explained_ = _explained(sample, directions)
         return directions
 
     def _fit_span(

@@ -10,7 +10,7 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.errors import InputError, require_choice, require_count
 from metricsdr.core.seeds import spawn_seeds
-from metricsdr.core.threads import Result, thread_each, thread_map
+from metricsdr.core.threads import Result, thread_map
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
 from metricsdr.reduction.base import Problem
@@ -20,6 +20,11 @@ MOST_FOR_ALL_PAIRS = 20_000
 _LANDMARKS = 2000
 _CHUNK_FLOATS = 1 << 25
 _BATCH = 64
+_WORTH_THREADS = 400_000
+
+
+def _mapper(columns: Floats) -> Any:
+    return thread_map if columns.size >= _WORTH_THREADS else map
 
 
 class Ensemble(ABC):
@@ -46,7 +51,7 @@ class Ensemble(ABC):
     def map(self, function: Callable[[Floats], Result]) -> Iterator[Result]:
         """The function of each small batch of columns, on threads."""
         for chunk in self.chunks():
-            yield from thread_map(
+            yield from _mapper(chunk)(
                 function, [chunk[:, run] for run in spans(chunk.shape[1], _BATCH)]
             )
 
@@ -94,7 +99,7 @@ class Projections(Ensemble):
             normal /= np.sqrt(np.einsum("ij,ij->j", normal, normal))
             U[self._order, batch] = normal
 
-        thread_each(draw, spans(U.shape[1], _BATCH))
+        list(_mapper(U)(draw, spans(U.shape[1], _BATCH)))
         return self._geometry.multiply(U)
 
 

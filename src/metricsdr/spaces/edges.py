@@ -47,7 +47,7 @@ def from_table(
     stack = empty_stack(len(rows), len(nodes))
     listed = np.zeros(stack.shape, dtype=bool)
     for i, own in enumerate(rows):
-        own = own[(pairs[own] >= 0).all(axis=1)]
+        own = np.r_[own][(pairs[own] >= 0).all(axis=1)]
         source, target = pairs[own].T
         stack[i, source, target], listed[i, source, target] = weights[own], True
         if listed[i].sum() < len(own):

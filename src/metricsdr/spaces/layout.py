@@ -46,8 +46,8 @@ def number_rows(data: Any, what: str, subject: Callable[[int], str]) -> Floats |
     return rows
 
 
-def long_rows(table: pd.DataFrame, id: str, *columns: str | None) -> tuple[pd.Index, list[Rows]]:
-    """The ids of a long table, as first seen, and the rows of each."""
+def long_rows(table: pd.DataFrame, id: str, *columns: str | None) -> tuple[pd.Index, list[Any]]:
+    """The ids of a long table, as first seen, and the rows of each: a slice or an array."""
     if absent := [name for name in (id, *columns) if name is not None and name not in table]:
         raise InputError(f"The table has no column {listing(absent)}, only {listing(table)}.")
     if len(column := table[id]) == 0:
@@ -61,7 +61,7 @@ def long_rows(table: pd.DataFrame, id: str, *columns: str | None) -> tuple[pd.In
     codes, found = pd.factorize(column.iloc[starts])
     ids = pd.Index(np.asarray(found), name=id)
     if len(ids) == len(starts):
-        return ids, np.split(np.arange(len(keys)), starts[1:])
+        return ids, list(map(slice, starts, [*starts[1:], len(keys)]))
     return ids, rows_of_each(codes.repeat(np.diff(starts, append=len(keys))))
 
 
