@@ -49,7 +49,9 @@ def run(name):
     if race.baseline:
         theirs = seconds(race.baseline) / race.share
         scaled, ratio = " †" if race.share < 1 else "", theirs / ours
-        versus = f"{race.against}{scaled} | {_shown(theirs)} | {ratio:.{0 if ratio > 20 else 1}f}×"
+        versus = (
+            f"{race.against}{scaled} | {_shown(theirs)} | {ratio:.{(ratio < 20) + (ratio < 1)}f}×"
+        )
     print(f"| {name.replace('| 0', '|')} | {_shown(ours)} | {memory:.1f} | {versus} |", flush=True)
 
 

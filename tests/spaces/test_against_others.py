@@ -15,6 +15,7 @@ from scipy.spatial import distance
 from scipy.stats import rv_histogram, wasserstein_distance
 
 import metricsdr as ms
+from metricsdr.spaces.heat import heat_kernels
 from tests.examples import example
 
 
@@ -190,3 +191,13 @@ def test_compositions():
     assert_matches(Y, shares, lambda a, b: np.sqrt(1 - np.sqrt(a * b).sum()), 1e-8)
     assert_matches(Y.with_metric("bray-curtis"), shares, distance.braycurtis)
     assert_matches(Y.with_metric("aitchison"), shares, lambda a, b: np.log(a / b).std() * 3**0.5)
+
+
+@pytest.mark.parametrize("kind", ["networks", "digraphs"])
+@pytest.mark.parametrize("t", [1e-6, 0.01, 1, 300])
+def test_heat_kernels(kind, t):
+    A = example(kind, 8)[1].values
+    L = np.array([_laplacian(a) for a in A])
+    assert_allclose(
+        heat_kernels(L, t, A.sum(axis=2).max()), expm(-t * L), atol=3e-15 * max(10 * t, 1), rtol=0
+    )

@@ -23,9 +23,9 @@ _SPREAD_WEIGHT = 0.5
 def response_features(D: Floats, landmarks: Rows) -> Floats:
     """Centred columns whose sizes reflect their importance; the largest have variance near 1.
 
-    D has a column for each landmark, and `landmarks` gives their rows.
+    D has a column for each landmark, and `landmarks` gives their rows. D is overwritten.
     """
-    D = D / D.max()
+    D /= D.max()
     axes = _scaling_axes(D, landmarks)
     return np.hstack([_rank_axes(D), _clipped(axes[:, :_MAJOR_AXES]), _spread_axes(axes)])
 
@@ -63,8 +63,9 @@ def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
     """Classical scaling of the central landmarks, extended to all: ranks bend a linear link."""
     remoteness = D.mean(axis=0)
     central = remoteness <= (1 + _NEGLIGIBLE) * np.quantile(remoteness, _CENTRAL_SHARE)
-    inner = -(D[:, central] ** 2)
-    inner -= inner.mean(axis=1, keepdims=True)
+    inner = D.compress(central, axis=1)
+    inner *= inner
+    np.subtract(inner.mean(axis=1, keepdims=True), inner, out=inner)
     inner -= inner[landmarks[central]].mean(axis=0)
     values, vectors = descending_eigh(inner[landmarks[central]])
     kept = min(_ALL_AXES, (values > _NEGLIGIBLE * values[0]).sum())

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf
+from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.core.threads import thread_map
@@ -37,15 +38,13 @@ class _LocalFits:
     def total(self, function: Callable[[Floats, Floats], Floats], index: Floats) -> Floats:
         """Σ `function(Cxx, Cxs)` over batches of subjects, with weights exp(−‖Δindex‖²/2)."""
         n, p = self.x.shape
-        halves = np.einsum("ij,ij->i", index, index) / 2
 
         def batch(rows: slice) -> Floats:
-            weights = index[rows] @ index.T
-            weights -= halves
-            weights -= halves[rows, None]
+            weights = cdist(index[rows], index, "sqeuclidean")
+            weights *= -0.5
             np.exp(np.maximum(weights, -60, out=weights), out=weights)  # denormals are slow
-            weights /= weights.sum(axis=1, keepdims=True)
             means = weights @ self._terms
+            means /= means[:, :1].copy()
             squares = unpacked(means[:, : self._n_squares], p + 1)
             crosses = means[:, self._n_squares :].reshape(len(means), p + 1, -1)
             centre = squares[:, 1:, :1]

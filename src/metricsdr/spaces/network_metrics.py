@@ -5,7 +5,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.linalg import expm
 from scipy.sparse import csgraph, csr_array
 
 from metricsdr.core.arrays import Floats, spans
@@ -16,6 +15,7 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import PowerMean
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
+from metricsdr.spaces.heat import heat_kernels
 from metricsdr.spaces.layout import frobenius_features
 
 _DIFFUSION_STEPS = 10
@@ -95,18 +95,18 @@ class Diffusion(Metric):
             f"Holding the heat kernels of {len(adjacency):,} networks",
             "Use one time, as in Diffusion(t=1), or metric='laplacian'.",
         )
-        if duration * adjacency.max() > _HEAVIEST:
+        if duration * (strongest := float(adjacency.sum(axis=2).max())) > _HEAVIEST:
             raise _too_heavy(adjacency)
         features = np.empty(shape)
 
         def fill(rows: slice) -> None:
-            kernel = step = expm(-duration / n_steps * laplacians(adjacency[rows]))
+            kernel = step = heat_kernels(laplacians(adjacency[rows]), duration / n_steps, strongest)
             for index in range(n_steps):
                 kernel = kernel @ step if index else step
                 features[index, rows] = frobenius_features(kernel, symmetric)
 
         thread_each(fill, _batches(adjacency))
-        features -= features[:, :1].copy()  # centred once here, and not again for every tile
+        features -= features[:, :16].mean(axis=1, keepdims=True)  # here, and not for every tile
         geometry = PowerMean([L2Features(one) for one in features], np.inf)
         _refuse_collapse(adjacency, geometry, duration)
         return geometry
