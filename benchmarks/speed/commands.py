@@ -15,6 +15,7 @@ from benchmarks.speed.baselines import w1
 from benchmarks.speed.job import Race, job, networks, samples
 
 DATA = Path(os.environ.get("METRICSDR_DATA", "../shared/data"))
+_LONG = "--value", "value"
 
 
 def _scratch():
@@ -31,7 +32,7 @@ def _command(*words):
     return partial(subprocess.run, command, check=True, capture_output=True)
 
 
-def _files(n, m=100, long=False):
+def _files(n, m=100, long=False, ragged=False):
     folder, (X, values) = _scratch(), samples(n, m)
     ids = pd.Index([f"s{i}" for i in range(n)], name="id")
     pd.DataFrame(X, ids).add_prefix("x").to_csv(folder / "X.csv")
@@ -41,6 +42,8 @@ def _files(n, m=100, long=False):
         if long
         else pd.DataFrame(values, ids)
     )
+    if ragged:
+        table = table[np.random.default_rng(n).random(len(table)) < 0.99]
     table.to_csv(folder / "Y.csv")
     return folder / "X.csv", folder / "Y.csv"
 
@@ -51,10 +54,11 @@ def read_predictors(n):
     return Race(lambda: ms.read_predictors(path, "id"), lambda: pd.read_csv(path), "bare read_csv")
 
 
+@job("read a long table, unequal samples", 5000, m=2020, value="value", ragged=True)
 @job("read a long table, 2,000 rows a subject", 200, 5000, m=2000, value="value")
 @job("read a wide table", 200, 50_000, m=100, value=None)
-def read_samples(n, m, value):
-    _, path = _files(n, m, long=value is not None)
+def read_samples(n, m, value, ragged=False):
+    _, path = _files(n, m, value is not None, ragged)
     ours = partial(ms.read_response, path, "distribution", "id", value=value)
     return Race(ours, lambda: pd.read_csv(path), "bare read_csv")
 
@@ -80,10 +84,11 @@ def read_folder(n):
     )
 
 
-@job("`analyze`, long table, 2,000 rows a subject", 5000, m=2000, options=("--value", "value"))
+@job("`analyze`, long table, unequal samples", 5000, m=2020, options=_LONG, ragged=True)
+@job("`analyze`, long table, 2,000 rows a subject", 5000, m=2000, options=_LONG)
 @job("`analyze`, wide table", 200, m=100, options=())
-def analyze(n, m, options):
-    files = _files(n, m, long=bool(options))
+def analyze(n, m, options, ragged=False):
+    files = _files(n, m, bool(options), ragged)
     return Race(
         _command("analyze", *files, "--kind=distribution", "--id=id", "--out", _scratch(), *options)
     )

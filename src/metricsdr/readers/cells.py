@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
 from metricsdr.readers.source import Source
 
@@ -35,6 +35,8 @@ _TO_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",",
 
 def label(cell: Any) -> str:
     """A cell as the text that a spreadsheet shows."""
+    if isinstance(cell, str) and cell.isascii() and cell.isprintable() and "'" not in cell:
+        return cell.strip()
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
     if isinstance(cell, str):
@@ -56,28 +58,28 @@ def label(cell: Any) -> str:
 def labels(column: pd.Series) -> pd.Series:
     """A column as categorical text, missing where it is empty."""
     starts = _run_starts(column)
-    codes, distinct = _distinct(column if starts is None else column.iloc[starts])
+    codes, distinct = _distinct(column if starts is None else column[starts])
     merged, categories = pd.factorize(pd.Index([label(c) or None for c in distinct], dtype=object))
     codes = np.append(merged, -1).astype(np.min_scalar_type(-len(merged) - 1))[codes]
     if starts is not None:
-        codes = codes.repeat(np.diff(starts, append=len(column)))
+        codes = codes.repeat(np.diff(np.flatnonzero(starts), append=len(column)))
     values = pd.Categorical.from_codes(codes, categories, validate=False)
     return pd.Series(values, column.index, name=column.name, copy=False)
 
 
-def _run_starts(column: pd.Series) -> Rows | None:
+def _run_starts(column: pd.Series) -> np.ndarray | None:
     """Where the text changes, if seldom: a long table lists each subject's rows together."""
     if column.dtype != "str" or len(column) < 2:
         return None
-    changes = np.asarray(column.array[1:] != column.array[:-1])
-    return np.append(0, np.flatnonzero(changes) + 1) if changes.mean() < 0.1 else None
+    changes = np.append(True, column.array[1:] != column.array[:-1])
+    return changes if np.count_nonzero(changes) < 0.1 * len(changes) else None
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), list(column.cat.categories)
+        return column.cat.codes.to_numpy(), column.cat.categories.tolist()
     codes, distinct = pd.factorize(column)
-    return codes, list(distinct)
+    return codes, distinct.tolist()
 
 
 def folded(text: str) -> str:

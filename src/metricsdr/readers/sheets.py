@@ -29,6 +29,7 @@ _HEAD_ROWS = 200
 _LONG_TABLE_WIDTH = 20
 _HEAD_BYTES = 1 << 22
 _SNIFFED_CHARACTERS = 8000
+_DIGITS = re.compile(r"-?\d[\d.]*(?:[eE][+-]?\d+)?")
 _CELLS_THAT_SHOW_THE_MARK = 1000
 # Before 3.1, pandas needs telling to get the last digit of a number right.
 _EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
@@ -115,7 +116,7 @@ class Sheet:
                 compression=None,
                 skiprows=start,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=b" " in self.data,  # it slows pandas by a third
                 dtype=types,
                 keep_default_na=False,
                 na_values=missing,
@@ -166,11 +167,15 @@ def _head(data: bytes) -> list[str]:
 def _separator(source: Source, data: bytes) -> str:
     lines = [line.rstrip("\r\n") for line in _head(data) if line.strip() and line[0] != "#"]
     count = max(4, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))
-    with source.opened_as("a table"):
-        dialect = clevercsv.Detector().detect("\n".join(lines[:count]), delimiters=",;\t| ")
-    if dialect is None:
-        raise source.error("Its cells have no regular separator. Save it as CSV.")
-    return dialect.delimiter or ","
+    # With all numbers alike, the matrices of a folder are one sample, and are sniffed once.
+    sample = _DIGITS.sub("0", "\n".join(lines[:count]))
+    if sample not in source.separators:
+        with source.opened_as("a table"):
+            dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
+        if dialect is None:
+            raise source.error("Its cells have no regular separator. Save it as CSV.")
+        source.separators[sample] = dialect.delimiter or ","
+    return source.separators[sample]
 
 
 def _workbook(source: Source) -> bytes:

@@ -27,6 +27,7 @@ class Source:
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
     excluded: set[str] = field(default_factory=set)  # those of `exclude` that were found
+    separators: dict[str, str] = field(default_factory=dict)  # by the text that showed each
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -42,7 +43,7 @@ class Source:
         return self.path.suffix.lower()
 
     def inside(self, path: Path) -> "Source":
-        """A file of this folder. It shares the folder's notes."""
+        """A file of this folder. It shares what is noted and found about the folder."""
         return replace(self, path=path)
 
     def note(self, sentence: str) -> None:

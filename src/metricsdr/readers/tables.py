@@ -58,7 +58,8 @@ def find(names: Sequence[str], wanted: str) -> int | None:
     """The position of a name, in whatever letter case unless that leaves a choice."""
     if wanted in names:
         return names.index(wanted)
-    found = [k for k, name in enumerate(names) if folded(name.lstrip("#")) == folded(wanted)]
+    plain = folded(wanted)
+    found = [k for k, name in enumerate(names) if folded(name.lstrip("#")) == plain]
     return found[0] if len(found) == 1 else None
 
 
@@ -121,11 +122,11 @@ def _headed(sheet: Sheet, key: str, text: Sequence[str]) -> tuple[pd.DataFrame, 
 
 
 def _header_line(rows: list[list[str]], key: str) -> int:
-    """The first row that holds the key and is no title, or else the first full row."""
+    """The fullest row that holds the key, which a title may do too, or else the first full row."""
     filled = [sum(map(bool, row)) for row in rows]
-    keyed = [k for k, row in enumerate(rows) if find(row, key) is not None]
-    if keyed:
-        return max(keyed, key=filled.__getitem__)
+    for k in sorted(range(len(rows)), key=lambda k: -filled[k]):
+        if find(rows[k], key) is not None:
+            return k
     return next(k for k, count in enumerate(filled) if count >= max(max(filled) - 1, 1))
 
 

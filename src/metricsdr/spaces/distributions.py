@@ -62,17 +62,17 @@ class Distributions(Response):
         drop_missing: bool = False,
     ) -> None:
         self._identify(data, ids)
-        samples, masses = number_rows(data, "the samples", self.subject), None
+        samples = number_rows(data, "the samples", self.subject)
         if (
             isinstance(data, list)
             and len(set(map(len, samples))) == 1
             and not isinstance(data[0], np.ndarray)
         ):
             samples = np.array(samples)  # a table written as nested lists
-        complete = isinstance(samples, np.ndarray) and samples.size > 0 and all_finite(samples)
-        if weights is not None or not complete:
-            samples, masses = self._observed(samples, weights, drop_missing)
-        self._hold(functions.from_samples(samples, masses), metric)
+        held: Grid | Pieces | None = functions.of_one_size(samples) if weights is None else None
+        if not isinstance(held, Grid) or not all_finite(held.values[:, [0, -1]]):  # NaN sorts last
+            held = functions.from_samples(*self._observed(samples, weights, drop_missing))
+        self._hold(held, metric)
 
     def _observed(
         self, samples: Floats | list[Floats], weights: Any, drop_missing: bool

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.compiled import kernel
 from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
@@ -25,15 +26,18 @@ class Grid(NamedTuple):
 
 
 def from_samples(samples: Floats | list[Floats], weights: list[Floats] | None) -> Grid | Pieces:
-    m = len(samples[0])
-    if weights is None and (isinstance(samples, np.ndarray) or set(map(len, samples)) == {m}):
-        return Grid(_sorted_rows(samples, m), np.full(m, 1 / m))
+    if weights is None and (grid := of_one_size(samples)):
+        return grid
     atoms = list(map(_atoms, samples, [None] * len(samples) if weights is None else weights))
     values = [value for value, _ in atoms]
     return from_masses([mass for _, mass in atoms], values, values)
 
 
-def _sorted_rows(samples: Floats | list[Floats], m: int) -> Floats:
+def of_one_size(samples: Floats | list[Floats]) -> Grid | None:
+    """The sorted samples, unless they are empty or differ in size."""
+    m = len(samples[0])
+    if m == 0 or (isinstance(samples, list) and set(map(len, samples)) != {m}):
+        return None
     out = np.empty((len(samples), m))
 
     def fill(rows: slice) -> None:
@@ -41,7 +45,7 @@ def _sorted_rows(samples: Floats | list[Floats], m: int) -> Floats:
         out[rows].sort(axis=1)
 
     thread_each(fill, spans(len(samples), (1 << 18) // m))
-    return out
+    return Grid(out, np.full(m, 1 / m))
 
 
 def _atoms(sample: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -124,7 +128,24 @@ def _cdf_features(pieces: Pieces) -> Floats | None:
     support = np.unique(pieces.low)
     if not 1 < len(support) <= most:
         return None
-    features = np.zeros((n, len(support)))
-    for row, (levels, values, _) in zip(features, _each(pieces), strict=True):
-        row[np.searchsorted(support, values)] = levels
-    return np.maximum.accumulate(features[:, :-1], axis=1) * np.diff(support)
+    features, gaps = np.empty((n, len(support) - 1)), np.diff(support)
+
+    def fill(rows: slice) -> None:
+        starts = pieces.starts[rows]
+        _weigh_cdfs(starts, pieces.levels, pieces.low, support, gaps, features[rows])
+
+    thread_each(fill, spans(n, (1 << 20) // len(support)))
+    return features
+
+
+@kernel()
+def _weigh_cdfs(
+    starts: Rows, levels: Floats, values: Floats, support: Floats, gaps: Floats, out: Floats
+) -> None:
+    """out[i, k] = F_i(support[k]) · gaps[k]."""
+    for i in range(len(starts)):
+        piece, level = starts[i], 0.0
+        for k in range(len(gaps)):
+            while level < 1.0 and values[piece] <= support[k]:
+                level, piece = levels[piece], piece + 1
+            out[i, k] = level * gaps[k]
