@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import joblib
 import numpy as np
+import orjson
 
 from metricsdr import __version__
 from metricsdr.core.arrays import Floats
@@ -96,4 +97,6 @@ def _write(D: Floats, Y: Response, path: Path, separator: str) -> None:
         if ids:
             writer.writerow(["id", *ids])
         for i in progress(range(len(D)), len(D), "Writing"):
-            writer.writerow([*ids[i : i + 1], *D[i].tolist()])
+            # Python's own formatting of floats would be most of the command's time.
+            numbers = orjson.dumps(D[i], option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
+            writer.writerow([*ids[i : i + 1], *numbers.split(",")])
