@@ -198,6 +198,6 @@ def test_compositions():
 def test_heat_kernels(kind, t):
     A = example(kind, 8)[1].values
     L = np.array([_laplacian(a) for a in A])
-    assert_allclose(
-        heat_kernels(L, t, A.sum(axis=2).max()), expm(-t * L), atol=3e-15 * max(10 * t, 1), rtol=0
-    )
+    kernels = heat_kernels(L, t, 10, A.sum(axis=2).max(), symmetric=kind == "networks")
+    for k, kernel in enumerate(kernels, 1):
+        assert_allclose(kernel, expm(-k * t * L), atol=3e-15 * k * max(10 * t, 1), rtol=0)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, as_run, spans
-from metricsdr.core.threads import thread_map
+from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import TILE, Geometry
+
+_WORTH_THREADS = 100_000
 
 
 class Stored(Geometry):
@@ -39,5 +41,11 @@ class Stored(Geometry):
         return self._whole_times(spread)[self._rows]
 
     def _whole_times(self, V: Floats) -> Floats:
-        strips = spans(len(V), TILE)
-        return np.concatenate(list(thread_map(lambda rows: np.asarray(self._D[rows] @ V), strips)))
+        out = np.empty(V.shape)
+
+        def fill(rows: slice) -> None:
+            np.matmul(self._D[rows], V, out=out[rows])
+
+        height = TILE if V.size < _WORTH_THREADS else min(TILE, -(-len(V) // 2))
+        thread_each(fill, spans(len(V), height))
+        return out

@@ -38,7 +38,7 @@ class _Sliced(SurrogateReducer):
 
     def _averaged(self, Z: Floats) -> Floats:
         """The columns whose slice means the method needs: here z and zzᵀ."""
-        return np.hstack([Z, packed_products(Z, 1000 * self.n_slices)])
+        return packed_products(np.column_stack([np.ones(len(Z)), Z]), 1000 * self.n_slices)[:, 1:]
 
     @abstractmethod
     def _summed(self, Z: Floats, counts: Floats, means: Floats) -> Floats:

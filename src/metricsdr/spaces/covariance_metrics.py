@@ -10,6 +10,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.errors import InputError
+from metricsdr.core.threads import thread_map
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.pairs import PairFunction
@@ -81,11 +82,13 @@ class LogEuclidean(CovarianceMetric):
     name = "log-euclidean"
 
     def geometry(self, response: Any) -> Geometry:
-        def log(values: Floats) -> Floats:
-            _require_full_rank(response, values, self.name)
-            return np.log(values)
-
-        return L2Features(frobenius_features(apply(log, response.values), symmetric=True))
+        matrices = response.values
+        runs = spans(len(matrices), 25_000 // matrices[0].size)
+        parts = thread_map(lambda run: np.linalg.eigh(matrices[run]), runs)
+        values, vectors = map(np.concatenate, zip(*parts, strict=True))
+        _require_full_rank(response, values, self.name)
+        logs = vectors * np.log(values)[:, None] @ vectors.mT
+        return L2Features(frobenius_features(logs, symmetric=True))
 
     def means(self, matrices: Floats, weights: Floats) -> Floats:
         return apply(np.exp, np.tensordot(weights, apply(np.log, matrices), axes=1))

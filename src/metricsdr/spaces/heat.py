@@ -1,4 +1,4 @@
-"""exp(−tL) for a stack of Laplacians."""
+"""exp(−tL) for a stack of Laplacians, by a Taylor series and squaring."""
 
 from math import factorial
 
@@ -10,22 +10,31 @@ _LARGEST_NORM = 0.25  # at which the series to the 11th power is exact to roundi
 _COEFFICIENTS = np.array([1 / factorial(k) for k in range(12)]).reshape(3, 4)
 
 
-def heat_kernels(laplacians: Floats, t: float, largest_strength: float) -> Floats:
-    """By a Taylor series and squaring. SciPy's expm holds the GIL, so threads cannot share it.
+def heat_kernels(
+    laplacians: Floats, t: float, count: int, largest_strength: float, symmetric: bool
+) -> list[Floats]:
+    """At times t, 2t, …, count·t. SciPy's expm holds the GIL, so threads cannot share it.
 
     The steps follow from `largest_strength`, so equal networks get exactly equal kernels.
     """
-    # Less half the largest diagonal entry, the matrix has a smaller norm.
-    shift = t * largest_strength / 2
-    squarings = int(np.ceil(np.log2(max(3 * shift / _LARGEST_NORM, 1))))
+
+    def squared(stack: Floats) -> Floats:
+        return stack @ (stack.mT if symmetric else stack)  # NumPy does half the work for AAᵀ
+
+    # shift·I − tL has no negative entry, and each of its rows sums to `shift`.
+    squarings = int(np.ceil(np.log2(max(t * largest_strength / _LARGEST_NORM, 1))))
+    shift = t * largest_strength / 2**squarings
     powers = np.empty((4, *laplacians.shape))
     powers[0] = np.eye(laplacians.shape[1])
-    powers[1] = (shift * powers[0] - t * laplacians) / 2**squarings
-    np.matmul(powers[1], powers[1], out=powers[2])
+    powers[1] = shift * powers[0] - t / 2**squarings * laplacians
+    powers[2] = squared(powers[1])
     np.matmul(powers[2], powers[1], out=powers[3])
-    fourth = powers[2] @ powers[2]
-    low, middle, high = np.tensordot(np.exp(-shift / 2**squarings) * _COEFFICIENTS, powers, axes=1)
-    kernels = low + fourth @ (middle + fourth @ high)
+    fourth = squared(powers[2])
+    low, middle, high = np.tensordot(np.exp(-shift) * _COEFFICIENTS, powers, axes=1)
+    first = low + fourth @ (middle + fourth @ high)
     for _ in range(squarings):
-        kernels = kernels @ kernels
+        first = squared(first)
+    kernels = [first]
+    for k in range(2, count + 1):
+        kernels.append(kernels[-1] @ first if k % 2 else squared(kernels[k // 2 - 1]))
     return kernels

@@ -100,10 +100,10 @@ class Diffusion(Metric):
         features = np.empty(shape)
 
         def fill(rows: slice) -> None:
-            kernel = step = heat_kernels(laplacians(adjacency[rows]), duration / n_steps, strongest)
-            for index in range(n_steps):
-                kernel = kernel @ step if index else step
-                features[index, rows] = frobenius_features(kernel, symmetric)
+            L = laplacians(adjacency[rows])
+            kernels = heat_kernels(L, duration / n_steps, n_steps, strongest, symmetric)
+            for at_time, kernel in zip(features, kernels, strict=True):
+                at_time[rows] = frobenius_features(kernel, symmetric)
 
         thread_each(fill, _batches(adjacency))
         features -= features[:, :16].mean(axis=1, keepdims=True)  # here, and not for every tile
