@@ -103,6 +103,7 @@ COVERAGE = {
     "sa-ols": (ms.SurrogateOLS(), [Design(), CURVES, PLANE, Design(groups=50)]),
     "sa-sir": (ms.SurrogateSIR(n_projections=50), [CURVES]),
     "auto": (ms.MetricSDR(), [Design()]),
+    "auto-large": (ms.MetricSDR(), [Design(strength=10, n=2000)]),
     "auto-2d": (ms.MetricSDR(), [replace(PLANE, groups=50)]),
 }
 SETTINGS = [

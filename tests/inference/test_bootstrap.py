@@ -62,3 +62,12 @@ def test_the_table_and_the_plot_follow_the_units():
     assert row["upper"] == pytest.approx(plain.upper[1, 1] / 100)
     ax = scaled.plot(Figure().subplots())
     assert [label.get_text() for label in ax.get_yticklabels()] == list("abc")
+
+
+def test_metric_sdr_refits_move_as_far_as_new_samples_would(rng):
+    """With slight noise and many subjects, least squares on the means gives the true spread."""
+    X = rng.standard_normal((2000, 10))
+    Y = ms.Distributions(X[:, :1] + X[:, 1:2] + rng.standard_normal((2000, 100)))
+    result = ms.bootstrap(ms.MetricSDR(1), X, Y, n_resamples=30)
+    spread = result.resamples[:, 0, 2:].std(axis=0, ddof=1).mean()
+    assert spread == pytest.approx(0.1 / np.sqrt(2 * 2000), rel=0.15)

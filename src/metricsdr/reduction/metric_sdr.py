@@ -98,7 +98,9 @@ class HeldMetricSDR(MetricSDR):
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
         start = orthonormal(np.linalg.lstsq(problem.whitened.root, self.span)[0])
-        return _polish(sample, start), self.trust
+        # Weights taken at the full fit would hold the refit near it, and narrow the intervals.
+        freed = IndexModel(sample, start).refined(1, tolerance=0).B
+        return _polish(sample, freed), self.trust
 
 
 def _spread(n: int, size: int) -> Rows:
