@@ -23,6 +23,8 @@ LABELLED = {
     "lower triangle": ",01,b-1,c\n01,,,\nb-1,1.5,,\nc,2,3,\n",
 }
 BARE = {
+    "R write.csv": '"","V1","V2","V3"\n"1",0,1.5,2\n"2",1.5,0,3\n"3",2,3,0\n',
+    "R write.table": '"V1" "V2" "V3"\n"1" 0 1.5 2\n"2" 1.5 0 3\n"3" 2 3 0\n',
     "commas": "0,1.5,2\n1.5,0,3\n2,3,0",
     "MATLAB ascii": "   0.0e+00   1.5e+00   2.0e+00\n   1.5e+00   0.0e+00   3.0e+00\n   2 3 0\n",
     "comment": "# made by a tool\n0 1.5 2\n1.5 0 3\n2 3 0\n",

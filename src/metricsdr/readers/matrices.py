@@ -82,7 +82,9 @@ def _square(
     values = _mirrored(numbers.table(frame, " Labels belong in the first row and column."), source)
     numbers.note_tokens()
     index = None if rows is None else list(map(label, labels(rows)))
-    if (index := index or columns) is None:
+    counted = [str(k + 1) for k in range(len(values))]
+    named_by_r = index == counted and columns == [f"V{k}" for k in counted]  # it had no dimnames
+    if named_by_r or (index := index or columns) is None:
         return values
     columns = columns or index
     if len(columns) != len(values) or "" in (*index, *columns):
