@@ -130,3 +130,20 @@ def test_names_and_empty_columns_are_set_aside_unless_asked_for(save):
     assert len(X.attrs["notes"]) == 2
     with pytest.raises(ms.InputError, match="name has another label"):
         ms.read_predictors(path, "id", columns=["name", "x"])
+
+
+def column(cells):
+    return "id,x\n" + "".join(f"s{k},{cell}\n" for k, cell in enumerate(cells))
+
+
+def test_a_binary_column_with_a_few_remarks_is_no_factor(save):
+    path = save(column([0, 1] * 20 + ["unknown", "refused", "?"]))
+    with pytest.raises(ms.InputError, match=r"'unknown' \(1×\), 'refused' \(1×\), '\?' \(1×\)"):
+        ms.read_predictors(path, "id")
+    assert ms.read_predictors(path, "id", categorical=["x"])["x"].nunique() == 5
+
+
+@pytest.mark.parametrize("levels", ["0 0 0 0 I II III", "0 0 1 1 2-5 6-9 10+", "1 2 I II III"])
+def test_a_factor_may_have_numbers_among_its_levels(save, levels):
+    X = ms.read_predictors(save(column(levels.split() * 5)), "id")
+    assert set(X["x"].cat.categories) == set(levels.split())

@@ -73,8 +73,11 @@ def _converted(table: Table, name: str, is_factor: bool) -> pd.Series:
         return pd.Series(values)
     like_numbers = sum(text.lstrip("<>≤≥~(-")[:1].isdigit() for text in strays)
     n_numbers = len(np.unique(values[np.isfinite(values)]))
-    if n_numbers >= min(len(strays), _MOST_LEVELS_LIKE_NUMBERS) or (
-        like_numbers > max(_MOST_LEVELS_LIKE_NUMBERS, len(strays) / 2)
+    mostly_numbers = n_numbers > 1 and np.isfinite(values).sum() > strays.total()
+    if (
+        n_numbers >= min(len(strays), _MOST_LEVELS_LIKE_NUMBERS)
+        or like_numbers > max(_MOST_LEVELS_LIKE_NUMBERS, len(strays) / 2)
+        or (mostly_numbers and like_numbers < len(strays))  # 0, 1, 2-5, 6-9, 10+ are levels
     ):
         advice = f" If the column holds labels, use categorical={name!r}, or else exclude={name!r}."
         raise table.numbers.refusal(strays, [name], advice)
