@@ -109,3 +109,29 @@ def test_nothing_is_unpickled(tmp_path):
         with pytest.raises(ms.InputError, match="never loaded"):
             ms.read_response(tmp_path / name, "network")
     assert not (tmp_path / "unpickled").exists()
+
+
+@pytest.mark.parametrize(
+    ("stems", "expected"),
+    [
+        ("sub-01_ses-01 sub-02_ses-01 sub-03_ses-02", "01 02 03"),
+        ("sub-02_run-01 sub-99_run-01", "02 sub-99_run-01"),
+        ("sub-98_run-01 sub-99_run-02", "sub-98_run-01 sub-99_run-02"),
+        ("fc_02_01 fc_03_01 fc_99_01", "02 03 fc_99_01"),
+        ("Bonn_sub-01 New_York_sub-02", "01 02"),
+    ],
+)
+def test_ids_stand_at_one_place_in_the_file_names(save, tmp_path, stems, expected):
+    for stem in stems.split():
+        save(BARE["commas"], f"nets/{stem}.csv")
+    Y = ms.read_response(tmp_path / "nets", "network", subjects=["01", "02", "03"])
+    assert list(Y.ids) == expected.split()
+
+
+def test_unclear_folders_are_refused(save, tmp_path):
+    save(BARE["commas"], "nets/1_2.csv")
+    save(BARE["commas"], "nets/2_1.csv")
+    with pytest.raises(ms.InputError, match="which part of names such as 1_2"):
+        ms.read_response(tmp_path / "nets", "network", subjects=["1", "2"])
+    with pytest.raises(ms.InputError, match=r"subfolders \(nets\) are not searched"):
+        ms.read_response(tmp_path, "network")
