@@ -66,6 +66,10 @@ def test_a_column_of_nothing_but_one_token_is_not_taken_for_names(save):
         ("h00|h01|h12", [1, 11]),
         ("day-1|day-2|day-7", [1, 5]),
         ("-2|0|0.5", [2, 0.5]),
+        ("-300ms|-200ms|-50ms", [100, 150]),
+        ("−300ms|0ms|+50ms", [300, 50]),
+        ("day -7|day -2|day -1", [5, 1]),
+        ("day-2|day0|day1", [2, 1]),
     ],
 )
 def test_times_in_a_header_and_in_a_column(save, names, gaps):
@@ -95,6 +99,7 @@ def test_the_order_of_day_and_month_is_never_guessed(save):
         ("id,0-4,5-9\na,1,0\nb,0,2\n", {"bins": "header"}),
         ('id,"[5,10)","[0,5)"\na,0,1\nb,2,0\n', {"bins": "header"}),
         ("id,age_0,age_5\na,1,0\nb,0,2\n", {"bins": "header"}),
+        ("id,age-0,age-5\na,1,0\nb,0,2\n", {"bins": "header"}),
         ("id,age,n\na,0,1\na,5,0\nb,5,2\n", {"bins": "age", "value": "n"}),
         ("id,age,n\na,0 to 4,1\nb,5+,2\n", {"bins": "age", "value": "n"}),
     ],
@@ -102,6 +107,28 @@ def test_the_order_of_day_and_month_is_never_guessed(save):
 def test_histograms(save, content, options):
     Y = ms.read_response(save(content), "distribution", "id", **options)
     assert_allclose(Y.quantiles([0.2, 1]), [[1, 5], [6, 10]])
+
+
+@pytest.mark.parametrize(
+    ("names", "ends"),
+    [
+        ("0-4,5-9,20-24,25-29", [5, 10, 25, 30]),
+        ("0-5,5-10,20-25,40+", [5, 10, 25, 45]),
+        ("0-4,20-24", [5, 25]),
+        ("0-10,20-30", [10, 30]),
+        ("0-0.9,1-1.9,5-5.9", [1, 2, 6]),
+        ("0,1-4,10-14", [1, 5, 15]),
+    ],
+)
+def test_a_range_ends_at_its_own_upper_edge(save, names, ends):
+    table = pd.DataFrame(np.eye(len(ends)), columns=names.split(",")).rename_axis("id")
+    wide = save(table.to_csv(), "wide.csv")
+    long = save(table.melt(ignore_index=False).to_csv())
+    for Y in (
+        ms.read_response(wide, "distribution", "id", bins="header"),
+        ms.read_response(long, "distribution", "id", bins="variable", value="value"),
+    ):
+        assert_allclose(Y.quantiles([1]).ravel(), ends)
 
 
 def test_weighted_values(save):

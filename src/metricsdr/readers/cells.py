@@ -87,6 +87,13 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_SIGNS).casefold().split())
 
 
+def unhyphened(names: list[str]) -> list[str]:
+    """Folded names, without a hyphen that joins a word to the number in every one: day-1, day-2."""
+    plain = list(map(folded, names))
+    joined = all(re.match(r"\D*[^\W\d_]-\d", name) for name in plain)
+    return [re.sub(r"-(?=\d)", " ", name, count=1) for name in plain] if joined else plain
+
+
 def _bare(text: str) -> str:
     # NFKC would turn 10² into 102.
     plain = text if re.search("[²³¹⁰-⁹]", text) else folded(text)

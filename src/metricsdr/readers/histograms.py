@@ -8,7 +8,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
-from metricsdr.readers.cells import decimal_mark, folded, labels, number
+from metricsdr.readers.cells import decimal_mark, labels, number, unhyphened
 from metricsdr.readers.source import Source
 from metricsdr.readers.tables import Table
 from metricsdr.spaces.distributions import Distributions
@@ -22,9 +22,9 @@ _BIN = re.compile(rf"[^\d<≤]*?({_NUMERAL})(?: ?(?:-|_|to|,|;) ?({_NUMERAL}))?\
 def wide_histograms(counts: pd.DataFrame, source: Source, metric: Any) -> Distributions:
     low, high = _bounds(list(counts.columns), source)
     order = np.argsort(low)
-    edges = _edges(low[order], high[order], source)
+    masses, edges = _binned(counts.to_numpy()[:, order], low[order], high[order], source)
     _note_last_bin(edges, high, source)
-    return Distributions.from_histograms(counts.iloc[:, order], edges, metric=metric)
+    return Distributions.from_histograms(masses, edges, metric=metric, ids=counts.index)
 
 
 def long_histograms(table: Table, id: str, bins: str, value: str, metric: Any) -> Distributions:
@@ -44,16 +44,16 @@ def long_histograms(table: Table, id: str, bins: str, value: str, metric: Any) -
             )
     gaps = np.diff(every)
     if max(map(len, rows)) < len(every) and not np.allclose(gaps, gaps[0]):
-        source.note("The subjects' bins differ, so each bin ends at its subject's next one.")
-        own_edges = [_edges(low[own], high[own], source) for own in rows]
-        own_counts = [counts[own] for own in rows]
+        source.note("The subjects' bins differ, so each subject's were read on their own.")
+        binned = [_binned(counts[own], low[own], high[own], source) for own in rows]
+        own_counts, own_edges = zip(*binned, strict=True)
         return Distributions.from_histograms(own_counts, own_edges, metric=metric, ids=ids)
     masses = np.zeros((len(rows), len(every)))
     for mass, own in zip(masses, rows, strict=True):
         mass[position[own]] = counts[own]
     if absent := masses.size - len(counts):
         source.note(f"{absent:,} bins have no row, and were read as empty.")
-    edges = _edges(every, high[first], source)
+    masses, edges = _binned(masses, every, high[first], source)
     _note_last_bin(edges, high[first], source)
     return Distributions.from_histograms(masses, edges, metric=metric, ids=ids)
 
@@ -62,8 +62,7 @@ def _bounds(names: list[str], source: Source) -> tuple[Floats, Floats]:
     """Each bin's lower edge, and its upper one or NaN."""
     mark = decimal_mark(names) or source.decimal or "point"
     bounds = []
-    for name in names:
-        text = folded(name)
+    for name, text in zip(names, unhyphened(names), strict=True):
         match = None if re.search("under|below|less", text) else _BIN.fullmatch(text)
         if (value := number(name, mark)) is not None:
             bounds.append((value, np.nan))
@@ -75,20 +74,34 @@ def _bounds(names: list[str], source: Source) -> tuple[Floats, Floats]:
                 "range such as 5-9."
             )
     low, high = np.array(bounds).T
-    return low, high
+    high[high < low] = np.nan  # the second number is no edge
+    return low, high + _shortfall(low, high)
 
 
-def _edges(low: Floats, high: Floats, source: Source) -> Floats:
+def _shortfall(low: Floats, high: Floats) -> float:
+    """How far a range's name stops short of its end: 1 in 5-9, 10-14, and 0 in 5-10, 10-15."""
+    named = np.append(low, high[np.isfinite(high)])
+    digits = next((k for k in range(9) if (named.round(k) == named).all()), 9)
+    starts, stops = (np.round(edge * 10**digits) for edge in (low, high))  # in the last digit
+    short, touching = np.isin(stops + 1, starts).sum(), np.isin(stops[high > low], starts).sum()
+    if not short and not touching:  # no neighbour shows it, as in 0-4, 20-24
+        short = (stops[np.isfinite(stops)] % 5 == 4).all()
+    return 10.0**-digits if short >= max(touching, 1) else 0.0
+
+
+def _binned(masses: Floats, low: Floats, high: Floats, source: Source) -> tuple[Floats, Floats]:
+    """The masses and edges of sorted bins, with an empty bin in each gap between two ranges."""
     if len(low) < 2:
         raise source.error(f"A histogram has only the bin at {low[0]:g}. List its empty bins too.")
-    # In 5-9, 10-14 the last bin ends at 15, and in 5-10, 10-15 too.
-    end = high[-1] + np.nan_to_num(low[-1] - high[-2])
-    return np.append(low, 2 * low[-1] - low[-2] if np.isnan(end) else end)
+    end = low[-1] + np.fmin(high[-2], low[-1]) - low[-2] if np.isnan(high[-1]) else high[-1]
+    gaps = np.flatnonzero(low[1:] - high[:-1] > 1e-9 * np.diff(low))
+    edges = np.insert(np.append(low, end), gaps + 1, high[gaps])
+    return np.insert(masses, gaps + 1, 0, axis=-1), edges
 
 
 def _note_last_bin(edges: Floats, high: Floats, source: Source) -> None:
     if np.isnan(high).any():
         source.note(
-            f"Each bin runs to the start of the next, and the last from {edges[-2]:g} to "
-            f"{edges[-1]:g}."
+            "A bin without an upper edge runs to the start of the next. The last runs from "
+            f"{edges[-2]:g} to {edges[-1]:g}."
         )

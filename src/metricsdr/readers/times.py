@@ -9,13 +9,13 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
-from metricsdr.readers.cells import decimal_mark, labels, number
+from metricsdr.readers.cells import decimal_mark, labels, number, unhyphened
 from metricsdr.readers.source import Source
 
 Times: TypeAlias = Floats | pd.DatetimeIndex
 
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
-_NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", re.ASCII)
+_NUMBERED = re.compile(r"(\D*?)([+-]?\d+(?:\.\d+)?)(\D*)", re.ASCII)
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 # R puts an X before a column name that starts with a digit.
 _YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
@@ -71,11 +71,10 @@ def _hours(name: str) -> float:
 
 
 def _numbered(names: list[str]) -> Floats | None:
-    parts = [match.groups() for match in map(_NUMBERED.fullmatch, names) if match]
-    if len(parts) < len(names) or len({(a.lower(), b.lower()) for a, _, b in parts}) > 1:
+    parts = [match.groups() for match in map(_NUMBERED.fullmatch, unhyphened(names)) if match]
+    if len(parts) < len(names) or len({(a, b) for a, _, b in parts}) > 1:
         return None
-    times = np.array([float(numeral) for _, numeral, _ in parts])
-    return -times if all(numeral[0] == "-" for _, numeral, _ in parts) else times  # day-1, day-2
+    return np.array([float(numeral) for _, numeral, _ in parts])
 
 
 def _year_first(name: str) -> str:
