@@ -20,7 +20,9 @@ _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 # R puts an X before a column name that starts with a digit.
 _YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
 _YEAR_LAST = re.compile(r"X?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)((?:[ T].*)?)", re.ASCII)
-_MONTH_NAME = re.compile(r"(?i)(?=.*\d).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAME = re.compile(rf"(?i)(?=.*\d).*({'|'.join(_MONTHS)})")
+_MONTH_YEAR = re.compile(rf"(?i)({'|'.join(_MONTHS)})[a-z]*[-/.' ]*(\d\d)", re.ASCII)
 
 
 def column_times(column: pd.Series, source: Source, mark: str | None) -> Times:
@@ -57,7 +59,7 @@ def as_times(names: list[str], source: Source, mark: str | None = None) -> Times
     if (numbered := _numbered(names)) is not None:
         return numbered
     if all(map(_MONTH_NAME.match, names)):
-        return _dates(names, source)
+        return _dates(_months(names, source) or names, source, names)
     _refuse_strays(names, source)
     return None
 
@@ -92,9 +94,26 @@ def _year_last(names: list[str], source: Source) -> Times:
             "date_order='dmy' or date_order='mdy'."
         )
     month, day = orders[possible[0] if len(possible) == 1 else source.date_order or "dmy"]
-    century = {4: lambda _: "", 2: lambda year: "19" if year > "68" else "20"}
-    iso = [f"{century[len(p[2])](p[2])}{p[2]}-{p[month]:0>2}-{p[day]:0>2}{p[3]}" for p in parts]
+    iso = [f"{_year(p[2])}-{p[month]:0>2}-{p[day]:0>2}{p[3]}" for p in parts]
     return _dates(iso, source, names)
+
+
+def _year(digits: str) -> int:
+    return int(digits) + (0 if len(digits) == 4 else 1900 if digits > "68" else 2000)
+
+
+def _months(names: list[str], source: Source) -> list[str] | None:
+    """Jan-20 as January 2020, if the number is no day or the months then step evenly."""
+    parts = [match.groups() for match in map(_MONTH_YEAR.fullmatch, names) if match]
+    if len(parts) < len(names):
+        return None
+    months = [12 * _year(year) + _MONTHS.index(month.lower()) for month, year in parts]
+    steps = set(np.diff(sorted(months)))
+    if all(1 <= int(year) <= 31 for _, year in parts) and (len(steps) != 1 or max(steps) > 6):
+        return None
+    dates = [f"{month // 12}-{month % 12 + 1:02}" for month in months]
+    source.note(f"Times such as {names[0]} were read as a month and year, {dates[0]}.")
+    return dates
 
 
 def _dates(text: list[str], source: Source, names: list[str] | None = None) -> Times:
@@ -104,6 +123,11 @@ def _dates(text: list[str], source: Source, names: list[str] | None = None) -> T
     if dates.hasnans:
         wrong = listing(map(repr, np.array(names or text, dtype=object)[dates.isna()]), 4)
         raise source.error(f"These are not valid dates: {wrong}. Write them as 2024-01-31.")
+    if (yearless := dates.year == 1).any():  # what pandas puts for a missing year
+        raise source.error(
+            f"The date {(names or text)[yearless.argmax()]!r} has no clear year. Write days as "
+            "2024-01-31, and months as 2024-01."
+        )
     return dates
 
 

@@ -180,7 +180,7 @@ def _are_dates(times: Any) -> bool:
 
 def _as_times(times: Any) -> Floats:
     if _are_dates(times):
-        times = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp(0, tz="UTC")
+        times = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp("1970", tz="UTC")
     if infer_dtype(times).startswith("timedelta"):
         times = pd.to_timedelta(pd.Index(times)) / pd.Timedelta(days=1)
     return as_floats(times, "the times")
