@@ -66,6 +66,13 @@ def test_a_column_of_nothing_but_one_token_is_not_taken_for_names(save):
         ("Jan-21|Feb-21|Mar-21", [31, 28]),
         ("1521-01-01|1521-01-02|1521-01-04", [1, 2]),
         ("9:00|9:30|12:00", [0.5, 2.5]),
+        ("22:00|23:30|01:00", [1.5, 1.5]),
+        ("22:00|24:00|2:00", [2, 2]),
+        ("11:00 PM|12:00 AM|1:30 AM", [1, 1.5]),
+        ("8:00 AM|12:00 PM|1:00 PM", [4, 1]),
+        ("06:00|22:00|23:00", [16, 1]),
+        ("00:00|08:00|16:00", [8, 8]),
+        ("0:00|1:00|24:00", [1, 23]),
         ("h00|h01|h12", [1, 11]),
         ("day-1|day-2|day-7", [1, 5]),
         ("-2|0|0.5", [2, 0.5]),
@@ -86,6 +93,49 @@ def test_times_in_a_header_and_in_a_column(save, names, gaps):
         assert_allclose(np.diff(Y.times), gaps)
         assert_array_equal(Y.values[0], [1, 2, 3])
         assert Y.dated == ("21" in names[0])
+
+
+def clock_rows(**times):
+    rows = (f"{id},{hour}:00,{hour}\n" for id, own in times.items() for hour in own)
+    return "id,t,v\n" + "".join(rows)
+
+
+def test_a_night_is_found_in_any_order_of_rows(save):
+    path = save(clock_rows(a=[0, 1, 22, 23], b=[23, 1, 0, 22]))
+    Y = ms.read_response(path, "curve", "id", value="v", time="t")
+    assert_array_equal(Y.times, [22, 23, 24, 25])
+    assert_array_equal(Y.values, [[22, 23, 0, 1]] * 2)
+    assert "starting at 22:00" in Y.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "hours"),
+    [
+        ("08:00,16:00,00:00,07:00", [8, 16, 24, 31]),
+        ("00:00,01:00,22:00,23:00", [22, 23, 24, 25]),
+        ("10:00,11:00,8:00,9:00", [8, 9, 10, 11]),
+    ],
+)
+def test_a_header_s_order_counts_unless_it_is_sorted(save, header, hours):
+    assert_array_equal(
+        ms.read_response(save(f"id,{header}\na,1,2,3,4\n"), "curve", "id").times, hours
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,11:00,12:00,1:00\na,1,2,3\n",
+        "id,14:00,22:00,8:00\na,1,2,3\n",
+        "id,22:00,02:00,23:00\na,1,2,3\n",
+        clock_rows(a=[18, 0, 6]),
+        clock_rows(a=[22, 0, 2, 4], b=range(6, 22, 2)),
+    ],
+)
+def test_clock_times_of_an_unclear_day_are_refused(save, content):
+    options = {"value": "v", "time": "t"} if content.startswith("id,t,v") else {}
+    with pytest.raises(ms.InputError, match="full timestamps"):
+        ms.read_response(save(content), "curve", "id", **options)
 
 
 def test_the_order_of_day_and_month_is_never_guessed(save):

@@ -74,7 +74,8 @@ def long_distributions(
 
 
 def long_curves(table: Table, id: str, value: str, time: str, **options: Any) -> Curves:
-    times = column_times(table.frame[table.name(time)], table.source, table.numbers.mark)
+    column, ids = (table.frame[table.name(name)] for name in (time, id))
+    times = column_times(column, ids, table.source, table.numbers.mark)
     return Curves.from_long(_tidy(table, id, value=value).assign(time=times), **options)
 
 

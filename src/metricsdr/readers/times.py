@@ -10,11 +10,11 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
 from metricsdr.readers.cells import decimal_mark, labels, number, unhyphened
+from metricsdr.readers.clock import CLOCK, column_hours, header_hours
 from metricsdr.readers.source import Source
 
 Times: TypeAlias = Floats | pd.DatetimeIndex
 
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
 _NUMBERED = re.compile(r"(\D*?)([+-]?\d+(?:\.\d+)?)(\D*)", re.ASCII)
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 # R puts an X before a column name that starts with a digit.
@@ -25,7 +25,7 @@ _MONTH_NAME = re.compile(rf"(?i)(?=.*\d).*({'|'.join(_MONTHS)})")
 _MONTH_YEAR = re.compile(rf"(?i)({'|'.join(_MONTHS)})[a-z]*[-/.' ]*(\d\d)", re.ASCII)
 
 
-def column_times(column: pd.Series, source: Source, mark: str | None) -> Times:
+def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | None) -> Times:
     """The times of a long table."""
     if column.dtype.kind == "m":
         return np.asarray(column / pd.Timedelta(days=1))
@@ -36,6 +36,8 @@ def column_times(column: pd.Series, source: Source, mark: str | None) -> Times:
         lines = listing(text.index[text.isna()])
         raise source.error(f"Column {column.name} is empty on line {lines}. Give each row a time.")
     names = list(text.cat.categories)
+    if all(map(CLOCK.fullmatch, names)):
+        return column_hours(text, ids, source)
     if (times := as_times(names, source, mark)) is None:
         raise source.error(
             f"Column {column.name} holds {listing(map(repr, names), 4)}, which are not times. "
@@ -49,7 +51,7 @@ def as_times(names: list[str], source: Source, mark: str | None = None) -> Times
     mark = decimal_mark(names) or mark or "point"
     for fits, convert in (
         (_COMPACT_DATE.fullmatch, lambda: _dates(names, source)),
-        (_CLOCK.fullmatch, lambda: np.array([_hours(name) for name in names])),
+        (CLOCK.fullmatch, lambda: header_hours(names, source)),
         (lambda name: number(name, mark) is not None, lambda: _numbers(names, mark)),
         (_YEAR_FIRST.fullmatch, lambda: _dates([_year_first(name) for name in names], source)),
         (_YEAR_LAST.fullmatch, lambda: _year_last(names, source)),
@@ -66,10 +68,6 @@ def as_times(names: list[str], source: Source, mark: str | None = None) -> Times
 
 def _numbers(names: list[str], mark: str) -> Floats:
     return np.array([number(name, mark) for name in names])
-
-
-def _hours(name: str) -> float:
-    return sum(float(part) / 60**k for k, part in enumerate(name.split(":")))
 
 
 def _numbered(names: list[str]) -> Floats | None:
