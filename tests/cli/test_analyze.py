@@ -134,3 +134,13 @@ def test_a_factor_or_a_number_with_its_square_is_no_sign_of_repeated_measures(ru
     towns = [f"town {letter}" for letter in "abcdefghij"] * 4
     study[0].assign(age=age, squared=age**2, town=towns).to_csv("x.csv")
     assert read_study("x.csv", "y.csv", "id", {"kind": "vector"}).X.shape == (40, 5)
+
+
+def test_curves_on_their_own_dates_are_refused_until_counted_from_their_start(run):
+    Path("y.csv").write_text(
+        "id,t,v\na,2024-01-01,0\na,2024-01-02,0\nb,2024-06-01,3\nb,2024-06-02,3"
+    )
+    line = "distances y.csv --kind curve --id id --value v --time t --out d.csv"
+    assert "with --from-start; or use --metric frechet" in run(line).err
+    assert run(line, "--from-start").code == 0
+    assert ms.read_response("d.csv", "distances").distances()[0, 1] == pytest.approx(3)

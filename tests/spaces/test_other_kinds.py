@@ -60,6 +60,26 @@ def test_dates_count_in_days():
     assert Y.dated
 
 
+def test_curves_on_their_own_dates_need_a_common_clock():
+    days = ["2023-01-01 07:10", "2023-03-05 09:35", "2023-09-09"]
+    times = [pd.date_range(day, periods=289, freq="5min") for day in days]
+    values = np.arange(3)[:, None] * np.ones(289)
+    unaligned = ms.Curves(values, times=times, metric="frechet")
+    for metric in ("l2", "fourier"):
+        with pytest.raises(ms.InputError, match=r"covers only 0\.4% .* from_start=True"):
+            unaligned.with_metric(metric)
+    assert len(unaligned.means(np.eye(3))) == 3
+    Y = ms.Curves(values, times=times, from_start=True)
+    assert (len(Y.times), Y.dated, distance(Y)) == (289, False, pytest.approx(1))
+
+
+@pytest.mark.parametrize(
+    "ranges", [[(0, 1), (0, 2), (0, 2), (0, 10)], [(0, 4), (2, 6), (3, 7), (3, 7), (6, 10)]]
+)
+def test_dropout_and_staggered_entry_are_accepted(ranges):
+    assert distance(ms.Curves([[k, k] for k in range(len(ranges))], times=ranges)) > 0
+
+
 def test_the_affine_invariant_mean():
     Y = ms.Covariances([np.eye(2), np.diag([9, 4])], metric="affine-invariant")
     assert_allclose(Y.means(np.array([[0.5, 0.5]])).values[0], np.diag([3, 2]), atol=1e-12)

@@ -19,7 +19,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 # The options that go to read_response under their own names.
 _READING = (
     *("kind", "value", "time", "part", "weight", "bins", "transposed", "metric", "directed"),
-    *("drop_missing", "decimal", "date_order", "encoding"),
+    *("from_start", "drop_missing", "decimal", "date_order", "encoding"),
 )
 # Below this, starting worker processes costs more than they save.
 _SUBJECTS_WORTH_WORKERS = 200
@@ -85,6 +85,7 @@ def analyze(
     drop_unmatched: opt.DropUnmatched = False,
     value: opt.Value = None,
     time: opt.Time = None,
+    from_start: opt.FromStart = False,
     part: opt.Part = None,
     weight: opt.Weight = None,
     bins: opt.Bins = None,
@@ -150,6 +151,7 @@ def distances(
     metric: opt.Metric = None,
     value: opt.Value = None,
     time: opt.Time = None,
+    from_start: opt.FromStart = False,
     part: opt.Part = None,
     weight: opt.Weight = None,
     bins: opt.Bins = None,

@@ -11,6 +11,7 @@ _VALUED = (
 _REWORDINGS = (
     (r"tokens=\{(['\"])(.*?)\1: '?(NUMBER|missing)'?\}", r"--token \1\2=\3\1"),
     (r"\bdirected=False", "--undirected"),
+    (r"\bfrom_start=(True)?", "--from-start"),
     (r"\b(directed|drop_missing|drop_unmatched)=True", r"--\1"),
     (rf"(?<![\w'\"-])({_VALUED})='([\w.,-]+)'", r"--\1 \2"),
     (rf"(?<![\w'\"-])({_VALUED})=(?=['\"A-Z])", r"--\1 "),

@@ -61,6 +61,9 @@ ResponseId = Annotated[
 ]
 Value = Annotated[Text, _text("--value", "COLUMN", "The values of a long table.", _LAYOUT)]
 Time = Annotated[Text, _text("--time", "COLUMN", "The times or dates of curves.", _LAYOUT)]
+FromStart = Annotated[
+    bool, _option("--from-start", None, "Count each curve's times from its first.", _LAYOUT)
+]
 Part = Annotated[
     Text, _text("--part", "COLUMN", "The taxon or component that a value is of.", _LAYOUT)
 ]

@@ -32,7 +32,7 @@ KINDS: dict[str, tuple[Any, set[str]]] = {
     "vector": (Vectors, {"value", "part", "transposed"}),
     "distribution": (Distributions, {"value", "time", "weight", "bins", "transposed"}),
     "network": (Networks, {"value", "edges", "directed"}),
-    "curve": (Curves, {"value", "time", "transposed"}),
+    "curve": (Curves, {"value", "time", "from_start", "transposed"}),
     "covariance": (Covariances, set()),
     "direction": (Directions, {"value", "part", "transposed"}),
     "composition": (Compositions, {"value", "part", "transposed"}),
@@ -66,6 +66,7 @@ def read_response(
     metric: str | Metric | None = None,
     directed: bool | None = None,
     drop_missing: bool = False,
+    from_start: bool = False,
     subjects: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
     tokens: Tokens | None = None,
@@ -80,7 +81,8 @@ def read_response(
     That goes with the column `time` for curves, `part` for vectors and compositions, `weight` or
     `bins` for distributions, and the two columns `edges` for networks. `bins="header"` reads a
     wide table as histograms. `transposed` names the label column of a table with a column for each
-    subject. `metric` may carry parameters, as in "aitchison:pseudocount=0.5".
+    subject. `metric` may carry parameters, as in "aitchison:pseudocount=0.5". `from_start` counts
+    a curve's times from its first.
 
     `subjects` are the predictors' ids: they are looked for in a folder's file names, and name the
     rows of a file without ids. `date_order` is "dmy" or "mdy"; the other options are those of
@@ -92,11 +94,14 @@ def read_response(
     layout = _Layout(value, time, part, weight, bins, as_names(edges), transposed)
     given = {name for name, option in vars(layout).items() if option}
     given |= set() if directed is None else {"directed"}
+    given |= {"from_start"} if from_start else set()
     if idle := sorted(given - meaningful):
         raise InputError(f"{idle[0]}= has no meaning with kind={kind!r}. Leave it out.")
     options: dict[str, Any] = {"metric": _metric(container, metric)}
     if kind in ("distribution", "curve"):
         options["drop_missing"] = drop_missing or means_missing(source)
+    if kind == "curve":
+        options["from_start"] = from_start
     if kind == "network":
         options["directed"] = directed
     Y = _read(source, container, id, layout, subjects, options)

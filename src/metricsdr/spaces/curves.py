@@ -1,5 +1,6 @@
 """Curves: values over time, on one grid or on each subject's own."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,9 @@ from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, numb
 Observed = tuple[Floats, Floats]
 
 _MOST_POOLED_TIMES = 5000
+# Shares of the pooled range that the median curve must span. Dropout leaves short curves too, but
+# those overlap.
+_LEAST_SPAN_APART, _LEAST_SPAN = 0.5, 0.05
 
 
 class Curves(Response):
@@ -23,7 +27,8 @@ class Curves(Response):
 
     Times are numbers or dates (counted in days), and 0, 1, 2, … if not given. Curves on different
     grids are joined by straight lines and held level beyond their ends. A missing value is an
-    error, unless `drop_missing` says to bridge it in the same way.
+    error, unless `drop_missing` says to bridge it in the same way. `from_start` counts time from
+    each subject's first value.
     """
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
@@ -39,21 +44,31 @@ class Curves(Response):
         metric: str | Metric = "l2",
         ids: Any = None,
         drop_missing: bool = False,
+        from_start: bool = False,
     ) -> None:
         self._identify(data, ids)
         rows = number_rows(data, "the curves", self.subject)
-        self._build(rows, self._grids(rows, times), metric, drop_missing)
+        self._build(rows, self._grids(rows, times), metric, drop_missing, from_start)
 
     def _build(
-        self, rows: Floats | list[Floats], grids: list[Floats], metric: Any, drop_missing: bool
+        self,
+        rows: Floats | list[Floats],
+        grids: list[Floats],
+        metric: Any,
+        drop_missing: bool,
+        from_start: bool,
     ) -> None:
-        if isinstance(rows, np.ndarray) and grids[0] is grids[-1] and all_finite(rows):
+        shared = grids[0] is grids[-1] and not from_start
+        if isinstance(rows, np.ndarray) and shared and all_finite(rows):
             self.times = self._sorted(0, grids[0], rows[0], drop_missing)[0]
             self._hold(rows[:, np.argsort(grids[0])], metric)
             return
         observed = [self._sorted(i, grids[i], rows[i], drop_missing) for i in range(len(self))]
         if dropped := sum(map(len, rows)) - sum(len(grid) for grid, _ in observed):
             self.notes += (f"{dropped} missing values were left out of the curves.",)
+        if from_start:
+            observed = [(_elapsed(grid, self.dated), values) for grid, values in observed]
+            self.dated = False
         self._hold(self._on_one_grid(observed), metric)
 
     @classmethod
@@ -66,6 +81,7 @@ class Curves(Response):
         *,
         metric: str | Metric = "l2",
         drop_missing: bool = False,
+        from_start: bool = False,
     ) -> Self:
         """A table with a row for each subject and time."""
         ids, rows = long_rows(table, id, time, value)
@@ -73,7 +89,7 @@ class Curves(Response):
         curves, grids = [values[own] for own in rows], [times[own] for own in rows]
         self = cls._blank(curves, ids)
         self.dated = _are_dates(table[time])
-        self._build(curves, grids, metric, drop_missing)
+        self._build(curves, grids, metric, drop_missing, from_start)
         return self
 
     def _grids(self, rows: Floats | list[Floats], times: Any) -> list[Floats]:
@@ -143,6 +159,27 @@ class Curves(Response):
         require_memory(size, "Putting the curves on one grid", "Round their times first.")
         return np.array([np.interp(self.times, *curve) for curve in observed])
 
+    def _measure(self, metric: Any) -> None:
+        if self._observed is not None and not isinstance(self._resolve(metric), Frechet):
+            self._require_overlap(np.array([grid[[0, -1]] for grid, _ in self._observed]))
+        super()._measure(metric)
+
+    def _require_overlap(self, ranges: Floats) -> None:
+        """Otherwise the distances would compare little but first and last values, held level."""
+        (starts, ends), n = ranges.T, len(ranges)
+        span = np.median(ends - starts) / np.ptp(ranges)
+        apart = np.searchsorted(np.sort(ends), starts, "right").sum() / (n * (n - 1) / 2)
+        if span >= (_LEAST_SPAN_APART if apart > 1 / 3 else _LEAST_SPAN):
+            return
+        remedy = "Keep only the times that most subjects share"
+        if np.median(ends - starts) >= _LEAST_SPAN * np.max(ends - starts):
+            remedy = "Count time from each subject's first value, with from_start=True"
+        raise InputError(
+            f"The curves run from {self._when(starts.min())} to {self._when(ends.max())}, but the "
+            f"typical one covers only {100 * span:.2g}% of that, and would be held level over the "
+            f"rest. {remedy}; or use metric='frechet', which ignores the times."
+        )
+
     def observations(self) -> list[Observed]:
         """Each subject's own times and values."""
         if self._observed is None:
@@ -166,12 +203,17 @@ class Curves(Response):
         return self._like(weights @ self.values)
 
     def _like(self, objects: Any, n: int | None = None) -> Self:
-        other = super()._like(objects)
-        other._observed = None
-        return other
+        on_one_grid = copy(self)
+        on_one_grid._observed = None
+        return super(Curves, on_one_grid)._like(objects)
 
     def _in_our_layout(self, other: Self) -> Floats:
         return np.array([np.interp(self.times, other.times, values) for values in other.values])
+
+
+def _elapsed(grid: Floats, dated: bool) -> Floats:
+    # Days since 1970 are exact to a microsecond at best, which would set equal times apart.
+    return np.round((grid - grid[0]) * 86400, 5) / 86400 if dated else grid - grid[0]
 
 
 def _are_dates(times: Any) -> bool:
