@@ -144,3 +144,21 @@ def test_curves_on_their_own_dates_are_refused_until_counted_from_their_start(ru
     assert "with --from-start; or use --metric frechet" in run(line).err
     assert run(line, "--from-start").code == 0
     assert ms.read_response("d.csv", "distances").distances()[0, 1] == pytest.approx(3)
+
+
+def test_a_confounder_of_few_whole_numbers_is_a_factor(run, study):
+    site = np.append(np.arange(39) % 6, 9)
+    study[0].assign(site=site, region=site // 2, age=np.arange(40) % 17).to_csv("x.csv")
+    files = "x.csv", "y.csv", "id", {"kind": "vector"}
+    read = read_study(*files, adjust=["region", "site", "age"])
+    assert read.confounders == ["site", "age"]
+    assert (len(read.X["site"].cat.categories), read.X["age"].dtype) == (7, float)
+    assert "give --categorical age" in read.notes[0]
+    assert "factor of 7 levels" in read.notes[1]
+    done = run(ANALYZE, "--adjust", "site,region", "--method", "sa-ols", "--dims", 1)
+    assert "with site held fixed (p = 0.001)" in done.out
+    assert (
+        "--exclude region; or, if site is a quantity, --numeric site"
+        in run(ANALYZE, "--adjust", "site").err
+    )
+    assert read_study(*files, adjust=["site"], numeric=["site"]).X["site"].dtype == float

@@ -6,7 +6,7 @@ from typing import TextIO
 
 _VALUED = (
     "bins|categorical|columns|date_order|decimal|edges|encoding|exclude|groups|id|kind|metric|part"
-    "|time|transposed|value|weight"
+    "|numeric|time|transposed|value|weight"
 )
 _REWORDINGS = (
     (r"tokens=\{(['\"])(.*?)\1: '?(NUMBER|missing)'?\}", r"--token \1\2=\3\1"),

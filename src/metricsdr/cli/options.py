@@ -48,6 +48,9 @@ Columns = Annotated[Text, _text("--columns", "A,B", "The predictors; else all.",
 Categorical = Annotated[
     Text, _text("--categorical", "A,B", "Columns whose numbers are labels.", _PREDICTORS)
 ]
+Numeric = Annotated[
+    Text, _text("--numeric", "A,B", "Columns whose whole numbers are quantities.", _PREDICTORS)
+]
 Adjust = Annotated[Text, _text("--adjust", "A,B", "Confounders to hold fixed.", _PREDICTORS)]
 Groups = Annotated[
     Text, _text("--groups", "COLUMN", "The person, where one has several rows.", _PREDICTORS)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from metricsdr.core.errors import InputError, listing
 from metricsdr.readers.cells import folded
+from metricsdr.readers.confounders import with_codes_as_factors
 from metricsdr.readers.predictors import predictors_of
 from metricsdr.readers.repeats import require_independent
 from metricsdr.readers.responses import read_response
@@ -35,6 +36,7 @@ def read_study(
     response_id: str | None = None,
     columns: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     groups: str | None = None,
     adjust: Sequence[str] = (),
     drop_unmatched: bool = False,
@@ -44,6 +46,7 @@ def read_study(
     source, grouping = Source(*locate(predictors), **shared), as_names(groups)
     table = read_table(source, id, [*categorical, *grouping])
     confounders, grouping = list(map(table.name, adjust)), list(map(table.name, grouping))
+    numeric = list(map(table.name, numeric))
     exclude = options.get("exclude", ())
     ours = [name for name in exclude if find(list(table.frame), name) is not None]
     theirs = [IfPresent(name) if name in ours else name for name in exclude]
@@ -75,7 +78,8 @@ def read_study(
         raise InputError(f"No subject is left ({reasons}). Choose predictors with columns=A,B.")
     Y, ids = Y if kept.all() else Y[kept], ids[kept]
     people = None if people is None else people.loc[ids]
-    return Study(X.loc[ids], Y, people, confounders, left_out, X.attrs["notes"])
+    X, confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
+    return Study(X, Y, people, confounders, left_out, tuple(source.notes))
 
 
 def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
