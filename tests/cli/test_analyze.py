@@ -162,3 +162,24 @@ def test_a_confounder_of_few_whole_numbers_is_a_factor(run, study):
         in run(ANALYZE, "--adjust", "site").err
     )
     assert read_study(*files, adjust=["site"], numeric=["site"]).X["site"].dtype == float
+
+
+@pytest.mark.parametrize(("name", "label"), [("eid", "{}"), ("code", "10-{}")])
+@pytest.mark.parametrize("trait", ["bmi", "arm"])
+def test_people_are_known_by_structure_under_any_name(run, rng, name, label, trait):
+    person = np.arange(90) // 3
+    traits = {"bmi": rng.normal(size=30)[person], "arm": person // 15}
+    columns = {name: list(map(label.format, 1001 + person)), trait: traits[trait]}
+    pd.DataFrame(columns | {"y": rng.normal(size=90)}).rename_axis("id").to_csv("x.csv")
+    files = "x.csv", "x.csv", "id", {"kind": "vector", "value": "y"}
+    with pytest.raises(ms.InputError, match=f"{name} has 30 labels in 90 rows, and {trait} never"):
+        read_study(*files, columns=[trait])
+    assert len(read_study(*files, columns=[trait], numeric=[name]).X) == 90
+
+
+def test_quantities_with_derived_columns_are_not_people(run, rng):
+    score, year = rng.integers(20, 60, 150), rng.integers(1990, 2020, 150)
+    X = pd.DataFrame({"score": score, "band": score // 10, "bend": (score - 40) ** 2})
+    X = X.assign(cohort=year, rain=rng.normal(size=30)[year - 1990], rare=np.arange(150) < 2)
+    X.assign(y=rng.normal(size=150)).rename_axis("id").to_csv("x.csv")
+    assert read_study("x.csv", "x.csv", "id", {"kind": "vector", "value": "y"}).X.shape == (150, 6)

@@ -57,8 +57,6 @@ def read_study(
     table = replace(table, source=replace(source, exclude=[*ours, *grouping]))
     columns = None if columns is None else [*columns, *confounders]
     X = predictors_of(table, id, columns, categorical)
-    if not groups:
-        require_independent(table, id, X)
     people = (
         table.numbers.relabelled(table.frame[grouping[0]]).set_axis(X.index) if groups else None
     )
@@ -78,8 +76,11 @@ def read_study(
         raise InputError(f"No subject is left ({reasons}). Choose predictors with columns=A,B.")
     Y, ids = Y if kept.all() else Y[kept], ids[kept]
     people = None if people is None else people.loc[ids]
-    X, confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
-    return Study(X, Y, people, confounders, left_out, tuple(source.notes))
+    coded, confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
+    if not groups:
+        held = [name for name in coded if coded[name].dtype.kind != X[name].dtype.kind]
+        require_independent(table, id, X, [*numeric, *held])
+    return Study(coded, Y, people, confounders, left_out, tuple(source.notes))
 
 
 def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
