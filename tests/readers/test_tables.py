@@ -167,6 +167,7 @@ def test_histograms(save, content, options):
     [
         ("0-4,5-9,20-24,25-29", [5, 10, 25, 30]),
         ("0-5,5-10,20-25,40+", [5, 10, 25, 45]),
+        ("0-5,5-10,11-15,16-20", [5, 11, 16, 21]),
         ("0-4,20-24", [5, 25]),
         ("0-10,20-30", [10, 30]),
         ("0-0.9,1-1.9,5-5.9", [1, 2, 6]),
@@ -218,6 +219,9 @@ def test_edge_lists(save):
         ("id,2021-02-28,2021-02-30\na,1,2\n", "curve", {}, "not valid dates: '2021-02-30'"),
         ("id,30 Dec,31 Dec,1 Jan\na,1,2,3\n", "curve", {}, "'30 Dec' has no clear year"),
         ("id,Jan-30,Jan-31,Feb-01\na,1,2,3\n", "curve", {}, "'Jan-30' has no clear year"),
+        ("id,0-4,5-9,0-9\na,1,2,3\n", "distribution", {"bins": "header"}, "overlap at 0"),
+        ("id,0-4,5-Sep\na,1,2\n", "distribution", {"bins": "header"}, "'5-Sep' has no clear"),
+        ("id,2 days,3 weeks\na,1,2\n", "distribution", {"bins": "header"}, "mix units"),
         ("id,<1,1-4\na,1,2\n", "distribution", {"bins": "header"}, "'<1' has no clear lower"),
         ("id,b,n\na,0,1\na,0,2\n", "distribution", {"bins": "b", "value": "n"}, "several rows"),
         ("id,from,to,n\n1,a,b,5\n", "network", {}, "n may hold the weights"),

@@ -17,6 +17,10 @@ from metricsdr.spaces.layout import long_rows
 _NUMERAL = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 # 5, age_5, 5-9, 5 to 9, [5,10), 85+
 _BIN = re.compile(rf"[^\d<≤]*?({_NUMERAL})(?: ?(?:-|_|to|,|;) ?({_NUMERAL}))?\D*", re.ASCII)
+_UNIT = re.compile("second|minute|hour|day|week|month|year")
+# What a spreadsheet makes of 5-9 and 10-14.
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(rf"\d+-{_MONTH}|{_MONTH}[- ]\d+")
 
 
 def wide_histograms(counts: pd.DataFrame, source: Source, metric: Any) -> Distributions:
@@ -48,7 +52,7 @@ def long_histograms(table: Table, id: str, bins: str, value: str, metric: Any) -
         binned = [_binned(counts[own], low[own], high[own], source) for own in rows]
         own_counts, own_edges = zip(*binned, strict=True)
         return Distributions.from_histograms(own_counts, own_edges, metric=metric, ids=ids)
-    masses = np.zeros((len(rows), len(every)))
+    masses: Floats = np.zeros((len(rows), len(every)))
     for mass, own in zip(masses, rows, strict=True):
         mass[position[own]] = counts[own]
     if absent := masses.size - len(counts):
@@ -61,9 +65,12 @@ def long_histograms(table: Table, id: str, bins: str, value: str, metric: Any) -
 def _bounds(names: list[str], source: Source) -> tuple[Floats, Floats]:
     """Each bin's lower edge, and its upper one or NaN."""
     mark = decimal_mark(names) or source.decimal or "point"
+    if len(units := {unit[0] for name in names if (unit := _UNIT.search(name.lower()))}) > 1:
+        raise source.error(f"The bins mix units ({listing(sorted(units))}). Name all in one unit.")
     bounds = []
     for name, text in zip(names, unhyphened(names), strict=True):
-        match = None if re.search("under|below|less", text) else _BIN.fullmatch(text)
+        unclear = re.search("under|below|less", text) or _DATE.fullmatch(text)
+        match = None if unclear else _BIN.fullmatch(text)
         if (value := number(name, mark)) is not None:
             bounds.append((value, np.nan))
         elif match and not re.search(r"^[^\[(]*\d,\d", text):
@@ -78,15 +85,16 @@ def _bounds(names: list[str], source: Source) -> tuple[Floats, Floats]:
     return low, high + _shortfall(low, high)
 
 
-def _shortfall(low: Floats, high: Floats) -> float:
+def _shortfall(low: Floats, high: Floats) -> Floats:
     """How far a range's name stops short of its end: 1 in 5-9, 10-14, and 0 in 5-10, 10-15."""
     named = np.append(low, high[np.isfinite(high)])
     digits = next((k for k in range(9) if (named.round(k) == named).all()), 9)
     starts, stops = (np.round(edge * 10**digits) for edge in (low, high))  # in the last digit
-    short, touching = np.isin(stops + 1, starts).sum(), np.isin(stops[high > low], starts).sum()
-    if not short and not touching:  # no neighbour shows it, as in 0-4, 20-24
-        short = (stops[np.isfinite(stops)] % 5 == 4).all()
-    return 10.0**-digits if short >= max(touching, 1) else 0.0
+    short, touching = np.isin(stops + 1, starts), np.isin(stops, starts) & (high > low)
+    usual = short.sum() >= touching.sum()
+    if not (short | touching).any():  # no neighbour shows it, as in 0-4, 20-24
+        usual = (stops[np.isfinite(stops)] % 5 == 4).all()
+    return np.where(short == touching, usual, short) * 10.0**-digits
 
 
 def _binned(masses: Floats, low: Floats, high: Floats, source: Source) -> tuple[Floats, Floats]:
@@ -94,7 +102,13 @@ def _binned(masses: Floats, low: Floats, high: Floats, source: Source) -> tuple[
     if len(low) < 2:
         raise source.error(f"A histogram has only the bin at {low[0]:g}. List its empty bins too.")
     end = low[-1] + np.fmin(high[-2], low[-1]) - low[-2] if np.isnan(high[-1]) else high[-1]
-    gaps = np.flatnonzero(low[1:] - high[:-1] > 1e-9 * np.diff(low))
+    room, rounding = low[1:] - high[:-1], 1e-9 * np.diff(low)
+    if (overlaps := (room < -rounding) | (np.diff(low) == 0)).any():
+        raise source.error(
+            f"Two bins overlap at {low[1:][overlaps][0]:g}. Leave out totals, and give ranges "
+            "that do not overlap."
+        )
+    gaps = np.flatnonzero(room > rounding)
     edges = np.insert(np.append(low, end), gaps + 1, high[gaps])
     return np.insert(masses, gaps + 1, 0, axis=-1), edges
 
