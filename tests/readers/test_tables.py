@@ -243,3 +243,21 @@ def test_a_large_file_reads_like_a_small_one(save, monkeypatch, rng, ids):
     expected = ms.Distributions.from_long(frame.assign(id=frame["id"].str.strip()), value="v")
     assert list(Y.ids) == list(expected.ids)
     assert_array_equal(Y.distances(), expected.distances())
+
+
+@pytest.mark.parametrize(
+    ("names", "steps"),
+    [
+        ("0800,0830,0900,0930", [0.5, 0.5, 0.5]),
+        ("2300,2330,0000,0030", [0.5, 0.5, 0.5]),
+        ("202011,202012,202101,202102", [30, 31, 31]),
+        ("0,50,100,150", [50, 50, 50]),
+        ("0,30,120,240", [30, 90, 120]),
+    ],
+)
+def test_times_without_punctuation(save, names, steps):
+    rows = "".join(f"a,{name},{k}\n" for k, name in enumerate(names.split(",")))
+    wide = ms.read_response(save(f"id,{names}\na,0,1,2,3\n"), "curve", "id")
+    long = ms.read_response(save(f"id,t,y\n{rows}"), "curve", "id", value="y", time="t")
+    for Y in (wide, long):
+        assert (list(np.diff(Y.times)), list(Y.values[0])) == (steps, [0, 1, 2, 3])

@@ -17,6 +17,8 @@ Times: TypeAlias = Floats | pd.DatetimeIndex
 
 _NUMBERED = re.compile(r"(\D*?)([+-]?\d+(?:\.\d+)?)(\D*)", re.ASCII)
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_COMPACT_MONTH = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])", re.ASCII)
+_COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])[0-5]\d|2400", re.ASCII)
 # R puts an X before a column name that starts with a digit.
 _YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
 _YEAR_LAST = re.compile(r"X?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)((?:[ T].*)?)", re.ASCII)
@@ -29,13 +31,13 @@ def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | 
     """The times of a long table."""
     if column.dtype.kind == "m":
         return np.asarray(column / pd.Timedelta(days=1))
-    if column.dtype.kind in "iuf" and not column.between(19000101, 21001231).all():
+    if column.dtype.kind in "iuf" and not _may_be_compact(column):
         return column.to_numpy(float, na_value=np.nan)
     text = labels(column)
     if text.hasnans:
         lines = listing(text.index[text.isna()])
         raise source.error(f"Column {column.name} is empty on line {lines}. Give each row a time.")
-    names = list(text.cat.categories)
+    names = _punctuated(list(text.cat.categories))
     if all(map(CLOCK.fullmatch, names)):
         return column_hours(text, ids, source)
     if (times := as_times(names, source, mark)) is None:
@@ -48,7 +50,7 @@ def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | 
 
 def as_times(names: list[str], source: Source, mark: str | None = None) -> Times | None:
     """Dates, or numbers (hours for clock times), and None if these are not times."""
-    mark = decimal_mark(names) or mark or "point"
+    names, mark = _punctuated(names), decimal_mark(names) or mark or "point"
     for fits, convert in (
         (_COMPACT_DATE.fullmatch, lambda: _dates(names, source)),
         (CLOCK.fullmatch, lambda: header_hours(names, source)),
@@ -64,6 +66,25 @@ def as_times(names: list[str], source: Source, mark: str | None = None) -> Times
         return _dates(_months(names, source) or names, source, names)
     _refuse_strays(names, source)
     return None
+
+
+def _may_be_compact(column: pd.Series) -> bool:
+    ranges = (0, 2400), (190001, 209912), (19000101, 20991231)
+    return any(column.between(*ends).all() for ends in ranges) and not (column % 1).any()
+
+
+def _punctuated(names: list[str]) -> list[str]:
+    """202101 as 2021-01; and 0830 as 08:30, if clock times step evenly and numbers would not."""
+    if all(map(_COMPACT_MONTH.fullmatch, names)):
+        return [f"{name[:4]}-{name[4:]}" for name in names]
+    if len(names) < 4 or not all(_COMPACT_CLOCK.fullmatch(name.zfill(4)) for name in names):
+        return names
+    numbers = np.unique(list(map(int, names)))
+    minutes = numbers // 100 * 60 + numbers % 100
+    on_the_dial = np.sort(np.diff(minutes, append=minutes[0] + 24 * 60))[:-1]
+    if len(set(np.diff(numbers))) > 1 and len(set(on_the_dial)) == 1 and numbers[-1] >= 100:
+        return [f"{int(name) // 100}:{int(name) % 100:02}".zfill(5) for name in names]
+    return names
 
 
 def _numbers(names: list[str], mark: str) -> Floats:
