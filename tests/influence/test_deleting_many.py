@@ -36,3 +36,15 @@ def test_with_and_without_the_flagged(grouped):
     loadings = np.vstack([full.components_, reduced.components_]) * X.std(axis=0)
     assert_allclose(comparison.table().T, loadings)
     assert comparison.delta == pytest.approx(ms.subspace_distance(*loadings))
+
+
+def test_a_rare_outcome_is_not_taken_for_a_masked_group(rng):
+    with pytest.raises(ms.InputError, match="90% of the responses are equal"):
+        ms.masked_groups(rng.normal(size=(300, 3)), np.arange(300) < 30)
+
+
+def test_the_threshold_allows_for_rows_that_are_alike_within_a_group(rng):
+    X, y = rng.normal(size=(200, 3)), rng.normal(size=200)
+    person = np.repeat(np.arange(200), 6)
+    once, repeated = ms.cooks_distance(X, y), ms.cooks_distance(X[person], y[person], groups=person)
+    assert repeated.influential == once.influential != []

@@ -65,7 +65,7 @@ def cooks_distance(
     return Influence(
         ids=ids,
         values=values,
-        threshold=4 / freedom * (n / len(ids)),
+        threshold=4 / freedom * (n / len(ids)) * fit.design_effect(),
         leverage=fit.leverage,
         residual=fit.residual_sizes(),
         loading_changes=pd.DataFrame(_in_loadings(whitened, fit, changes), ids, data.coding.names),

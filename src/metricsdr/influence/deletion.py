@@ -72,6 +72,19 @@ class Regression:
         """δ = tr(S⁻¹EᵀX̃ᵀX̃E) / (k(p + 1))."""
         return ((changes @ self.standardiser) ** 2).mean(axis=(1, 2))
 
+    def design_effect(self) -> float:
+        """How much harder a group's rows pull together than independent rows would; at least 1.
+
+        No group's ratio can exceed its size, so a few outlying groups hardly move the mean.
+        """
+        if self._groups is None:
+            return 1.0
+        residuals = self.residuals @ self.standardiser
+        together = (self._products(self.Q, residuals) ** 2).sum(axis=(1, 2))
+        squares = (residuals**2).sum(axis=1, keepdims=True)
+        apart = self._products(self._row_leverage[:, None], squares).ravel()
+        return max(float(np.mean(together[apart > 0] / apart[apart > 0])), 1.0)
+
     def residual_sizes(self) -> Floats:
         """The root mean square of each unit's studentised residuals."""
         squares = ((self.residuals @ self.standardiser) ** 2).mean(axis=1, keepdims=True)

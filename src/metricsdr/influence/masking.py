@@ -23,6 +23,7 @@ _STARTS = 200
 _MOST_SEARCHED = 600
 _MOST_GROUPED = 3000
 _CLEAN_SHARE = 0.75
+_MOST_TIED = 0.6
 _FALSE_ALARM = 0.01  # for the whole sample, if errors are normal
 _ALIKE = 0.9  # the cosine between two subjects' pulls on the fit
 
@@ -74,6 +75,7 @@ def masked_groups(
         )
     spectrum = Scaling(data.Y.geometry).spectrum(FIRST_PAIRS)
     scores = spectrum.scores(choose_axes(spectrum, n_axes, len(Q) - Q.shape[1])[0])
+    _require_few_ties(scores)
     fit = Regression(Q, scores)
     targets = scores @ fit.standardiser
     searched = Problem(whitened, data.Y).sample(max(_MOST_SEARCHED, 10 * Q.shape[1]))
@@ -90,6 +92,16 @@ def masked_groups(
         [float(together[g]) for g in kept],
         [alone[groups[g]] for g in kept],
     )
+
+
+def _require_few_ties(scores: Floats) -> None:
+    """A trimmed fit would settle on the tied subjects, and call all the others outliers."""
+    tied = np.abs(scores - np.median(scores, axis=0)).max(axis=1) <= 1e-9 * np.abs(scores).max()
+    if tied.mean() > _MOST_TIED:
+        raise InputError(
+            f"{tied.mean():.0%} of the responses are equal, so the others cannot be told from "
+            "outliers. Go by each subject's own Cook's distance."
+        )
 
 
 def _subset_fits(Q: Floats, targets: Floats, subsets: Rows) -> tuple[Floats, Floats, Floats]:

@@ -18,7 +18,7 @@ class Influence:
 
     ids: pd.Index
     values: Floats  # NaN where leverage is 1, as `notes` explains
-    threshold: float  # 4 / (n − p − 1), times the mean size of a group
+    threshold: float  # 4 / (n − p − 1), times the mean size and the design effect of any groups
     leverage: Floats
     residual: Floats  # the size of the studentised residual, over the axes
     loading_changes: pd.DataFrame  # of the first axis, per standard deviation of each predictor
