@@ -17,8 +17,8 @@ import metricsdr as ms
 from metricsdr.reduction.subspaces import rotated_onto
 
 P = 6
-COVARIANCE = 0.5 ** np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
-# x2 is null, though its correlation with the active x1 is 0.5.
+LAGS = np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
+# x2 is null, though it is correlated with the active x1.
 BASIS = np.array([[1.0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0]])
 LINKS = {
     "monotone": lambda u: u,
@@ -38,10 +38,14 @@ class Design:
     n: int = 200
 
     @property
+    def covariance(self):
+        return (0.95 if self.predictors == "collinear" else 0.5) ** LAGS
+
+    @property
     def basis(self):
         """Uncorrelated scores of unit variance in the population."""
         rows = BASIS[: 2 if self.link == "two indices" else 1]
-        return np.linalg.solve(np.linalg.cholesky(rows @ COVARIANCE @ rows.T), rows)
+        return np.linalg.solve(np.linalg.cholesky(rows @ self.covariance @ rows.T), rows)
 
     def draw(self, rng):
         """X, Y and the groups, which differ in size and share half of all variance."""
@@ -56,7 +60,7 @@ class Design:
                 return own
             return (own + rng.standard_normal((self.groups, width))[groups]) / np.sqrt(2)
 
-        X = self._reshaped(normal(P) @ np.linalg.cholesky(COVARIANCE).T, normal(P), rng)
+        X = self._reshaped(normal(P) @ np.linalg.cholesky(self.covariance).T, normal(P), rng)
         u, v = (X[:, 0] + X[:, 1]) / np.sqrt(3), X[:, 3]
         noise = normal(2) / 2
         first = self.strength * LINKS[self.link](u) + noise[:, 0]
@@ -104,6 +108,7 @@ COVERAGE = {
     "sa-sir": (ms.SurrogateSIR(n_projections=50), [CURVES]),
     "auto": (ms.MetricSDR(), [Design()]),
     "auto-large": (ms.MetricSDR(), [Design(strength=10, n=2000)]),
+    "auto-collinear": (ms.MetricSDR(), [replace(CURVES, predictors="collinear")]),
     "auto-2d": (ms.MetricSDR(), [replace(PLANE, groups=50)]),
 }
 SETTINGS = [

@@ -5,6 +5,7 @@ from .core.errors import InputError as InputError
 from .inference.association import association_test as association_test
 from .inference.bootstrap import bootstrap as bootstrap
 from .inference.predictor_tests import predictor_tests as predictor_tests
+from .inference.refits import grouped_fit as grouped_fit
 from .inference.sensitivity import sensitivity as sensitivity
 from .inference.stability import stability as stability
 from .influence.comparison import without_influential as without_influential

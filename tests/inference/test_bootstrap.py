@@ -71,3 +71,13 @@ def test_metric_sdr_refits_move_as_far_as_new_samples_would(rng):
     result = ms.bootstrap(ms.MetricSDR(1), X, Y, n_resamples=30)
     spread = result.resamples[:, 0, 2:].std(axis=0, ddof=1).mean()
     assert spread == pytest.approx(0.1 / np.sqrt(2 * 2000), rel=0.15)
+
+
+def test_metric_sdr_intervals_are_free_of_its_lean_among_near_twins(rng):
+    X = rng.standard_normal((100, 4))
+    X[:, 1] = X[:, 0] + 0.2 * X[:, 1]
+    design = np.column_stack([np.ones(100), X])
+    noise = rng.standard_normal(100)
+    noise -= design @ np.linalg.lstsq(design, noise)[0]  # least squares gives the twin exactly 0
+    result = ms.bootstrap(ms.MetricSDR(1), X, X[:, 0] + noise, n_resamples=40)
+    assert result.lower[0, 1] < 0 < 0.2 < result.estimate[0, 1] < result.upper[0, 1]

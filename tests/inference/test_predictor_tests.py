@@ -77,3 +77,8 @@ def test_restored_residuals_against_the_formula(rng):
     blocks = (np.eye(36) - basis @ basis.T) * (codes[:, None] == codes)
     expected = fractional_matrix_power(blocks, -0.5).real @ residuals
     assert_allclose(restored(residuals, basis, Units(codes, 12)), expected)
+
+
+def test_a_few_exposed_who_miss_a_rare_outcome_are_no_finding(rng):
+    X = np.column_stack([rng.normal(size=(300, 2)), np.arange(300) < 15])
+    assert ms.predictor_tests(X, np.arange(300) >= 270).pvalues[2] > 0.1  # Fisher's is 0.38

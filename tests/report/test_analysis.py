@@ -209,3 +209,11 @@ def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
     tests = json.loads((tmp_path / "summary.json").read_text("utf-8"))["predictor_tests"]
     assert (tests[2]["statistic"], tests[2]["pvalue"]) == (None, 1)
     assert '<th scope="row">site</th><td>1.000</td>' in page
+
+
+@pytest.mark.usefixtures("quickly")
+def test_groups_too_few_to_reject_leave_the_link_untested():
+    X, Y = example("samples", n=60)
+    analysis = ms.analyze(X, Y, method="sa-ols", dims=1, groups=np.arange(60) % 5)
+    assert analysis.status == "untested"
+    assert "no p-value can be below 0.062" in analysis.not_computed["association"]

@@ -31,6 +31,7 @@ class AssociationTest:
 
     statistic: float
     pvalue: float
+    least_pvalue: float  # that so few draws could give
     method: str
     links: dict[str, tuple[float, float]]
     notes: tuple[str, ...]
@@ -84,4 +85,5 @@ def association_test(
     }
     method = f"all {len(strongest):,} {draws}" if complete else f"{n_permutations:,} {draws}"
     pvalue = float(tail(strongest, strongest[0]))
-    return AssociationTest(float(strongest[0]), pvalue, method, links, sample.notes)
+    least = 1 / len(strongest)
+    return AssociationTest(float(strongest[0]), pvalue, least, method, links, sample.notes)

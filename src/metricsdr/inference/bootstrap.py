@@ -80,28 +80,33 @@ def bootstrap(
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"level is {level!r}; give a share between 0 and 1, like 0.95.")
     refits = Refits.of(estimator, X, Y, groups, n_jobs)
-    fit = refits.fit
+    fit, held = refits.fit, refits.inner.held()
     loadings, notes = refits.run(
-        refits.inner.held(),
+        held,
         refits.units.bootstrap,
         n_resamples,
         random_state=random_state,
         n_jobs=n_jobs,
         description="Bootstrap",
     )
-    aligned = rotated_onto(np.nan_to_num(loadings), fit.components_ * fit.scale_)
-    resamples = np.where(np.isnan(loadings), np.nan, aligned / fit.scale_)
-    reach = _reach(resamples - fit.components_, _degrees_of_freedom(refits), level)
+    estimate = fit.components_
+
+    def aligned(loadings: Floats) -> Floats:
+        turned = rotated_onto(np.nan_to_num(loadings), estimate * fit.scale_)
+        return np.where(np.isnan(loadings), np.nan, turned / fit.scale_)
+
+    # It differs from the estimate only where the held estimator leaves out a deliberate bias.
+    centre = aligned(refits.loadings(held, np.arange(len(refits.X)), fit.n_components_))
+    resamples = aligned(loadings)
+    reach = _reach(resamples - centre, _degrees_of_freedom(refits), level)
+    lower, upper = np.fmin(centre - reach, estimate), np.fmax(centre + reach, estimate)
     names = tuple(fit.predictor_names_)
     if (unbounded := np.isinf(reach[0])).any():
         notes += (
             f"The loadings of {listing(np.array(names)[unbounded])} rest on a single subject or "
             "group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
         )
-    estimate = fit.components_
-    return Bootstrap(
-        estimate, estimate - reach, estimate + reach, resamples, fit.scale_, names, level, notes
-    )
+    return Bootstrap(estimate, lower, upper, resamples, fit.scale_, names, level, notes)
 
 
 def _degrees_of_freedom(refits: Refits) -> Floats:

@@ -80,8 +80,17 @@ class Sample:
             for coordinate in restored(right, nuisance.basis, units).T:
                 sums = units.totals(left * coordinate[:, None])
                 gram += sums @ sums.T
-            out.append((float(((left.T @ right) ** 2).sum()), gram))
+            out.append((float(((left.T @ right) ** 2).sum()), gram * _shortfall(left, right)))
         return out
+
+
+def _shortfall(left: Floats, right: Floats) -> float:
+    """How far the variance that flips see falls below the pooled one, or else 1.
+
+    A few exposed subjects who all chance to miss a rare outcome would otherwise look noiseless.
+    """
+    ours, theirs = (left**2).sum(axis=1), (right**2).sum(axis=1)
+    return max(float(ours.sum() * theirs.mean() / (ours @ theirs or np.inf)), 1.0)
 
 
 def _spherical(columns: Floats) -> Floats:

@@ -22,6 +22,7 @@ class PredictorTests:
     statistics: Floats
     pvalues: Floats
     adjusted: Floats
+    least_pvalue: float  # that so few draws could give
     notes: tuple[str, ...]
 
     def table(self) -> pd.DataFrame:
@@ -73,8 +74,9 @@ def predictor_tests(
         for name, seen in zip(names, strengths[0], strict=True)
         if np.isinf(seen)
     )
-    pvalues = tail(strengths, strengths[0])
-    return PredictorTests(names, strengths[0], pvalues, _step_down(strengths), sample.notes + notes)
+    pvalues, adjusted = tail(strengths, strengths[0]), _step_down(strengths)
+    least = 1 / len(strengths)
+    return PredictorTests(names, strengths[0], pvalues, adjusted, least, sample.notes + notes)
 
 
 def _step_down(strengths: Floats) -> Floats:

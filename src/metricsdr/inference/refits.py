@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from metricsdr.core.groups import group_codes
 from metricsdr.core.resampling import Units, resample
 from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.geometry.order import canonical_order
+from metricsdr.inference.group_dimension import dimension_scores
 from metricsdr.reduction.adjusted import Adjusted, require_reducer
 from metricsdr.reduction.base import Problem, Reducer, as_components
 from metricsdr.reduction.residuals import regress_out, residual_response
@@ -53,10 +54,35 @@ class Refits:
         data = pair(X, Y)
         units, response = units_of(data, groups), copy(data.Y.stored(n_jobs))
         fit = clone(estimator).fit(X, response)
-        response.ids = None  # cutting them would be a tenth of a quick refit
         aside = fit.is_confounder_ if isinstance(fit, Adjusted) else np.zeros(len(fit.mean_), bool)
         standardised = (data.X[:, ~aside] - fit.mean_) / fit.scale_
-        return cls(fit, standardised, data.X[:, aside], response, units)
+        unnamed = copy(response)
+        unnamed.ids = None  # cutting them would be a tenth of a quick refit
+        refits = cls(fit, standardised, data.X[:, aside], unnamed, units)
+        if units.count < len(data.X) and refits.inner.n_components == "auto":
+            scores = refits._dimension_scores(units_of(data, None).rows)
+            if (d := int(scores.argmin()) + 1) < fit.n_components_:
+                refits = replace(refits, fit=fit.at_dimension(d).fit(X, response))
+                refits.inner.dimension_scores_ = scores
+                refits.inner.notes_ = [
+                    *fit.notes_,
+                    f"Row by row the data suggest {fit.n_components_} directions. In "
+                    f"cross-validation over whole groups, those past the first {d} did not help.",
+                ]
+        return refits
+
+    def _dimension_scores(self, order: Rows) -> Floats:
+        if (most := self.fit.n_components_) == 1:
+            return np.zeros(1)
+        X, Y = self._adjusted(np.arange(len(self.X)))
+
+        def scores(rows: Rows, d: int) -> Floats:
+            try:
+                return X @ np.nan_to_num(self.loadings(self.inner.at_dimension(d), rows, d)).T
+            except InputError:  # these rows cannot show d directions, which then predict nothing
+                return np.zeros((len(X), 1))
+
+        return dimension_scores(scores, Y.geometry, self.units.codes, order, most)
 
     @property
     def inner(self) -> Reducer:
@@ -92,23 +118,33 @@ class Refits:
         faults: list[str] = []
         while len(faults) < _MOST_DRAWS:
             try:
-                return self._loadings(estimator, draw(rng)), faults
+                return self.loadings(estimator, draw(rng), self.fit.n_components_), faults
             except InputError as error:
                 faults.append(str(error))
         raise _too_many(faults[0])
 
-    def _loadings(self, estimator: Reducer, rows: Rows) -> Floats:
-        X, Y, d = self.X[rows], self.Y[rows], self.fit.n_components_
+    def _adjusted(self, rows: Rows) -> tuple[Floats, Response]:
+        X, Y = self.X[rows], self.Y[rows]
         if isinstance(self.fit, Adjusted):
             X = regress_out(X, self.confounders[rows])[1]
             if self.fit.adjusts_response_:
                 Y = residual_response(Y, self.confounders[rows])
+        return X, Y
+
+    def loadings(self, estimator: Reducer, rows: Rows, d: int) -> Floats:
+        """The standardised loadings of one fit, NaN where these rows cannot tell them."""
+        X, Y = self._adjusted(rows)
         require_variation(Y)
         shrinkage = getattr(estimator, "shrinkage", None)
         whitened, known = _whitened(X, self.fit.predictor_names_, shrinkage, d)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the full fit warns
             directions = copy(estimator)._directions(Problem(whitened, Y), d)
         return np.where(known, as_components(whitened, directions), np.nan)
+
+
+def grouped_fit(estimator: Any, X: Any, Y: Any, groups: Any) -> Reducer:
+    """A fitted copy of the estimator, whose automatic dimension allows for repeated measures."""
+    return Refits.of(estimator, X, Y, groups, None).fit
 
 
 def _whitened(X: Floats, names: list[str], shrinkage: Any, d: int) -> tuple[Whitened, np.ndarray]:

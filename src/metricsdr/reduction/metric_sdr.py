@@ -42,7 +42,7 @@ class MetricSDR(Reducer):
         self.n_components = n_components
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
-        sample = _sample(problem)
+        sample = self._sample(problem)
         linear = moment_directions(sample)
         span, self._trust = self._fit_span(problem, sample, linear, d)
         self._span = problem.whitened.root @ span
@@ -55,6 +55,14 @@ class MetricSDR(Reducer):
         directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, :d]
         self.explained_ = _explained(sample, directions)
         return directions
+
+    def _sample(self, problem: Problem) -> Sample:
+        """The subjects in their canonical order."""
+        order, root = problem.order, problem.whitened.root
+        size = min(max(len(order) // 3, _FEWEST_LANDMARKS), _MOST_LANDMARKS)
+        landmarks = _spread(len(order), size)
+        D = problem.geometry.block(order, order[landmarks])
+        return Sample(problem.Z[order], response_features(D, landmarks), root.T @ root)
 
     def _fit_span(
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
@@ -94,6 +102,10 @@ class HeldMetricSDR(MetricSDR):
         self.span = span
         self.trust = trust
 
+    def _sample(self, problem: Problem) -> Sample:
+        """Without the lean towards small loadings, a bias that resamples cannot show."""
+        return replace(super()._sample(problem), metric=np.eye(problem.Z.shape[1]))
+
     def _fit_span(
         self, problem: Problem, sample: Sample, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
@@ -105,14 +117,6 @@ class HeldMetricSDR(MetricSDR):
 
 def _spread(n: int, size: int) -> Rows:
     return ((np.arange(min(size, n)) + 0.5) * n / min(size, n)).astype(np.intp)
-
-
-def _sample(problem: Problem) -> Sample:
-    """The subjects in their canonical order."""
-    order, root = problem.order, problem.whitened.root
-    landmarks = _spread(len(order), min(max(len(order) // 3, _FEWEST_LANDMARKS), _MOST_LANDMARKS))
-    D = problem.geometry.block(order, order[landmarks])
-    return Sample(problem.Z[order], response_features(D, landmarks), root.T @ root)
 
 
 def _approximations(n: int, d: int | None) -> list[str]:

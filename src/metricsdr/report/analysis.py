@@ -18,6 +18,7 @@ from metricsdr.core.seeds import spawn_seeds
 from metricsdr.inference.association import association_test
 from metricsdr.inference.bootstrap import bootstrap
 from metricsdr.inference.predictor_tests import predictor_tests
+from metricsdr.inference.refits import grouped_fit
 from metricsdr.inference.sensitivity import Sensitivity, sensitivity
 from metricsdr.influence.comparison import without_influential
 from metricsdr.influence.cooks import cooks_distance
@@ -31,7 +32,7 @@ from metricsdr.regression.frechet import FrechetRegression
 from metricsdr.report import OUTPUT_FILES
 from metricsdr.report.files import csv_text, write_together
 from metricsdr.report.page import page
-from metricsdr.report.record import FITTED_AT, MOST_COMPARED, MOST_PICTURED, Record
+from metricsdr.report.record import FITTED_AT, LEVEL, MOST_COMPARED, MOST_PICTURED, Record
 from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.spaces.base import Response
@@ -103,7 +104,11 @@ def analyze(
 
     response, estimator = data.Y.stored(n_jobs), _estimator(method, dims, held, random_state)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # each is a note too
-        model = estimator.fit(X, response)
+        model = (
+            estimator.fit(X, response)
+            if groups is None
+            else grouped_fit(estimator, X, response, groups)
+        )
         analysis = Analysis(
             title=title,
             Y=response,
@@ -136,8 +141,8 @@ def _complete(record: Record, X: Any, groups: Any, n_jobs: int | None) -> None:
     Y, model, attempt = record.Y, record.model, partial(_attempt, record)
     drawing = {"groups": groups, "random_state": record.random_state, "n_jobs": n_jobs}
     testing = {"confounders": record.confounders or None, **drawing}
-    record.association = attempt("association", association_test, X, Y, **testing)
-    record.tests = attempt("predictor_tests", predictor_tests, X, Y, **testing)
+    record.association = attempt("association", _decisive, association_test, X, Y, **testing)
+    record.tests = attempt("predictor_tests", _decisive, predictor_tests, X, Y, **testing)
     record.influence = influence = attempt("influence", cooks_distance, X, Y, groups=groups)
     if influence is not None:
         record.first_axis = attempt("first_axis", cooks_distance, X, Y, n_axes=1, groups=groups)
@@ -166,6 +171,17 @@ def _attempt(
     if not isinstance(part, pd.DataFrame):
         record.add_notes(name, getattr(part, "notes", ()))
     return part
+
+
+def _decisive(test: Callable[..., Any], X: Any, Y: Any, **options: Any) -> Any:
+    """A test that cannot reject must not be reported as finding nothing."""
+    result = test(X, Y, **options)
+    if result.least_pvalue > LEVEL:
+        raise InputError(
+            f"There are so few subjects or groups that no p-value can be below "
+            f"{result.least_pvalue:.2g}. A few sites belong among the confounders, not the groups."
+        )
+    return result
 
 
 def _sensitivity(record: Record, X: Any, n_jobs: int | None) -> Sensitivity:

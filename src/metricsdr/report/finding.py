@@ -140,6 +140,8 @@ def _trend(facts: Facts, direction: int) -> str:
     best = max(trends, key=lambda trend: abs(trend["rank_correlation"]), default=None)
     if best is None or abs(best["rank_correlation"]) < _CLEAR_TREND:
         return ""
+    if best["lowest_fifth"] == best["highest_fifth"]:  # as with a rare outcome
+        return ""
     name = best["summary"]
     if facts["data"]["response"] not in ("Vectors", "Directions"):  # those are the user's columns
         name = name if name.startswith("Shannon") else name[0].lower() + name[1:]
