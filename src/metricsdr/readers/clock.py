@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.readers.source import Source
 
 CLOCK = re.compile(r"(?i)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.ASCII)
@@ -34,9 +34,9 @@ def header_hours(names: list[str], source: Source) -> Floats:
     return _from(hours[0], hours, source)
 
 
-def column_hours(times: pd.Series, ids: pd.Series, source: Source) -> Floats:
-    """The hours of a categorical column. The order of the rows plays no part."""
-    hours = _unordered(_hours(list(times.cat.categories)), source)[times.cat.codes.to_numpy()]
+def column_hours(names: list[str], codes: Rows, ids: pd.Series, source: Source) -> Floats:
+    """The hours of the column names[codes]. The order of the rows plays no part."""
+    hours = _unordered(_hours(names), source)[codes]
     if hours.max() <= 24 and hours.min() < _DAWN and not _are_durations(hours):
         # Pooled with records of the day, those of the night leave no gap.
         starts = pd.Series(hours).groupby(ids.array).agg(lambda own: _start(own.to_numpy()) or 0)

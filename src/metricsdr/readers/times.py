@@ -39,7 +39,7 @@ def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | 
         raise source.error(f"Column {column.name} is empty on line {lines}. Give each row a time.")
     names = _punctuated(list(text.cat.categories))
     if all(map(CLOCK.fullmatch, names)):
-        return column_hours(text, ids, source)
+        return column_hours(names, text.cat.codes.to_numpy(), ids, source)
     if (times := as_times(names, source, mark)) is None:
         raise source.error(
             f"Column {column.name} holds {listing(map(repr, names), 4)}, which are not times. "
