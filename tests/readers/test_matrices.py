@@ -135,3 +135,30 @@ def test_unclear_folders_are_refused(save, tmp_path):
         ms.read_response(tmp_path / "nets", "network", subjects=["1", "2"])
     with pytest.raises(ms.InputError, match=r"subfolders \(nets\) are not searched"):
         ms.read_response(tmp_path, "network")
+
+
+@pytest.mark.parametrize(
+    ("lists", "subjects"),
+    [
+        ({"subID": [104, 102]}, None),
+        ({"scan_id": [104, 102], "age": [30, 40]}, None),
+        ({"ids": [[104], [102]]}, None),
+        ({"who": [104.0, 102.0], "age": [30, 40]}, ["102", "104"]),
+        ({"who": ["104", "102"], "scan": ["a", "b"]}, ["102", "104"]),
+    ],
+)
+def test_a_stack_s_ids_are_known_by_name_or_by_value(tmp_path, lists, subjects):
+    np.savez(tmp_path / "a.npz", C=[D, 2 * D], **lists)
+    Y = ms.read_response(tmp_path / "a.npz", "network", "id", subjects=subjects)
+    assert list(Y.ids) == ["104", "102"]
+
+
+def test_unclear_ids_of_a_stack_are_refused(tmp_path):
+    path = tmp_path / "a.npz"
+    np.savez(path, C=[D, 2 * D], ids=[1, 2, 3, 4])
+    with pytest.raises(ms.InputError, match="ids has 4 ids for 2 subjects"):
+        ms.read_response(path, "network", subjects=["1", "2"])
+    np.savez(path, C=[D, 2 * D], u=["a", "b"], v=["b", "a"])
+    with pytest.raises(ms.InputError, match="Each of u, v"):
+        ms.read_response(path, "network", subjects=["a", "b"])
+    assert list(ms.read_response(path, "network", "v").ids) == ["b", "a"]

@@ -1,6 +1,6 @@
 """NumPy and MATLAB files. Nothing in them is ever unpickled."""
 
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +8,45 @@ import pandas as pd
 from scipy import sparse
 
 from metricsdr.core.errors import listing
-from metricsdr.readers.cells import folded, label
+from metricsdr.readers.cells import label
+from metricsdr.readers.id_lists import id_list
 from metricsdr.readers.source import Source
 
 ARRAYS = (".npy", ".npz", ".mat")
-_ID_NAMES = re.compile(r"(subj(ect)?|participant|sample)?_?(id)?s?")
 
 
-def read_array(source: Source, id: str | None, stacked: bool) -> tuple[Any, list[str] | None]:
+def read_array(
+    source: Source, id: str | None, stacked: bool, subjects: Sequence[str] | None
+) -> tuple[Any, list[str] | None]:
     """The data, a subject to each index of its first axis, and the ids if the file has any.
 
     `stacked` asks for a matrix for each subject. Labelled ones come as data frames.
     """
     arrays = _load(source)
-    numeric = [name for name, array in arrays.items() if array.dtype.kind in "biuf"]
+    numeric = _numeric(arrays)
     matrices = [name for name in numeric if arrays[name].ndim == 2]
     if stacked and source.member is None and len(matrices) == len(arrays) > 1:
         return [arrays[name] for name in matrices], list(map(label, matrices))
-    data = arrays.pop(_data_name(source, {name: arrays[name] for name in numeric}, stacked))
+    data = arrays.pop(_data_name(source, numeric, stacked))
     if stacked:
         data = _subjects_first(data, source)
-    lists = {name: array for name, array in arrays.items() if array.ndim == 1}
-    name = _id_name(lists, id, data)
+    lists = {name: a.ravel() for name, a in arrays.items() if a.size in a.shape}
+    name = id_list(lists, data.shape, id, subjects, source)
     ids = None if name is None else list(map(label, lists.pop(name)))
     nodes = [a for a in lists.values() if a.dtype.kind in "US" and a.shape == data.shape[-1:]]
     if stacked and len(nodes) == 1 and len(set(names := list(map(label, nodes[0])))) == len(names):
         return [pd.DataFrame(matrix, names, names, copy=False) for matrix in data], ids
     return data, ids
+
+
+def read_lone_array(source: Source) -> np.ndarray:
+    """The data in the file of one subject."""
+    arrays = _load(source)
+    return arrays[_data_name(source, _numeric(arrays), stacked=False)]
+
+
+def _numeric(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: array for name, array in arrays.items() if array.dtype.kind in "biuf"}
 
 
 def _load(source: Source) -> dict[str, np.ndarray]:
@@ -96,22 +108,3 @@ def _subjects_first(stack: np.ndarray, source: Source) -> np.ndarray:
         first = source.suffix != ".mat"
         source.note(f"The subjects were taken along the {'first' if first else 'last'} axis.")
     return stack if first else np.moveaxis(stack, -1, 0)
-
-
-def _id_name(lists: dict[str, np.ndarray], id: str | None, data: np.ndarray) -> str | None:
-    """The list named like the id column or like ids, else the only text that can be ids."""
-    fitting = [name for name, array in lists.items() if array.shape == data.shape[:1]]
-    text = [
-        name
-        for name in fitting
-        if lists[name].dtype.kind in "US" and len(set(lists[name])) == len(data)
-    ]
-    could_be_nodes = data.ndim == 3 and len(data) == data.shape[1]
-    for found in (
-        [name for name in fitting if folded(name) == folded(id or "")],
-        [name for name in fitting if _ID_NAMES.fullmatch(folded(name))],
-        [] if could_be_nodes else text,
-    ):
-        if len(found) == 1:
-            return found[0]
-    return None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from metricsdr.core.errors import listing
 from metricsdr.core.progress import progress
-from metricsdr.readers.arrays import ARRAYS, read_array
+from metricsdr.readers.arrays import ARRAYS, read_lone_array
 from metricsdr.readers.cells import Numbers, label, labels
 from metricsdr.readers.matrices import read_matrix
 from metricsdr.readers.sheets import WORKBOOKS
@@ -23,7 +23,7 @@ _COUNTERS = {"ses", "session", "run", "acq", "echo", "visit", "rep"}
 
 def folder_matrices(folder: Source, subjects: Sequence[str] | None) -> dict[str, Any]:
     return {
-        id: read_array(file, None, stacked=False)[0] if file.suffix in ARRAYS else read_matrix(file)
+        id: read_lone_array(file) if file.suffix in ARRAYS else read_matrix(file)
         for id, file in _files(folder, subjects)
     }
 

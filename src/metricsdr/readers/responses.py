@@ -131,7 +131,7 @@ def _read(
                 "An array has no named columns. Leave out the options that name any."
             )
         data, ids = (
-            read_array(source, id, stacked)
+            read_array(source, id, stacked, subjects)
             if source.suffix in ARRAYS
             else (read_matrix(source), None)
         )
