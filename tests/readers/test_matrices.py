@@ -162,3 +162,14 @@ def test_unclear_ids_of_a_stack_are_refused(tmp_path):
     with pytest.raises(ms.InputError, match="Each of u, v"):
         ms.read_response(path, "network", subjects=["a", "b"])
     assert list(ms.read_response(path, "network", "v").ids) == ["b", "a"]
+
+
+def test_ids_are_found_inside_a_matrix_s_labels(save):
+    names = ["sub-2_dwi", "sub-10_dwi", "sub-1_dwi"]
+    path = save(pd.DataFrame(D, names, names).to_csv())
+    Y = ms.read_response(path, "distances", subjects=["sub-1", "sub-2", "sub-10"])
+    assert list(Y.ids) == ["sub-2", "sub-10", "sub-1"]
+    assert "sub-2 in sub-2_dwi" in Y.notes[0]
+    names = ["s1", "s1_blank", "s2"]
+    path = save(pd.DataFrame(D, names, names).to_csv())
+    assert list(ms.read_response(path, "distances", subjects=["s1", "s2"]).ids) == names

@@ -13,6 +13,7 @@ from metricsdr.readers.arrays import ARRAYS, read_array
 from metricsdr.readers.cells import means_missing, number
 from metricsdr.readers.folders import folder_matrices, folder_table
 from metricsdr.readers.histograms import long_histograms, wide_histograms
+from metricsdr.readers.long_names import names_by_id
 from metricsdr.readers.matrices import read_matrix
 from metricsdr.readers.source import FilePath, Source, Tokens, as_names, locate
 from metricsdr.readers.tables import Table, read_table
@@ -84,9 +85,10 @@ def read_response(
     subject. `metric` may carry parameters, as in "aitchison:pseudocount=0.5". `from_start` counts
     a curve's times from its first.
 
-    `subjects` are the predictors' ids: they are looked for in a folder's file names, and name the
-    rows of a file without ids. `date_order` is "dmy" or "mdy"; the other options are those of
-    `read_predictors`. The response's `notes` list each reading that a report should state.
+    `subjects` are the predictors' ids: they are looked for in a folder's file names and a matrix's
+    labels, and name the rows of a file without ids. `date_order` is "dmy" or "mdy"; the other
+    options are those of `read_predictors`.
+    The response's `notes` list each reading that a report should state.
     """
     require_choice("The kind", kind, KINDS)
     container, meaningful = KINDS[kind]
@@ -135,7 +137,10 @@ def _read(
             if source.suffix in ARRAYS
             else (read_matrix(source), None)
         )
-        return _by_position(container(data, ids=ids, **options), subjects, source)
+        Y = container(data, ids=ids, **options)
+        if subjects is not None:
+            Y.ids = _subject_ids(Y, subjects, source)
+        return Y
     elif container is Covariances:
         raise source.error(
             "Give covariances as a folder of matrices, or a .npy, .npz or .mat file."
@@ -200,16 +205,22 @@ def _from_wide(
     return Curves(frame, times=times, **options)
 
 
-def _by_position(Y: Response, subjects: Sequence[str] | None, source: Source) -> Response:
-    if Y.ids is None and subjects is not None:
+def _subject_ids(Y: Response, subjects: Sequence[str], source: Source) -> pd.Index:
+    """The ids of a matrix or array: its labels, the subjects inside those, or all in order."""
+    if Y.ids is None:
         if len(subjects) != len(Y):
             raise source.error(
                 f"It has {len(Y)} subjects and no ids, but the predictors have {len(subjects)} "
                 "rows. Label its subjects, or give both files the same ones in the same order."
             )
         source.note("It has no ids, so its subjects were taken in the order of the predictors.")
-        Y.ids = pd.Index(subjects)
-    return Y
+        return pd.Index(subjects)
+    if Y.ids.isin(subjects).any():  # then s1_blank beside s1 is another sample
+        return Y.ids
+    names = names_by_id({name: name for name in Y.ids}, subjects, source)
+    if found := [f"{id} in {name}" for id, name in names.items() if id != name]:
+        source.note(f"The ids were found inside its labels: {listing(found, 2)}.")
+    return pd.Index(list(names))
 
 
 def _metric(container: Any, metric: str | Metric | None) -> str | Metric:
