@@ -183,3 +183,22 @@ def test_quantities_with_derived_columns_are_not_people(run, rng):
     X = X.assign(cohort=year, rain=rng.normal(size=30)[year - 1990], rare=np.arange(150) < 2)
     X.assign(y=rng.normal(size=150)).rename_axis("id").to_csv("x.csv")
     assert read_study("x.csv", "x.csv", "id", {"kind": "vector", "value": "y"}).X.shape == (150, 6)
+
+
+def test_nested_confounders_may_have_text_labels(run, study):
+    site = np.arange(40) % 12
+    labels = {"site": [f"S{k}" for k in site], "scanner": np.array(["GE", "MR", "PH"])[site % 3]}
+    study[0].assign(**labels).to_csv("x.csv")
+    files = "x.csv", "y.csv", "id"
+    read = read_study(*files, {"kind": "vector"}, adjust=["scanner", "site"])
+    assert (list(read.X), read.confounders) == (["a", "b", "site"], ["site"])
+    assert "scanner follows from site" in read.notes[0]
+    assert "--exclude scanner." in run(ANALYZE, "--adjust", "site").err
+    assert read_study(*files, {"kind": "vector", "exclude": ["scanner"]}, adjust=["site"])
+
+
+@pytest.mark.parametrize("name", ["patient_age", "SubjectWeight", "age_of_patient"])
+def test_a_quantity_named_after_the_person_is_not_the_person(run, study, rng, name):
+    age = rng.integers(55, 75, 40)
+    study[0].assign(**{name: age, "senior": age >= 65}).to_csv("x.csv")
+    assert read_study("x.csv", "y.csv", "id", {"kind": "vector"}).X.shape == (40, 4)

@@ -1,4 +1,4 @@
-"""Confounders written as whole numbers, which may be quantities or the codes of sites."""
+"""Confounders that are factors: labels, or whole numbers that may be the codes of sites."""
 
 from collections.abc import Sequence
 
@@ -15,38 +15,42 @@ def with_codes_as_factors(
 ) -> tuple[pd.DataFrame, list[str]]:
     """X and its confounders, with few whole numbers as a factor: that is valid for both readings.
 
-    A confounder that such a factor determines is dropped, since the two would be collinear.
+    A confounder that a factor determines is dropped, since the two would be collinear.
     """
     unclear = [
         name for name in X if name in confounders and name not in numeric and _whole(X[name])
     ]
-    for name in sorted(unclear, key=lambda name: -X[name].nunique()):
+    labelled = [name for name in X if name in confounders and X[name].dtype == "category"]
+    for name in sorted(labelled + unclear, key=lambda name: -X[name].nunique()):
         if name not in X:
             continue
         levels = X[name].nunique()
-        if levels > min(_MOST_LEVELS, len(X) / _FEWEST_ROWS_A_LEVEL):
+        if name in unclear and levels > min(_MOST_LEVELS, len(X) / _FEWEST_ROWS_A_LEVEL):
             source.note(
                 f"Column {name} was held fixed as a quantity. If its {levels} numbers are labels, "
                 f"give --categorical {name}."
             )
             continue
         others = X.drop(columns=name)
-        within = others.groupby(X[name]).nunique().max()
+        within = others.groupby(X[name], observed=True).nunique().max()
         fixed = list(others.columns[(within == 1) & (others.nunique() > 1)])
         if lost := [other for other in fixed if other not in confounders]:
-            raise source.error(
-                f"If the {levels} numbers in column {name} are labels, holding it fixed leaves "
-                f"nothing of {lost[0]}, which never changes within one. Give exclude={lost[0]!r}; "
-                f"or, if {name} is a quantity, numeric={name!r}."
+            otherwise = (
+                f"; or, if {name} is a quantity, numeric={name!r}" if name in unclear else ""
             )
-        source.note(
-            f"Column {name} was held fixed as a factor of {levels} levels, which is valid for "
-            f"labels and quantities alike. For a straight line, give --numeric {name}."
-        )
+            raise source.error(
+                f"Holding column {name} fixed as {levels} labels leaves nothing of {lost[0]}, "
+                f"which never changes within one. Give exclude={lost[0]!r}{otherwise}."
+            )
+        if name in unclear:
+            source.note(
+                f"Column {name} was held fixed as a factor of {levels} levels, which is valid for "
+                f"labels and quantities alike. For a straight line, give --numeric {name}."
+            )
+            X = X.assign(**{name: X[name].map("{:.0f}".format).astype("category")})
         for other in fixed:
             source.note(f"Column {other} follows from {name}, so it is held fixed with it.")
         X = X.drop(columns=fixed)
-        X[name] = X[name].map("{:.0f}".format).astype("category")
         confounders = [other for other in confounders if other not in fixed]
     return X, confounders
 

@@ -12,8 +12,11 @@ _FEWEST_PEOPLE = 10
 _FEWEST_REPEATS = 10
 _CHANCE = 1e-5  # small, since every pair of columns is tried
 _MOST_TURNS = 3  # of a column derived from a number, as a season is from the month
+# The whole name must mean the person: patient_age is a quantity.
 _PERSON = re.compile(
-    r"subj|person|particip|patient|animal|mouse|donor|(?<![a-z])id$|(?-i:ID$)", re.IGNORECASE
+    r"^(subj(ect)?|person|participant|patient|animal|mouse|donor)s?[\W_]*"
+    r"(id|no|nr|num|number|code|name|label|index|key)?\W*$|(?<![a-z])id$|(?-i:ID$)",
+    re.IGNORECASE,
 )
 _TIME = re.compile(r"(?i)(?<![a-z])(age|year|yr|month|week|day|date|hour|time)s?(?![a-z])")
 _YEAR_OR_DATE = r"(?:19|20)\d\d(?:$|\D)|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d"

@@ -76,11 +76,11 @@ def read_study(
         raise InputError(f"No subject is left ({reasons}). Choose predictors with columns=A,B.")
     Y, ids = Y if kept.all() else Y[kept], ids[kept]
     people = None if people is None else people.loc[ids]
-    coded, confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
+    coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
     if not groups:
-        held = [name for name in coded if coded[name].dtype.kind != X[name].dtype.kind]
+        held = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
         require_independent(table, id, X, [*numeric, *held])
-    return Study(coded, Y, people, confounders, left_out, tuple(source.notes))
+    return Study(coded, Y, people, kept_confounders, left_out, tuple(source.notes))
 
 
 def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
