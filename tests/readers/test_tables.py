@@ -214,7 +214,7 @@ def test_edge_lists(save):
         ("id,v\na,1\n", "vector", {"bins": "v"}, "bins= has no meaning"),
         ("id,v\na,1\n", "vectors", {}, "choose one of vector, "),
         ("id,v\na,1\n", "composition", {"metric": "aitchison:t=1"}, "pseudocount=NUMBER"),
-        ("id,h1,h2,h3,total\na,1,2,3,6\n", "curve", {}, "but not 'total'"),
+        ("id,h1,h2,h3,peak\na,1,2,3,6\n", "curve", {}, "but not 'peak'"),
         ("id,t,v\na,early,1\na,late,2\n", "curve", {"value": "v", "time": "t"}, "not times"),
         ("id,2021-02-28,2021-02-30\na,1,2\n", "curve", {}, "not valid dates: '2021-02-30'"),
         ("id,30 Dec,31 Dec,1 Jan\na,1,2,3\n", "curve", {}, "'30 Dec' has no clear year"),
@@ -261,3 +261,28 @@ def test_times_without_punctuation(save, names, steps):
     long = ms.read_response(save(f"id,t,y\n{rows}"), "curve", "id", value="y", time="t")
     for Y in (wide, long):
         assert (list(np.diff(Y.times)), list(Y.values[0])) == (steps, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("kind", ["composition", "distribution", "vector", "curve"])
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("id,A,B,Total\na,90,10,100\nb,10,80,90\n", {}),
+        ("id,Mean,A,B,total_reads\na,50.0,90,10,100.3\nb,45.1,10,80,90.2\n", {}),
+        ("id,A,B,All\na,90,10,100\nb,10,80,90\nAll,100,90,190\n", {}),
+        ("id,a,b,Total\nSum,100,90,190\nA,90,10,100\nB,10,80,90\n", {"transposed": "id"}),
+    ],
+)
+def test_totals_and_means_are_left_out(save, kind, content, options):
+    Y = ms.read_response(save(content), kind, "id", **options)
+    plain = ms.read_response(save("id,A,B\na,90,10\nb,10,80\n"), kind, "id")
+    assert_array_equal(Y.values, plain.values)
+    assert "sum or mean of the other values" in Y.notes[0]
+
+
+def test_a_total_of_something_else_is_data_only_in_a_vector(save):
+    path = save("id,A,B,Total\na,90,10,150\nb,10,80,90\n")
+    assert ms.read_response(path, "vector", "id").columns == ["A", "B", "Total"]
+    with pytest.raises(ms.InputError, match="exclude='Total'"):
+        ms.read_response(path, "composition", "id")
+    assert ms.read_response(path, "composition", "id", exclude=["Total"]).columns == ["A", "B"]

@@ -16,6 +16,7 @@ from metricsdr.readers.histograms import long_histograms, wide_histograms
 from metricsdr.readers.long_names import names_by_id
 from metricsdr.readers.matrices import read_matrix
 from metricsdr.readers.source import FilePath, Source, Tokens, as_names, locate
+from metricsdr.readers.summaries import without_summaries
 from metricsdr.readers.tables import Table, read_table
 from metricsdr.readers.times import as_times
 from metricsdr.spaces.base import Metric, Response
@@ -179,7 +180,10 @@ def _from_table(
         return layouts.long_distributions(table, id, value, layout.weight, **options)
     if container is not Curves:
         absent = 0 if container is Compositions else np.nan
-        return container(layouts.long_numbers(table, id, value, layout.part, absent), **options)
+        frame = layouts.long_numbers(table, id, value, layout.part, absent)
+        if layout.part:
+            frame = without_summaries(frame, table.source, container is Vectors)
+        return container(frame, **options)
     if layout.time is None:
         raise table.source.error("Curves in a long table need their times. Add time=COLUMN.")
     return layouts.long_curves(table, id, value, layout.time, **options)
@@ -194,7 +198,7 @@ def _from_wide(
             "These options describe a long table. Name its column of values too, with value=COLUMN."
         )
     frame = layouts.wide_numbers(table, id)
-    frame = frame.T if layout.transposed else frame
+    frame = without_summaries(frame.T if layout.transposed else frame, source, container is Vectors)
     if layout.bins:
         return wide_histograms(frame, source, options["metric"])
     if container is not Curves:

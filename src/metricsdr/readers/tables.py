@@ -63,6 +63,10 @@ def find(names: Sequence[str], wanted: str) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
+def is_summary(name: str) -> bool:
+    return folded(name).rstrip(":") in _SUMMARIES
+
+
 def read_table(source: Source, key: str, text: Sequence[str] = (), is_id: bool = True) -> Table:
     """The table whose header holds `key`. Ids and the columns in `text` stay as they are typed."""
     text = [key, *text] if is_id else text
@@ -164,7 +168,7 @@ def _subject_rows(source: Source, frame: pd.DataFrame, id: str) -> pd.DataFrame:
     while len(frame) > 1 and _FOOTNOTE.match(last := frame[id].iloc[-1]) and _is_alone(frame):
         source.note(f"The line {last[:60]!r} was taken for a footnote and left out.")
         frame = frame.iloc[:-1]
-    if folded(last := frame[id].iloc[-1]).rstrip(":") in _SUMMARIES:
+    if is_summary(last := frame[id].iloc[-1]):
         source.note(f"The last row, {last!r}, was taken for a summary and left out.")
         frame = frame.iloc[:-1]
     return frame.iloc[1:] if len(frame) and frame[id].iloc[0] == _QIIME_TYPES else frame
