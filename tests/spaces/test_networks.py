@@ -114,3 +114,21 @@ def test_diffusion_on_raw_streamline_counts_is_refused(data_dir):
     A = np.load(data_dir / "mouse_connectomes" / "connectomes.npz")["adjacency"]
     with pytest.raises(ms.InputError, match="same to rounding"):
         ms.Networks(A[:6], metric="diffusion")
+
+
+def test_an_edge_list_s_weights_are_never_dropped_unasked():
+    table = edge_table((1, "a", "b"), (2, "a", "b")).assign(tissue="cortex")
+    assert distance(ms.Networks.from_edges(table)) == 0
+    assert distance(ms.Networks.from_edges(table.assign(Weight=[1, 2], age=3)), "strength") == 2
+    counted = table.assign(count=[1, 2])
+    with pytest.raises(ms.InputError, match="weight='count', or else give weight=False"):
+        ms.Networks.from_edges(counted)
+    assert distance(ms.Networks.from_edges(counted, weight=False)) == 0
+
+
+def test_a_weight_needs_both_ends():
+    edge = (1, "a", "b", 1)
+    Y = ms.Networks.from_edges(edge_table(edge, (1, "c", None, None), (2, None, None, None)))
+    assert (len(Y), Y.nodes) == (2, ["a", "b", "c"])
+    with pytest.raises(ms.InputError, match=r"b-\? of subject 1 has weight 4"):
+        ms.Networks.from_edges(edge_table(edge, (1, "b", None, 4)))

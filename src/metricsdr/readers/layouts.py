@@ -12,6 +12,7 @@ from metricsdr.readers.tables import Table, find
 from metricsdr.readers.times import column_times
 from metricsdr.spaces.curves import Curves
 from metricsdr.spaces.distributions import Distributions
+from metricsdr.spaces.edges import weight_column
 from metricsdr.spaces.networks import Networks
 
 EDGE_ENDS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("i", "j"))
@@ -90,14 +91,13 @@ def edge_list(
             f"Networks in one table are read as an edge list. Of {listing(names)}, name the two "
             "columns of nodes with edges=FROM,TO. Matrices go in a folder, a file for each subject."
         )
-    others = table.others(id, *ends)
-    if weight is None and find(others, "weight") is not None:
-        weight = "weight"
-    if weight is None and others:
-        raise table.source.error(
-            f"Column {listing(others)} may hold the weights. Say so with value={others[0]!r}, or "
-            f"read unweighted edges with exclude={','.join(others)!r}."
-        )
+    weight = weight or weight_column(
+        table.others(id, *ends),
+        lambda others: (
+            f"Say so with value={others[0]!r}, or read the edges of {table.source} as unweighted "
+            f"with exclude={','.join(others)!r}"
+        ),
+    )
     source, target = (labels(table.frame[table.name(end)]).array for end in ends)
     frame = _tidy(table, id, weight=weight).assign(source=source, target=target)
     return Networks.from_edges(frame, **options)

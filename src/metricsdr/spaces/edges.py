@@ -29,15 +29,27 @@ def from_graphs(graphs: list[Any]) -> tuple[Floats, list[str]]:
     return stack, nodes
 
 
+def is_weight(name: Any) -> bool:
+    return str(name).strip().lower() == "weight"
+
+
+def weight_column(others: list[Any], remedy: Callable[[list[Any]], str]) -> Any:
+    """Of an edge list's unexplained columns, the one called weight. None if there are none."""
+    named = list(filter(is_weight, others))
+    if others and len(named) != 1:
+        raise InputError(f"Column {listing(others)} may hold the weights. {remedy(others)}.")
+    return named[0] if named else None
+
+
 def from_table(
     ends: pd.DataFrame,
-    weights: Floats,
+    weights: Floats | None,
     rows: list[Rows],
     nodes: Any,
     directed: bool | None,
     subject: Callable[[int], str],
 ) -> tuple[Floats, list[str]]:
-    """`ends` has two columns. A row with one end only names a node, and with none a subject."""
+    """`ends` has two columns. A row with no weight may name only a node, or only a subject."""
     codes, seen = pd.factorize(ends.to_numpy().ravel())
     names = [str(int(n)) if isinstance(n, float) and n.is_integer() else str(n) for n in seen]
     nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(str, nodes)))
@@ -47,9 +59,17 @@ def from_table(
     stack = empty_stack(len(rows), len(nodes))
     listed = np.zeros(stack.shape, dtype=bool)
     for i, own in enumerate(rows):
-        own = np.r_[own][(pairs[own] >= 0).all(axis=1)]
+        whole = (pairs[own] >= 0).all(axis=1)
+        own, loose = np.r_[own][whole], np.r_[own][~whole]
+        if weights is not None and len(lost := loose[np.abs(weights[loose]) > 0]):
+            a, b = (nodes[end] if end >= 0 else "?" for end in pairs[lost[0]])
+            raise InputError(
+                f"The edge {a}-{b} of {subject(i)} has weight {weights[lost[0]]:g}, but an end is "
+                "missing. Fill it in, or delete the weight."
+            )
         source, target = pairs[own].T
-        stack[i, source, target], listed[i, source, target] = weights[own], True
+        stack[i, source, target] = 1 if weights is None else weights[own]
+        listed[i, source, target] = True
         if listed[i].sum() < len(own):
             a, b = pairs[own][pd.Index(source * len(nodes) + target).duplicated()][0]
             raise InputError(

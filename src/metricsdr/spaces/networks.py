@@ -1,6 +1,6 @@
 """Networks on a common set of nodes: weighted or not, directed or not."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ class Networks(Response):
         id: str = "id",
         source: str = "source",
         target: str = "target",
-        weight: str | None = None,
+        weight: str | Literal[False] | None = None,
         *,
         nodes: Any = None,
         directed: bool | None = None,
@@ -64,12 +64,20 @@ class Networks(Response):
     ) -> Self:
         """A table with a row for each edge. A node that a subject lacks is isolated there.
 
-        Without `weight`, a column named weight is used if there is one.
+        Without `weight`, a column named weight in any letter case is used. Failing that, another
+        column of numbers is an error, until `weight` names it or is False for unweighted edges.
         """
-        weight = "weight" if weight is None and "weight" in table else weight
-        ids, rows = long_rows(table, id, source, target, weight)
+        ids, rows = long_rows(table, id, source, target, None if weight is False else weight)
+        if weight is None:
+            others = table.columns.drop([id, source, target])
+            weight = edges.weight_column(
+                [name for name in others if edges.is_weight(name) or _has_numbers(table[name])],
+                lambda names: f"Say so with weight={names[0]!r}, or else give weight=False",
+            )
         self = cls._blank(rows, ids)
-        weights = np.ones(len(table)) if weight is None else as_floats(table[weight], "the weights")
+        weights = (
+            None if weight is None or weight is False else as_floats(table[weight], "the weights")
+        )
         ends = table[[source, target]]
         adjacency, names = edges.from_table(ends, weights, rows, nodes, directed, self.subject)
         self._build(adjacency, names, directed, metric)
@@ -117,6 +125,13 @@ class Networks(Response):
         if other.directed and not self.directed:
             raise InputError("One response is directed and one is not; build both directed=True.")
         return reordered(other.values, other.nodes, self.nodes)
+
+
+def _has_numbers(column: pd.Series) -> bool:
+    """Also as text, which is how one stray cell leaves a column."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "biuf"
+    return bool(pd.to_numeric(column.drop_duplicates().astype(object), errors="coerce").count())
 
 
 def _mirror_lone_triangle(adjacency: Floats) -> bool:
