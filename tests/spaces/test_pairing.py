@@ -89,3 +89,24 @@ def test_an_index_of_several_levels_gives_tuples_as_ids():
     X, Y = example("scalar")
     table = pd.DataFrame(X, pd.MultiIndex.from_product([["a", "b"], range(20)]))
     assert ms.cooks_distance(table, Y).table().index[21] == ("b", 1)
+
+
+def test_a_sorted_frame_is_not_paired_with_an_unsorted_one():
+    X, Y = example("scalar")
+    X, y = pd.DataFrame(X), pd.Series(Y.values[:, 0])
+    fit, moved = ms.SurrogateOLS().fit, X.sort_values(0)
+    for table, response in ((moved, y), (X, y.sort_values()), (moved, ms.Vectors(y))):
+        with pytest.raises(ms.InputError, match="same index labels in different orders"):
+            fit(table, response)
+    expected, rows = fit(X, y).components_, moved.index
+    for table, response in (
+        (moved.loc[y.index], y),
+        (moved, y[rows]),
+        (moved, y[rows].to_numpy()),
+        (moved, ms.Vectors(y)[rows]),
+        (moved.reset_index(drop=True), ms.Vectors(y)[rows]),
+    ):
+        assert_allclose(fit(table, response).components_, expected)
+    cv = KFold(3, shuffle=True, random_state=0)
+    for response in (y, ms.Vectors(y)):
+        cross_val_score(ms.SurrogateOLS(), X, response, cv=cv, error_score="raise")

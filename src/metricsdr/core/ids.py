@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from metricsdr.core.arrays import Rows
 from metricsdr.core.errors import InputError, listing
 
 
@@ -55,6 +57,28 @@ def require_same_ids(index: pd.Index | None, ids: pd.Index | None, what: str, re
         raise InputError(
             f"{what} and the response have different ids in {len(rows)} rows: row {rows[0]} is "
             f"{ours[rows[0]]} in {what} and {theirs[rows[0]]} in the response. {remedy}"
+        )
+
+
+def reordering(labels: pd.Index, wanted: pd.Index) -> Rows | None:
+    """Where each wanted label is, if both hold the same distinct labels in different orders."""
+    if len(labels) != len(wanted) or labels.equals(wanted):
+        return None
+    ours, theirs = as_text(labels), as_text(wanted)
+    if ours.equals(theirs) or ours.has_duplicates or theirs.has_duplicates:
+        return None
+    order = ours.get_indexer(theirs)
+    return None if (order < 0).any() else order
+
+
+def require_same_order(index: pd.Index, other: pd.Index, both: str, remedy: str) -> None:
+    """Refuse a sorted or shuffled index beside the one that it came from, even a default one."""
+    if (order := reordering(index, other)) is not None:
+        row = (order != np.arange(len(order))).argmax()
+        raise InputError(
+            f"{both} have the same index labels in different orders: row {row} is {index[row]} in "
+            f"one and {other[row]} in the other. Align them, as {remedy} does; or, if they match "
+            "as they stand, drop the labels with reset_index(drop=True) or to_numpy()."
         )
 
 

@@ -42,6 +42,7 @@ class Response:
     metrics: ClassVar[tuple[Metric, ...]]
     ids: pd.Index | None
     positions: Rows  # each subject's row in the response that was first built
+    numbered = False  # whether those rows were the default index of a pandas object
     metric: Metric
     geometry: Geometry
     notes: tuple[str, ...] = ()  # readings of the data that a report should state
@@ -62,6 +63,7 @@ class Response:
             ids = list(data) if isinstance(data, dict) else index_ids(data)
         self.ids = None if ids is None else checked_ids(ids, len(data), "the response")
         self.positions = np.arange(len(data))
+        self.numbered = ids is None and isinstance(data, pd.DataFrame | pd.Series)
 
     def _hold(self, objects: Any, metric: Any) -> None:
         self._objects = objects
@@ -137,6 +139,7 @@ class Response:
         """New, valid objects of the same space, under the metric of its means."""
         other = copy(self)
         other.ids, other.positions = None, np.arange(len(objects) if n is None else n)
+        other.numbered = False
         other._hold(objects, self.mean_metric)
         return other
 

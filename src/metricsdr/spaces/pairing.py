@@ -8,7 +8,14 @@ import pandas as pd
 
 from metricsdr.core.arrays import SMALLEST, Floats
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import as_text, checked_ids, index_ids, is_row_numbers, require_same_ids
+from metricsdr.core.ids import (
+    as_text,
+    checked_ids,
+    index_ids,
+    is_row_numbers,
+    require_same_ids,
+    require_same_order,
+)
 from metricsdr.core.predictors import Coding, as_table
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.vectors import Vectors
@@ -48,6 +55,11 @@ def matched_response(X: Any, Y: Any) -> Response:
     index = index_ids(table)
     if not (is_row_numbers(index) and np.array_equal(np.asarray(index), response.positions)):
         require_same_ids(index, response.ids, "X", "Join them first with X, Y = ms.align(X, Y).")
+    if isinstance(table, pd.DataFrame) and isinstance(Y, pd.DataFrame | pd.Series):
+        require_same_order(table.index, Y.index, "X and y", "X.loc[y.index]")
+    elif index is not None and response.numbered and response.ids is None:
+        rows = pd.Index(response.positions)
+        require_same_order(index, rows, "X and the data of Y", "X.loc[Y.positions]")
     return response
 
 
