@@ -66,6 +66,7 @@ class Compositions(Rowwise):
     """Counts or shares of q parts for each subject: shape (n, q). Only the shares matter."""
 
     metrics = (Hellinger(), BrayCurtis(), Aitchison())
+    _absent = 0.0
 
     def __init__(self, data: Any, *, metric: str | Metric = "hellinger", ids: Any = None) -> None:
         parts = self._table(data, ids)

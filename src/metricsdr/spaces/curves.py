@@ -12,6 +12,7 @@ from metricsdr.core.errors import InputError
 from metricsdr.core.memory import require_memory
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
+from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
 
 Observed = tuple[Floats, Floats]
@@ -48,6 +49,7 @@ class Curves(Response):
     ) -> None:
         self._identify(data, ids)
         rows = number_rows(data, "the curves", self.subject)
+        times = arranged_like(times, data, self.ids, "the times")
         self._build(rows, self._grids(rows, times), metric, drop_missing, from_start)
 
     def _build(
@@ -103,8 +105,6 @@ class Curves(Response):
         if is_shared_row(times):
             self.dated = _are_dates(times)
             return [_as_times(times)] * len(self)
-        if len(times) != len(self):
-            raise InputError(f"There are {len(times)} rows of times for {len(self)} subjects.")
         self.dated = _are_dates(each_subject(times)[0])
         return [_as_times(grid) for grid in each_subject(times)]
 

@@ -15,6 +15,7 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.quantiles import Pieces
 from metricsdr.spaces import quantile_functions as functions
 from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows
 from metricsdr.spaces.quantile_functions import Grid
 
@@ -71,6 +72,7 @@ class Distributions(Response):
             samples = np.array(samples)  # a table written as nested lists
         held: Grid | Pieces | None = functions.of_one_size(samples) if weights is None else None
         if not isinstance(held, Grid) or not all_finite(held.values[:, [0, -1]]):  # NaN sorts last
+            weights = arranged_like(weights, data, self.ids, "the weights")
             held = functions.from_samples(*self._observed(samples, weights, drop_missing))
         self._hold(held, metric)
 
@@ -111,8 +113,6 @@ class Distributions(Response):
         """A row for each subject, from one that they share or from their own."""
         if is_shared_row(data):
             return [as_floats(data, what)] * len(self)
-        if len(data) != len(self):
-            raise InputError(f"There are {len(data)} rows of {what} for {len(self)} subjects.")
         return number_rows(data, what, self.subject)
 
     def _mismatch(self, row: int, have: str, other: str) -> InputError:
@@ -147,8 +147,10 @@ class Distributions(Response):
         self = cls._blank(masses, ids)
         rows = number_rows(masses, "the masses", self.subject)
         if support is not None:
+            support = arranged_like(support, masses, self.ids, "the support")
             points = list(self._for_each(support, "the support"))
             return cls(points, weights=rows, metric=metric, ids=self.ids)
+        edges = arranged_like(edges, masses, self.ids, "the edges")
         kept, low, high = [], [], []
         for i, (mass, ends) in enumerate(
             zip(rows, self._for_each(edges, "the edges"), strict=True)
@@ -173,7 +175,7 @@ class Distributions(Response):
         Without `levels`, they are taken at (j − ½)/m and weigh the same.
         """
         self = cls._blank(quantiles, ids)
-        values = as_floats(quantiles, "the quantiles").copy()
+        values = as_floats(by_column(quantiles, self.subject)[0], "the quantiles").copy()
         if values.ndim != 2 or values.size == 0:
             raise InputError(f"The quantiles have shape {values.shape}; give an (n, m) table.")
         require_finite(values, lambda i, j: f"Quantile {j} of {self.subject(i)}")

@@ -17,6 +17,7 @@ from metricsdr.geometry.pairs import PairFunction
 from metricsdr.spaces import quantile_functions
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.distributions import Wasserstein, wasserstein_by_name
+from metricsdr.spaces.labels import by_column
 from metricsdr.spaces.layout import boxed, each_subject
 
 
@@ -69,7 +70,8 @@ class PointClouds(Response):
         self, data: Any, *, metric: str | Metric = "sliced-wasserstein", ids: Any = None
     ) -> None:
         self._identify(data, ids)
-        clouds = [as_floats(cloud, "the points").copy() for cloud in each_subject(data)]
+        matched = each_subject(by_column(data, self.subject)[0])
+        clouds = [as_floats(cloud, "the points").copy() for cloud in matched]
         for i, cloud in enumerate(clouds):
             if cloud.ndim != 2 or cloud.size == 0 or cloud.shape[1] != clouds[0].shape[1]:
                 raise InputError(

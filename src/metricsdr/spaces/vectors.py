@@ -11,6 +11,7 @@ from metricsdr.core.whitening import whiten
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.labels import by_column
 from metricsdr.spaces.layout import reordered
 
 
@@ -66,18 +67,21 @@ class Rowwise(Response):
     """A response with a row of numbers for each subject, and named columns."""
 
     columns: list[str]
+    _absent: float | None = None  # the value of a label that a subject lacks
 
     def _table(self, data: Any, ids: Any) -> Floats:
         """The data as a finite (n, q) array of our own."""
         self._identify(data, ids)
-        values = as_floats(data, "the response")
+        rows, labels = by_column(data, self.subject, self._absent)
+        values = as_floats(rows, "the response")
         if values.ndim > 2 or values.size == 0:
             raise InputError(
                 f"{type(self).__name__} takes shape (n,) or (n, q), not {values.shape}. For a "
                 "matrix a subject, use Networks or Covariances."
             )
         values = values.reshape(len(values), -1).copy()
-        self.columns = [str(name) for name in getattr(data, "columns", range(values.shape[1]))]
+        names = getattr(data, "columns", labels or range(values.shape[1]))
+        self.columns = list(map(str, names))
         require_finite(
             values, lambda i, j: f"Response column {self.columns[j]} of {self.subject(i)}"
         )
