@@ -71,3 +71,21 @@ def test_a_dictionary_s_keys_are_ids(kind):
 def test_labels_that_cannot_be_matched(build, message):
     with pytest.raises(ms.InputError, match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [0, 1, 24],
+        ["0", "1", "24"],
+        pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-25"]),
+        pd.PeriodIndex(["2024-01-01", "2024-01-02", "2024-01-25"], freq="D"),
+    ],
+)
+def test_a_curve_s_labels_are_its_times(times):
+    long = pd.DataFrame({"id": list("aaabbb"), "time": [*times] * 2, "value": [0, 0, 0, 1, 1, 1]})
+    wide = long.pivot(index="id", columns="time")
+    for data in (wide, wide["value"], dict(wide["value"].iterrows())):
+        assert ms.Curves(data).distances()[0, 1] == pytest.approx(24**0.5)
+    assert list(ms.Curves(wide, times=[0, 1, 2]).times) == [0, 1, 2]
+    assert list(ms.Curves(VALUES).times) == [0, 1]

@@ -9,6 +9,7 @@ from pandas.api.types import infer_dtype
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError
+from metricsdr.core.ids import is_row_numbers
 from metricsdr.core.memory import require_memory
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
@@ -21,15 +22,19 @@ _MOST_POOLED_TIMES = 5000
 # Shares of the pooled range that the median curve must span. Dropout leaves short curves too, but
 # those overlap.
 _LEAST_SPAN_APART, _LEAST_SPAN = 0.5, 0.05
+_TIME_TYPES = ("integer", "floating", "mixed-integer-float", "date", "timedelta")
+# Not 0830 or 202101, which are codes for a time of day or a month.
+_PLAIN_NUMERAL = r"-?(0|[1-9]\d{0,4})(\.\d+)?"
 
 
 class Curves(Response):
     """An (n, T) table with one grid of `times`, or a list of curves with a grid for each.
 
-    Times are numbers or dates (counted in days), and 0, 1, 2, … if not given. Curves on different
-    grids are joined by straight lines and held level beyond their ends. A missing value is an
-    error, unless `drop_missing` says to bridge it in the same way. `from_start` counts time from
-    each subject's first value.
+    Times are numbers or dates (counted in days). If not given, they are a data frame's columns or
+    each series' index where those are times, and else 0, 1, 2, …. Curves on different grids are
+    joined by straight lines and held level beyond their ends. A missing value is an error, unless
+    `drop_missing` says to bridge it in the same way. `from_start` counts time from each subject's
+    first value.
     """
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
@@ -49,7 +54,10 @@ class Curves(Response):
     ) -> None:
         self._identify(data, ids)
         rows = number_rows(data, "the curves", self.subject)
-        times = arranged_like(times, data, self.ids, "the times")
+        if times is None:
+            times = _own_times(data)
+        else:
+            times = arranged_like(times, data, self.ids, "the times")
         self._build(rows, self._grids(rows, times), metric, drop_missing, from_start)
 
     def _build(
@@ -209,6 +217,34 @@ class Curves(Response):
 
     def _in_our_layout(self, other: Self) -> Floats:
         return np.array([np.interp(self.times, other.times, values) for values in other.values])
+
+
+def _own_times(data: Any) -> Any:
+    """The times that the labels of a frame, or of each subject's series, show; else None."""
+    if isinstance(data, pd.DataFrame):
+        return _shown_times(data.columns)
+    if isinstance(data, np.ndarray):
+        return None
+    grids = []
+    for row in each_subject(data):
+        labelled = isinstance(row, pd.Series) and not is_row_numbers(row.index)
+        if (grid := _shown_times(row.index) if labelled else None) is None:
+            return None
+        grids.append(grid)
+    return grids
+
+
+def _shown_times(labels: pd.Index) -> pd.Index | None:
+    # pivot puts the name of the values above the times.
+    while labels.nlevels > 1 and labels.get_level_values(0).nunique() == 1:
+        labels = labels.droplevel(0)
+    if isinstance(labels, pd.CategoricalIndex):
+        labels = labels.astype(labels.categories.dtype)
+    if isinstance(labels, pd.PeriodIndex):
+        labels = labels.to_timestamp()
+    if infer_dtype(labels) == "string" and labels.str.fullmatch(_PLAIN_NUMERAL).all():
+        labels = labels.astype(float)
+    return labels if labels.is_unique and infer_dtype(labels).startswith(_TIME_TYPES) else None
 
 
 def _elapsed(grid: Floats, dated: bool) -> Floats:
