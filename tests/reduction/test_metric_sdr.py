@@ -135,3 +135,12 @@ def test_a_held_fit_moves_as_far_as_a_cold_one():
     held = clone(full.held()).fit(sample.X[rows], sample.Y[rows])
     cold = ms.MetricSDR(2).fit(sample.X[rows], sample.Y[rows])
     assert error(held, cold.components_) < error(full, cold.components_) / 3
+
+
+def test_a_strong_link_is_seen_with_two_subjects_a_predictor(rng):
+    for _ in range(5):
+        X = rng.standard_normal((60, 30))
+        centres = X[:, :1] + X[:, 1:2] + rng.normal(0, 0.5, (60, 1))
+        assert (
+            ms.MetricSDR().fit(X, ms.Distributions(centres + rng.normal(size=(60, 30)))).associated_
+        )

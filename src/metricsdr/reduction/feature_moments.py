@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.special import chdtrc
+from scipy.special import betaincc, chdtrc
 
 from metricsdr.core.arrays import Floats
 from metricsdr.reduction.index_model import IndexModel, Sample, complement
@@ -81,7 +81,8 @@ def linear_rank(sample: Sample) -> int:
 def independence_pvalue(sample: Sample) -> float:
     """Are the features uncorrelated with the predictors, and with their squares and products?
 
-    Each sum of squared covariances is referred to a scaled χ²; Bonferroni joins the two.
+    Each sum of squared covariances is referred to a scaled χ², and the leading feature has an F
+    test; Bonferroni joins the three.
     """
     W, features = _bounded(sample.Z)[0], _evened(sample.features)
     n, p = W.shape
@@ -99,9 +100,13 @@ def independence_pvalue(sample: Sample) -> float:
             return 1.0
         return chdtrc(mean**2 / half_variance, statistic * mean / half_variance)
 
-    first = pvalue(((W.T @ features) ** 2).sum() / n, p, p)
+    # A projection onto p of the n − 1 dimensions varies less, the more of them it takes.
+    first = pvalue(((W.T @ features) ** 2).sum() / n, p, p * (n - 1 - p) / (n + 1))
     second = pvalue(n * (_second_moments(W, features) ** 2).sum(), *quadratic)
-    return min(2 * first, 2 * second, 1.0)
+    # With few subjects a predictor, the minor features can drown a strong link in the leading one.
+    share = ((W.T @ features[:, 0]) ** 2).sum() / (n * features[:, 0] @ features[:, 0])
+    leading = betaincc(p / 2, (n - 1 - p) / 2, min(share, 1)) if n > p + 1 else 1.0
+    return min(first / 0.45, second / 0.45, leading / 0.1, 1.0)
 
 
 def _bounded(Z: Floats) -> tuple[Floats, Floats]:
