@@ -217,3 +217,13 @@ def test_groups_too_few_to_reject_leave_the_link_untested():
     analysis = ms.analyze(X, Y, method="sa-ols", dims=1, groups=np.arange(60) % 5)
     assert analysis.status == "untested"
     assert "no p-value can be below 0.062" in analysis.not_computed["association"]
+
+
+@pytest.mark.usefixtures("quickly")
+def test_trends_hold_the_confounders_fixed(rng):
+    site = rng.integers(2, size=100)
+    X = pd.DataFrame({"site": site, "dose": site + rng.normal(size=100)})
+    y = X["dose"] - 200 * site + rng.normal(0, 0.1, 100)
+    (trend,) = ms.analyze(X, y, method="sa-ols", dims=1, confounders=["site"]).summary()["trends"]
+    assert trend["rank_correlation"] > 0.98
+    assert trend["highest_fifth"] - trend["lowest_fifth"] == pytest.approx(2.6, abs=0.6)

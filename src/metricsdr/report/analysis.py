@@ -28,6 +28,7 @@ from metricsdr.plots.style import evenly
 from metricsdr.reduction.adjusted import Adjusted, confounder_mask
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.methods import named_estimator
+from metricsdr.reduction.residuals import regress_out
 from metricsdr.regression.frechet import FrechetRegression
 from metricsdr.report import OUTPUT_FILES
 from metricsdr.report.files import csv_text, write_together
@@ -155,7 +156,7 @@ def _complete(record: Record, X: Any, groups: Any, n_jobs: int | None) -> None:
             "without_influential", without_influential, model, X, Y, influence=influence
         )
     record.sensitivity = attempt("sensitivity", _sensitivity, record, X, n_jobs)
-    record.summaries = attempt("summaries", _summaries, Y, record.scores[:, 0])
+    record.summaries = attempt("summaries", _summaries, record, X)
     record.fitted = attempt("fitted", _fitted, Y, record.scores, groups)
 
 
@@ -206,12 +207,17 @@ def _spread_over(index: np.ndarray, most: int) -> np.ndarray:
     return np.sort(evenly(np.argsort(index, kind="stable"), most))
 
 
-def _summaries(Y: Response, index: np.ndarray) -> pd.DataFrame:
-    rows = np.arange(len(Y))
+def _summaries(record: Record, X: Any) -> pd.DataFrame:
+    """Without the confounders' linear effect, like the scores that they are set against."""
+    Y, rows = record.Y, np.arange(len(record.Y))
     if isinstance(Y, Networks):
         most = max(int(_NETWORK_STEPS / len(Y.nodes) ** 3), _FEWEST_NETWORKS)
-        rows = _spread_over(index, most)
-    return summaries(Y if len(rows) == len(Y) else Y[rows]).set_axis(rows)
+        rows = _spread_over(record.scores[:, 0], most)
+    table = summaries(Y if len(rows) == len(Y) else Y[rows]).set_axis(rows).astype(float)
+    if isinstance(record.model, Adjusted):
+        confounders = pair(X, Y).X[rows][:, record.model.is_confounder_]
+        table[:] = regress_out(table.to_numpy(), confounders)[1] + table.mean().to_numpy()
+    return table
 
 
 def _fitted(Y: Response, scores: np.ndarray, groups: Any) -> list[Response]:
