@@ -162,6 +162,7 @@ def test_a_confounder_of_few_whole_numbers_is_a_factor(run, study):
         in run(ANALYZE, "--adjust", "site").err
     )
     assert read_study(*files, adjust=["site"], numeric=["site"]).X["site"].dtype == float
+    assert "Give it one role" in run(ANALYZE, "--adjust", "site", "--groups", "site").err
 
 
 @pytest.mark.parametrize(("name", "label"), [("eid", "{}"), ("code", "10-{}")])

@@ -42,3 +42,10 @@ def test_a_filtered_series_is_paired_by_position():
 def test_bad_groups_are_refused(groups, message):
     with pytest.raises(ms.InputError, match=message):
         group_codes(groups, IDS, 3)
+
+
+def test_groups_left_unsorted_beside_sorted_data_are_refused(rng):
+    table = pd.DataFrame({"x": rng.normal(size=20), "person": np.arange(20) // 2})
+    X = table[["x"]].sort_values("x")
+    with pytest.raises(ms.InputError, match="groups and the data have the same index labels"):
+        ms.association_test(X, rng.normal(size=20), groups=table["person"])

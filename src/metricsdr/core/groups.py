@@ -7,7 +7,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Rows
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import index_ids, require_same_ids, shown_ids
+from metricsdr.core.ids import index_ids, require_same_ids, require_same_order, shown_ids
 
 
 def group_codes(groups: Any, data_ids: pd.Index | None, n: int) -> tuple[Rows, pd.Index]:
@@ -24,6 +24,8 @@ def group_codes(groups: Any, data_ids: pd.Index | None, n: int) -> tuple[Rows, p
         raise InputError(f"groups has {len(labels)} labels for {n} rows; give one each.")
     remedy = "Take groups from the table that ms.align returns."
     require_same_ids(index_ids(labels), shown_ids(data_ids), "groups", remedy)
+    if isinstance(groups, pd.Series) and (ids := shown_ids(data_ids)) is not None:
+        require_same_order(groups.index, ids, "groups and the data", "groups.loc[X.index]")
     codes, names = pd.factorize(labels)
     if (codes < 0).any():
         rows = listing(np.flatnonzero(codes < 0))

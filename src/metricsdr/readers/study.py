@@ -49,6 +49,11 @@ def read_study(
     numeric = list(map(table.name, numeric))
     exclude = options.get("exclude", ())
     ours = [name for name in exclude if find(list(table.frame), name) is not None]
+    if both := [name for name in confounders if name in (*grouping, *map(table.name, ours))]:
+        raise source.error(
+            f"Column {both[0]} is to be held fixed, but is also excluded or names the groups. "
+            "Give it one role."
+        )
     theirs = [IfPresent(name) if name in ours else name for name in exclude]
     if locate(response) == locate(predictors):
         if "value" not in options:
