@@ -52,28 +52,28 @@ class Refits:
     def of(cls, estimator: Any, X: Any, Y: Any, groups: Any, n_jobs: int | None) -> Self:
         require_reducer(estimator)
         data = pair(X, Y)
-        units, response = units_of(data, groups), copy(data.Y.stored(n_jobs))
+        units, response = units_of(data, groups), data.Y.stored(n_jobs)
         fit = clone(estimator).fit(X, response)
         aside = fit.is_confounder_ if isinstance(fit, Adjusted) else np.zeros(len(fit.mean_), bool)
         standardised = (data.X[:, ~aside] - fit.mean_) / fit.scale_
         unnamed = copy(response)
         unnamed.ids = None  # cutting them would be a tenth of a quick refit
         refits = cls(fit, standardised, data.X[:, aside], unnamed, units)
-        if units.count < len(data.X) and refits.inner.n_components == "auto":
-            scores = refits._dimension_scores(units_of(data, None).rows)
-            if (d := int(scores.argmin()) + 1) < fit.n_components_:
-                refits = replace(refits, fit=fit.at_dimension(d).fit(X, response))
-                refits.inner.dimension_scores_ = scores
-                refits.inner.notes_ = [
-                    *fit.notes_,
-                    f"Row by row the data suggest {fit.n_components_} directions. In "
-                    f"cross-validation over whole groups, those past the first {d} did not help.",
-                ]
+        chosen_by_row = refits.inner.n_components == "auto" and units.count < len(data.X)
+        if not chosen_by_row or fit.n_components_ == 1:
+            return refits
+        scores = refits._dimension_scores(units_of(data, None).rows)
+        if (d := int(scores.argmin()) + 1) < fit.n_components_:
+            refits = replace(refits, fit=fit.at_dimension(d).fit(X, response))
+            refits.inner.dimension_scores_ = scores
+            refits.inner.notes_ = [
+                *fit.notes_,
+                f"Row by row the data suggest {fit.n_components_} directions. In "
+                f"cross-validation over whole groups, those past the first {d} did not help.",
+            ]
         return refits
 
     def _dimension_scores(self, order: Rows) -> Floats:
-        if (most := self.fit.n_components_) == 1:
-            return np.zeros(1)
         X, Y = self._adjusted(np.arange(len(self.X)))
 
         def scores(rows: Rows, d: int) -> Floats:
@@ -82,7 +82,7 @@ class Refits:
             except InputError:  # these rows cannot show d directions, which then predict nothing
                 return np.zeros((len(X), 1))
 
-        return dimension_scores(scores, Y.geometry, self.units.codes, order, most)
+        return dimension_scores(scores, Y.geometry, self.units.codes, order, self.fit.n_components_)
 
     @property
     def inner(self) -> Reducer:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from metricsdr.readers.repeats import fixed_within
 from metricsdr.readers.source import Source
 
 _MOST_LEVELS = 30
@@ -31,9 +32,7 @@ def with_codes_as_factors(
                 f"give --categorical {name}."
             )
             continue
-        others = X.drop(columns=name)
-        within = others.groupby(X[name], observed=True).nunique().max()
-        fixed = list(others.columns[(within == 1) & (others.nunique() > 1)])
+        fixed = fixed_within(X.drop(columns=name), X[name])
         if lost := [other for other in fixed if other not in confounders]:
             otherwise = (
                 f"; or, if {name} is a quantity, numeric={name!r}" if name in unclear else ""

@@ -11,6 +11,7 @@ from metricsdr.core.errors import listing
 from metricsdr.readers.cells import decimal_mark, labels, number, unhyphened
 from metricsdr.readers.source import Source
 from metricsdr.readers.tables import Table
+from metricsdr.readers.times import MONTHS
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.layout import long_rows
 
@@ -19,7 +20,7 @@ _NUMERAL = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 _BIN = re.compile(rf"[^\d<≤]*?({_NUMERAL})(?: ?(?:-|_|to|,|;) ?({_NUMERAL}))?\D*", re.ASCII)
 _UNIT = re.compile("second|minute|hour|day|week|month|year")
 # What a spreadsheet makes of 5-9 and 10-14.
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = f"({'|'.join(MONTHS)})"
 _DATE = re.compile(rf"\d+-{_MONTH}|{_MONTH}[- ]\d+")
 
 

@@ -32,8 +32,7 @@ def require_independent(table: Table, id: str, X: pd.DataFrame, cleared: Sequenc
             continue
         repeated = labels.duplicated(keep=False) & labels.notna()
         others = X[repeated].drop(columns=name, errors="ignore")
-        within = others.groupby(labels[repeated]).nunique().max()
-        fixed = list(others.columns[(within == 1) & (others.nunique() > 1)])
+        fixed = fixed_within(others, labels[repeated])
         remedy = f"if the rows are independent, exclude={name!r}"
         # A number such as age also fixes other columns, so numbers need more evidence.
         if not _PERSON.search(name) and labels.astype("string").str.match(r"\W*\d").any():
@@ -47,6 +46,12 @@ def require_independent(table: Table, id: str, X: pd.DataFrame, cleared: Sequenc
                 f"changes within one, as with repeated measures. Give groups={name!r}; or, "
                 f"{remedy}."
             )
+
+
+def fixed_within(X: pd.DataFrame, labels: pd.Series) -> list[str]:
+    """The columns that vary, but never within a label."""
+    within = X.groupby(labels, observed=True).nunique().max()
+    return list(X.columns[(within == 1) & (X.nunique() > 1)])
 
 
 def _could_be_people(labels: pd.Series) -> bool:

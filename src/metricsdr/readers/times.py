@@ -22,9 +22,9 @@ _COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])[0-5]\d|2400", re.ASCII)
 # R puts an X before a column name that starts with a digit.
 _YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
 _YEAR_LAST = re.compile(r"X?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)((?:[ T].*)?)", re.ASCII)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = re.compile(rf"(?i)(?=.*\d).*({'|'.join(_MONTHS)})")
-_MONTH_YEAR = re.compile(rf"(?i)({'|'.join(_MONTHS)})[a-z]*[-/.' ]*(\d\d)", re.ASCII)
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAME = re.compile(rf"(?i)(?=.*\d).*({'|'.join(MONTHS)})")
+_MONTH_YEAR = re.compile(rf"(?i)({'|'.join(MONTHS)})[a-z]*[-/.' ]*(\d\d)", re.ASCII)
 
 
 def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | None) -> Times:
@@ -126,7 +126,7 @@ def _months(names: list[str], source: Source) -> list[str] | None:
     parts = [match.groups() for match in map(_MONTH_YEAR.fullmatch, names) if match]
     if len(parts) < len(names):
         return None
-    months = [12 * _year(year) + _MONTHS.index(month.lower()) for month, year in parts]
+    months = [12 * _year(year) + MONTHS.index(month.lower()) for month, year in parts]
     steps = set(np.diff(sorted(months)))
     if all(1 <= int(year) <= 31 for _, year in parts) and (len(steps) != 1 or max(steps) > 6):
         return None
