@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from metricsdr.core.errors import missing_extra
+from metricsdr.data.pairing import align
 from metricsdr.spaces.distributions import Distributions
-from metricsdr.spaces.pairing import align
 
 _WEATHER = {
     "temp": "temperature",

@@ -9,7 +9,7 @@ import pytest
 
 import metricsdr as ms
 from metricsdr.cli.messages import reworded
-from metricsdr.readers.study import read_study
+from metricsdr.io.study import read_study
 from metricsdr.report import OUTPUT_FILES
 
 ANALYZE = "analyze x.csv y.csv --kind distribution --id id --out out"

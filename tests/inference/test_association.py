@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.inference import features
+from metricsdr.inference import link_terms as features
 
 VALUES = np.array([0.1, 0.2, 0.3, 1.1, 1.2, 1.3])
 ARM = np.repeat([0.0, 1.0], 3)

@@ -8,9 +8,9 @@ from statsmodels.regression.dimred import SlicedAverageVarianceEstimation, Slice
 
 import metricsdr as ms
 from metricsdr.geometry.lanes import as_blocks
-from metricsdr.reduction import surrogates
 from metricsdr.reduction.methods import METHODS
-from metricsdr.reduction.slicing import slice_means
+from metricsdr.reduction.spectral import surrogates
+from metricsdr.reduction.spectral.slicing import slice_means
 from tests.examples import example
 
 

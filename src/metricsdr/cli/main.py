@@ -105,7 +105,7 @@ def analyze(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Fit, test and diagnose your own files, and write a report."""
-    from metricsdr.readers.study import read_study
+    from metricsdr.io.study import read_study
     from metricsdr.reduction.methods import METHODS
 
     require_choice("--method", method.lower(), METHODS)
@@ -170,8 +170,8 @@ def distances(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Save the distance matrix, for analyze --kind distances. Run it again to resume."""
-    from metricsdr.readers.responses import read_response
-    from metricsdr.readers.source import locate
+    from metricsdr.io.responses import read_response
+    from metricsdr.io.source import locate
     from metricsdr.report.distances import save_distances
 
     path = Path(out).expanduser()
@@ -247,7 +247,7 @@ def _workers(jobs: int | None, scheduler: str | None, n_subjects: int = 0) -> in
 
 
 def _report_folder(out: str, inputs: list[str]) -> Path:
-    from metricsdr.readers.source import locate
+    from metricsdr.io.source import locate
     from metricsdr.report import OUTPUT_FILES
 
     folder = Path(out).expanduser()

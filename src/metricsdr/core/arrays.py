@@ -72,6 +72,12 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def evenly(rows: Rows, most: int) -> Rows:
+    """At most `most` of the rows: the middle one of each of that many equal runs."""
+    size = min(most, len(rows))
+    return rows[((np.arange(size) + 0.5) * len(rows) / max(size, 1)).astype(np.intp)]
+
+
 def rows_of_each(codes: Rows) -> list[Rows]:
     """For each code 0, 1, 2, …, the rows that have it."""
     counts = np.bincount(codes)

@@ -1,13 +1,52 @@
 """The one error for bad input, and the phrases that its messages share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from importlib import import_module
 from numbers import Integral
 from types import ModuleType
 
 
+@dataclass(frozen=True)
+class Option:
+    """A keyword that a message speaks of. The command line spells it in its own way."""
+
+    name: str
+    value: object = ...
+
+    def __str__(self) -> str:
+        return self.name if self.value is ... else f"{self.name}={self.value!r}"
+
+
 class InputError(ValueError):
-    """Input that cannot be analysed. The message gives the fault, its place and the remedy."""
+    """Input that cannot be analysed. The message gives the fault, its place and the remedy.
+
+    Parameters
+    ----------
+    *parts : str, Option or InputError
+        The pieces of the message, in order.
+
+    Examples
+    --------
+    >>> try:
+    ...     ms.Vectors([])
+    ... except ms.InputError as error:
+    ...     print(error)
+    The response is empty; give one object for each subject.
+    """
+
+    def worded(self, spell: Callable[[Option], str]) -> str:
+        """The message, with each option spelled for one interface."""
+
+        def text(part: object) -> str:
+            if isinstance(part, InputError):
+                return part.worded(spell)
+            return spell(part) if isinstance(part, Option) else str(part)
+
+        return "".join(map(text, self.args))
+
+    def __str__(self) -> str:
+        return self.worded(str)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -19,7 +58,9 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 def require_count(name: str, value: object, least: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} is {value!r}; it must be a whole number of at least {least}.")
+        raise InputError(
+            Option(name), f" is {value!r}; it must be a whole number of at least {least}."
+        )
     return int(value)
 
 

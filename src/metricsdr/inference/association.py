@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import require_count
+from metricsdr.data.study import Study
 from metricsdr.inference.nulls import (
     HANDICAPS,
     Sample,
@@ -17,7 +18,6 @@ from metricsdr.inference.nulls import (
     tail,
 )
 from metricsdr.reduction.adjusted import confounder_mask
-from metricsdr.spaces.pairing import pair
 
 _MOST_PERMUTED = 20_000
 
@@ -65,7 +65,7 @@ def association_test(
     With `groups` or `confounders` the residuals' signs are flipped, which holds in large samples.
     """
     require_count("n_permutations", n_permutations)
-    data = pair(X, Y)
+    data = Study.of(X, Y)
     given = confounder_mask(data.coding, confounders)
     n, p = data.X.shape
     sample = Sample.of(data, groups, shrinkage=0.5 if p >= n else None)

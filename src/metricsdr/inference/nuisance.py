@@ -8,7 +8,13 @@ import numpy as np
 from metricsdr.core.arrays import SMALLEST, Floats
 from metricsdr.core.memory import require_memory
 from metricsdr.core.resampling import Units
-from metricsdr.inference.features import MOST_IN_PRODUCTS, is_graded, products, standardised, waves
+from metricsdr.inference.link_terms import (
+    MOST_IN_PRODUCTS,
+    is_graded,
+    products,
+    standardised,
+    waves,
+)
 
 _INDICES = 2
 _LEADING = 4

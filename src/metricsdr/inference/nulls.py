@@ -12,7 +12,8 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.resampling import Units, resample
 from metricsdr.core.whitening import whiten
-from metricsdr.inference.features import (
+from metricsdr.data.study import Study
+from metricsdr.inference.link_terms import (
     MOST_IN_PRODUCTS,
     curves,
     is_graded,
@@ -21,7 +22,6 @@ from metricsdr.inference.features import (
 )
 from metricsdr.inference.nuisance import Nuisance, restored
 from metricsdr.inference.refits import units_of
-from metricsdr.spaces.pairing import Paired
 
 # In standard deviations. Most links have a trend, so the other two must stand out further.
 HANDICAPS = {"trend": 0.0, "curve": 0.4, "interaction": 0.4}
@@ -40,7 +40,7 @@ class Sample:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, data: Paired, groups: Any, shrinkage: float | None = None) -> Self:
+    def of(cls, data: Study, groups: Any, shrinkage: float | None = None) -> Self:
         checked = whiten(data.X, data.coding.names, shrinkage)
         subjects = units_of(data, None)
         F, notes = response_features(data.Y.geometry, subjects.rows)

@@ -9,9 +9,9 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import require_count
 from metricsdr.core.jobs import job_map
+from metricsdr.data.study import Study
 from metricsdr.inference.nulls import Sample, all_signs, evidence, flipped_statistics, tail
 from metricsdr.reduction.adjusted import confounder_mask
-from metricsdr.spaces.pairing import pair
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +52,7 @@ def predictor_tests(
     The test holds in large samples if those terms can describe how either depends on the others.
     """
     require_count("n_permutations", n_permutations)
-    data = pair(X, Y)
+    data = Study.of(X, Y)
     aside = confounder_mask(data.coding, confounders)
     sample = Sample.of(data, groups)
     owners = np.array([column for column, names in data.coding.terms.items() for _ in names])

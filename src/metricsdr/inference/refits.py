@@ -13,16 +13,17 @@ from sklearn.base import clone
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.groups import group_codes
 from metricsdr.core.resampling import Units, resample
 from metricsdr.core.whitening import Whitened, whiten
+from metricsdr.data.groups import group_codes
+from metricsdr.data.pairing import require_variation
+from metricsdr.data.study import Study
 from metricsdr.geometry.order import canonical_order
 from metricsdr.inference.group_dimension import dimension_scores
 from metricsdr.reduction.adjusted import Adjusted, require_reducer
 from metricsdr.reduction.base import Problem, Reducer, as_components
 from metricsdr.reduction.residuals import regress_out, residual_response
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import Paired, pair, require_variation
 
 Draw = Callable[[np.random.Generator], Rows]
 
@@ -30,7 +31,7 @@ _MOST_DRAWS = 30
 _NO_VARIATION = 1e-8
 
 
-def units_of(data: Paired, groups: Any) -> Units:
+def units_of(data: Study, groups: Any) -> Units:
     """The subjects or their groups, numbered in an order fixed by their values."""
     codes, _ = group_codes(groups, data.ids, len(data.X))
     scale = data.X.std(axis=0)
@@ -51,7 +52,7 @@ class Refits:
     @classmethod
     def of(cls, estimator: Any, X: Any, Y: Any, groups: Any, n_jobs: int | None) -> Self:
         require_reducer(estimator)
-        data = pair(X, Y)
+        data = Study.of(X, Y)
         units, response = units_of(data, groups), data.Y.stored(n_jobs)
         fit = clone(estimator).fit(X, response)
         aside = fit.is_confounder_ if isinstance(fit, Adjusted) else np.zeros(len(fit.mean_), bool)

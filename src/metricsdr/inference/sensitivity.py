@@ -11,13 +11,13 @@ from sklearn.base import clone
 
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
+from metricsdr.data.study import Study
 from metricsdr.geometry.pairs import PairFunction
 from metricsdr.reduction.adjusted import Adjusted, require_reducer
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.methods import METHODS, named_estimator
 from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.spaces.base import Metric, Response
-from metricsdr.spaces.pairing import pair
 
 _ESTIMATORS = ("auto", "sa-ols", "sa-sir")
 _ALL_SHORTEST_PATHS = ("closeness", "betweenness")
@@ -65,7 +65,7 @@ def sensitivity(
     kind. All fits have `n_components` directions; by default as many as the first estimator finds,
     which is one if it is given by name.
     """
-    response = pair(X, Y).Y
+    response = Study.of(X, Y).Y
     labelled = _labelled(_ESTIMATORS if estimators is None else estimators)
     responses, skipped = _measured(response, metrics)
     if n_components in (None, "auto"):

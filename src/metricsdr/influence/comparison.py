@@ -8,12 +8,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from metricsdr.core.errors import InputError
-from metricsdr.core.predictors import take_rows
+from metricsdr.data.pairing import matched_response
+from metricsdr.data.predictors import take_rows
 from metricsdr.influence.cooks import cooks_distance
 from metricsdr.influence.result import Influence
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.subspaces import rotated_onto, subspace_distance
-from metricsdr.spaces.pairing import matched_response
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,16 +8,16 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, rows_of_each
 from metricsdr.core.errors import InputError, listing, require_choice, require_count
-from metricsdr.core.groups import group_codes
 from metricsdr.core.ids import as_text
 from metricsdr.core.whitening import Whitened, whiten
+from metricsdr.data.groups import group_codes
+from metricsdr.data.study import Study
 from metricsdr.geometry.mds import Scaling, Spectrum
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.deletion import Regression
-from metricsdr.influence.refits import delete_each, delete_groups, remainder
+from metricsdr.influence.rescaling import delete_each, delete_groups, remainder
 from metricsdr.influence.result import Influence
 from metricsdr.reduction.base import signs
-from metricsdr.spaces.pairing import Paired, pair
 
 FIRST_PAIRS = 40
 _TOLERANCE = 3e-7  # of the largest value, where a series stands for the small eigenvalues
@@ -33,7 +33,7 @@ def cooks_distance(
     groups: a label for each row, to delete each person's rows together.
     """
     require_choice("embedding", embedding, ("refit", "fixed"))
-    data = pair(X, Y)
+    data = Study.of(X, Y)
     whitened, Q = design(data)
     n, freedom = len(Q), len(Q) - Q.shape[1]
     codes, ids = (np.arange(n), data.ids) if groups is None else group_codes(groups, data.ids, n)
@@ -78,7 +78,7 @@ def cooks_distance(
     )
 
 
-def design(data: Paired) -> tuple[Whitened, Floats]:
+def design(data: Study) -> tuple[Whitened, Floats]:
     """The whitened predictors, and Q, an orthonormal basis of [1, X]."""
     n, p = data.X.shape
     if n < p + 3:

@@ -4,7 +4,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError
-from metricsdr.influence.refits import Refits
+from metricsdr.influence.rescaling import Rescaled
 
 FULL_LEVERAGE = 1 - 1e-9
 
@@ -41,7 +41,7 @@ class Regression:
             return left[:, :, None] * right[:, None, :]
         return np.array([left[rows].T @ right[rows] for rows in self._groups])
 
-    def changes(self, refits: Refits | None) -> Floats:
+    def changes(self, refits: Rescaled | None) -> Floats:
         """E, the change in the coefficients on each deletion; NaN where the fit is lost."""
         pull = -self._products(self.Q, self.residuals)
         if refits is not None:
@@ -56,7 +56,7 @@ class Regression:
         pull[~defined] = np.nan
         return pull
 
-    def _drift(self, refits: Refits) -> Floats:
+    def _drift(self, refits: Rescaled) -> Floats:
         """Qᵀ(new scores − full scores) over the rows that stay.
 
         Scores have neither orientation nor origin, so the new ones take those of the full ones.

@@ -12,12 +12,12 @@ from metricsdr.core.arrays import Floats, Rows, rows_of_each
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.ids import as_text
 from metricsdr.core.seeds import spawn_seeds
+from metricsdr.data.study import Study
 from metricsdr.geometry.mds import Scaling
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.cooks import FIRST_PAIRS, design
 from metricsdr.influence.deletion import Regression
 from metricsdr.reduction.base import Problem
-from metricsdr.spaces.pairing import pair
 
 _STARTS = 200
 _MOST_SEARCHED = 600
@@ -66,7 +66,7 @@ def masked_groups(
     A group is reported if deleting it has a Cook's distance above 1, and above the sum of its
     members' own. The embedding is fixed, and up to a quarter of the subjects may be outliers.
     """
-    data = pair(X, Y)
+    data = Study.of(X, Y)
     whitened, Q = design(data)
     if len(Q) < 3 * Q.shape[1]:
         raise InputError(

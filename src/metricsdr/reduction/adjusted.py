@@ -9,12 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing
-from metricsdr.core.predictors import Coding, match_columns
+from metricsdr.data.predictors import Coding, match_columns
+from metricsdr.data.study import Study
 from metricsdr.reduction.base import Problem, Reducer, signs
 from metricsdr.reduction.residuals import regress_out, residual_response, spread
-from metricsdr.reduction.surrogates import MOST_FOR_ALL_PAIRS
+from metricsdr.reduction.spectral.surrogates import MOST_FOR_ALL_PAIRS
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import pair
 
 _EXPLAINED = 1e-7
 _CLOSER = 0.98
@@ -38,7 +38,7 @@ class Adjusted(Reducer):
         require_reducer(self.estimator)
         if isinstance(self.estimator, Adjusted):
             raise InputError("Adjusted holds another Adjusted. List all the confounders in one.")
-        data = pair(X, y)
+        data = Study.of(X, y)
         match_columns(self, X, reset=True)
         self.coding_, self.is_confounder_ = (
             data.coding,

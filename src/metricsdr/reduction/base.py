@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, require_count
-from metricsdr.core.predictors import match_columns
 from metricsdr.core.threads import single_blas
 from metricsdr.core.whitening import Whitened, whiten
+from metricsdr.data.pairing import matched_response
+from metricsdr.data.predictors import match_columns
+from metricsdr.data.study import Study
 from metricsdr.geometry.base import TILE, Geometry
 from metricsdr.geometry.correlation import distance_correlation
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import matched_response, pair
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the directions. y is a response, or an array of numbers or vectors."""
-        data = pair(X, y)
+        data = Study.of(X, y)
         match_columns(self, X, reset=True)
         # Once woken, BLAS's threads spin for a while on the cores that our own threads need.
         with single_blas():

@@ -5,11 +5,11 @@ from functools import partial
 
 from metricsdr.core.errors import require_choice
 from metricsdr.reduction.base import Reducer
-from metricsdr.reduction.local import SurrogateMAVE, SurrogateOPG
-from metricsdr.reduction.metric_sdr import MetricSDR
-from metricsdr.reduction.moments import SurrogateIHT, SurrogateOLS, SurrogatePHD
-from metricsdr.reduction.pairwise import WIRE, ContourRegression
-from metricsdr.reduction.sliced import SurrogateDR, SurrogateSAVE, SurrogateSIR
+from metricsdr.reduction.index.metric_sdr import MetricSDR
+from metricsdr.reduction.spectral.local import SurrogateMAVE, SurrogateOPG
+from metricsdr.reduction.spectral.moments import SurrogateIHT, SurrogateOLS, SurrogatePHD
+from metricsdr.reduction.spectral.pairwise import WIRE, ContourRegression
+from metricsdr.reduction.spectral.sliced import SurrogateDR, SurrogateSAVE, SurrogateSIR
 
 _CANDIDATES = {
     "ols": SurrogateOLS,

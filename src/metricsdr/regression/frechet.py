@@ -10,13 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.core.errors import InputError
-from metricsdr.core.groups import group_codes
-from metricsdr.core.predictors import match_columns
 from metricsdr.core.whitening import whiten
+from metricsdr.data.groups import group_codes
+from metricsdr.data.pairing import matched_response
+from metricsdr.data.predictors import match_columns
+from metricsdr.data.study import Study
 from metricsdr.reduction.base import Problem
 from metricsdr.regression.weights import global_weights, local_weights, validated_bandwidth
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import matched_response, pair
 
 _WEIGHTS_AT_ONCE = 1 << 23
 
@@ -40,7 +41,7 @@ class FrechetRegression(RegressorMixin, BaseEstimator):
         """With `groups`, the choice of bandwidth leaves out each person's rows together."""
         if not isinstance(self.local, bool | np.bool_):
             raise InputError(f"local is {self.local!r}; give True or False.")
-        data = pair(X, y)
+        data = Study.of(X, y)
         match_columns(self, X, reset=True)
         self.coding_, self.response_ = data.coding, data.Y
         self.whitened_ = whiten(data.X, data.coding.names)

@@ -9,9 +9,9 @@ from sklearn.model_selection import GroupKFold, check_cv
 from metricsdr.core.arrays import Rows
 from metricsdr.core.errors import InputError
 from metricsdr.core.jobs import job_map
-from metricsdr.core.predictors import as_table, take_rows
+from metricsdr.data.pairing import matched_response
+from metricsdr.data.predictors import as_table, take_rows
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.pairing import matched_response
 
 
 def cross_val_predict(

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError
-from metricsdr.core.groups import group_codes
-from metricsdr.core.predictors import take_rows
 from metricsdr.core.seeds import spawn_seeds
+from metricsdr.data.groups import group_codes
+from metricsdr.data.predictors import take_rows
+from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test
 from metricsdr.inference.bootstrap import bootstrap
 from metricsdr.inference.predictor_tests import predictor_tests
@@ -38,7 +39,6 @@ from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.networks import Networks
-from metricsdr.spaces.pairing import pair
 
 Part = TypeVar("Part")
 
@@ -94,7 +94,7 @@ def analyze(
     confounders: columns of X to hold fixed.
     left_out, notes, settings: what the caller did to the data, for the report to state.
     """
-    data = pair(X, Y)
+    data = Study.of(X, Y)
     # A bad argument is the caller's fault, and must not pass for a limit of the data.
     units = group_codes(groups, data.ids, len(data.ids))[1]
     aside = dict(zip(data.coding.names, confounder_mask(data.coding, confounders), strict=True))
@@ -215,7 +215,7 @@ def _summaries(record: Record, X: Any) -> pd.DataFrame:
         rows = _spread_over(record.scores[:, 0], most)
     table = summaries(Y if len(rows) == len(Y) else Y[rows]).set_axis(rows).astype(float)
     if isinstance(record.model, Adjusted):
-        confounders = pair(X, Y).X[rows][:, record.model.is_confounder_]
+        confounders = Study.of(X, Y).X[rows][:, record.model.is_confounder_]
         table[:] = regress_out(table.to_numpy(), confounders)[1] + table.mean().to_numpy()
     return table
 

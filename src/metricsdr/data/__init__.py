@@ -1,0 +1,1 @@
+"""The study: coded predictors, the response, and how the subjects depend on one another."""

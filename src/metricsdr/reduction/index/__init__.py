@@ -1,0 +1,1 @@
+"""MetricSDR: a smooth multi-index model of the response."""

@@ -1,0 +1,81 @@
+"""Estimators that weigh pairs of subjects by their distance: WIRE and contour regression."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError
+from metricsdr.geometry.combined import Mapped
+from metricsdr.reduction.base import Problem
+from metricsdr.reduction.spectral.base import Candidate, Spectral
+
+_MOST_FOR_QUANTILE = 2000
+
+
+class WIRE(Spectral):
+    """Ying & Yu's weighted inverse regression ensemble: M = −ZᵀDZ / n²."""
+
+    def __init__(
+        self,
+        n_components: int | str = 1,
+        *,
+        shrinkage: float | str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+        self.random_state = random_state
+
+    def _candidate(self, problem: Problem) -> Candidate:
+        return lambda Z: -Z.T @ problem.geometry.multiply(Z) / len(Z) ** 2
+
+
+class ContourRegression(Spectral):
+    """Simple contour regression: M = (2I − H)².
+
+    H is the mean of (z_i − z_j)(z_i − z_j)ᵀ over the `fraction` of pairs nearest in response.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = 1,
+        *,
+        fraction: float = 0.1,
+        shrinkage: float | str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.fraction = fraction
+        self.shrinkage = shrinkage
+        self.random_state = random_state
+
+    def _candidate(self, problem: Problem) -> Candidate:
+        cut = self._cut(problem)
+        near = Mapped(problem.geometry, lambda D: (cut >= D).astype(float))
+
+        def matrix(Z: Floats) -> Floats:
+            n = len(Z)
+            sums = near.multiply(np.column_stack([np.ones(n), Z]))
+            laplacian = Z.T @ (sums[:, :1] * Z - sums[:, 1:])
+            gap = 2 * Z.T @ Z / n - 2 * laplacian / (sums[:, 0].sum() - n)
+            return gap @ gap
+
+        return matrix
+
+    def _cut(self, problem: Problem) -> float:
+        if not isinstance(self.fraction, Real) or not 0 < self.fraction < 1:
+            raise InputError(f"fraction is {self.fraction!r}; give a share between 0 and 1.")
+        geometry = problem.geometry
+        if geometry.n > _MOST_FOR_QUANTILE:
+            geometry = geometry.take(problem.sample(_MOST_FOR_QUANTILE))
+            problem.notes.append(f"The cut-off for near pairs comes from {geometry.n:,} subjects.")
+        distances = geometry.matrix()[np.triu_indices(geometry.n, 1)]
+        slack = 1 + 1e-9  # distances that tie to rounding fall on the same side
+        cut = np.quantile(distances, self.fraction, method="inverted_cdf") * slack
+        if cut >= distances.max():
+            raise InputError(
+                f"All pairs tie among the nearest {self.fraction:g}. Use SurrogateSIR."
+            )
+        return float(cut)

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import metricsdr as ms
+from metricsdr.data.groups import group_codes
+
+IDS = pd.Index(["a", "b", "c"])
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, pd.Categorical, pd.DataFrame])
+def test_codes_point_to_the_labels(form):
+    codes, labels = group_codes(form(["y", "x", "y"]), IDS, 3)
+    assert list(labels[codes]) == ["y", "x", "y"]
+    assert len(labels) == 2
+
+
+def test_without_groups_each_subject_is_one():
+    codes, labels = group_codes(None, IDS, 3)
+    assert list(labels[codes]) == list(IDS)
+
+
+def test_unused_categories_are_no_groups():
+    assert len(group_codes(pd.Categorical(list("xyx"), categories=list("wxyz")), None, 3)[1]) == 2
+
+
+def test_a_filtered_series_is_paired_by_position():
+    assert list(group_codes(pd.Series([7, 7, 8], [0, 4, 9]), IDS, 3)[0]) == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        ([1, 2], "2 labels for 3 rows"),
+        ([1, None, 2], "missing at rows 1"),
+        ([1, 1, 1], "1 in every row"),
+        ("person", "one label for each row"),
+        (np.ones((3, 2)), "one label for each row"),
+        (pd.Series([1, 1, 2], list("acb")), "row 1 is c in groups and b"),
+    ],
+)
+def test_bad_groups_are_refused(groups, message):
+    with pytest.raises(ms.InputError, match=message):
+        group_codes(groups, IDS, 3)
+
+
+def test_groups_left_unsorted_beside_sorted_data_are_refused(rng):
+    table = pd.DataFrame({"x": rng.normal(size=20), "person": np.arange(20) // 2})
+    X = table[["x"]].sort_values("x")
+    with pytest.raises(ms.InputError, match="groups and the data have the same index labels"):
+        ms.association_test(X, rng.normal(size=20), groups=table["person"])
