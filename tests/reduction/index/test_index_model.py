@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from metricsdr.reduction.index.model import IndexModel, Sample, orthonormal
+from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.starts import independence_pvalue, linear_rank
 
 
-def sample_of(Z, features):
-    return Sample(Z, features - features.mean(axis=0), np.eye(Z.shape[1]))
+def data_of(Z, features):
+    return IndexData(Z, features - features.mean(axis=0), np.eye(Z.shape[1]))
 
 
 @pytest.mark.parametrize("d", [1, 2])
@@ -36,7 +36,7 @@ def test_deviance_is_the_gaussian_marginal_likelihood(rng):
 def test_refinement_ends_at_a_minimum_near_the_truth(rng):
     Z, truth = rng.standard_normal((300, 5)), np.eye(5)[:, :2]
     features = np.column_stack([np.sin(Z[:, 0]), Z[:, 0] * Z[:, 1]])
-    sample = sample_of(Z, features + 0.1 * rng.standard_normal((300, 2)))
+    sample = data_of(Z, features + 0.1 * rng.standard_normal((300, 2)))
 
     def nudged(B, size):
         return IndexModel(sample, orthonormal(B + size * rng.standard_normal(B.shape)))
@@ -48,12 +48,12 @@ def test_refinement_ends_at_a_minimum_near_the_truth(rng):
 
 def test_the_moment_test_keeps_its_level_and_sees_a_symmetric_link(rng):
     Z = rng.standard_t(5, (150, 6))
-    nulls = [independence_pvalue(sample_of(Z, rng.random((150, 3)))) for _ in range(400)]
+    nulls = [independence_pvalue(data_of(Z, rng.random((150, 3)))) for _ in range(400)]
     assert 0.02 < np.mean(np.array(nulls) < 0.05) < 0.09
-    assert independence_pvalue(sample_of(Z, np.tanh(Z[:, :1] ** 2))) < 1e-3
+    assert independence_pvalue(data_of(Z, np.tanh(Z[:, :1] ** 2))) < 1e-3
 
 
 def test_linear_rank_counts_linear_effects(rng):
     Z = rng.standard_normal((400, 8))
     features = rng.standard_normal((400, 6)) + Z[:, :6] * [1, 1, 0, 0, 0, 0]
-    assert linear_rank(sample_of(Z, features)) == 2
+    assert linear_rank(data_of(Z, features)) == 2

@@ -4,7 +4,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metricsdr as ms
-from metricsdr.reduction.index import metric_sdr
+from metricsdr.reduction.index import constants
 from tests.examples import KINDS, example
 
 may_be_noise = pytest.mark.filterwarnings("ignore:There is no evidence")
@@ -122,7 +122,7 @@ def test_a_factorial_design(rng):
 def test_large_samples_are_searched_in_part_and_fitted_whole(monkeypatch):
     sample = ms.simulate("distribution-3", 800, 6, 0)
     whole = ms.MetricSDR().fit(sample.X, sample.Y)
-    monkeypatch.setattr(metric_sdr, "_MOST_SEARCHED", 200)
+    monkeypatch.setattr(constants, "MOST_SEARCHED", 200)
     part = ms.MetricSDR().fit(sample.X, sample.Y)
     assert error(part, whole.components_) < error(whole, sample.basis) / 3
     assert "200 of the 800" in part.notes_[0]

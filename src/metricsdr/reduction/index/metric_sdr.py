@@ -1,30 +1,27 @@
-"""MetricSDR: a smooth multi-index model for features of the response, grown an index at a time."""
+"""MetricSDR: a smooth multi-index model for scores of the response, grown an index at a time."""
 
 import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, evenly
 from metricsdr.reduction.base import Problem, Reducer
-from metricsdr.reduction.index.model import IndexModel, Sample, orthonormal
-from metricsdr.reduction.index.response_scores import response_features
-from metricsdr.reduction.index.search import MOST_INDICES, grow, n_parameters, penalised
+from metricsdr.reduction.index import constants as c
+from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
+from metricsdr.reduction.index.response_scores import response_scores
+from metricsdr.reduction.index.search import (
+    final_fit,
+    forward_search,
+    information_criterion,
+    n_parameters,
+)
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.starts import (
     by_importance,
     independence_pvalue,
     moment_directions,
 )
-
-_FEWEST_LANDMARKS, _MOST_LANDMARKS = 100, 200
-_MOST_SEARCHED = 4000
-_LEVEL = 0.01
-_FINAL_STEPS = 12
-_FINAL_TOLERANCE = 0.1
-_DOUBT = 4.0
-_LEAST_TRUST = 0.2
-_SMALL_SAMPLE = 170
 
 
 class MetricSDR(Reducer):
@@ -42,37 +39,37 @@ class MetricSDR(Reducer):
         self.n_components = n_components
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
-        sample = self._sample(problem)
-        linear = moment_directions(sample)
-        span, self._trust = self._fit_span(problem, sample, linear, d)
+        data = self._data(problem)
+        linear = moment_directions(data)
+        span, self._shrinkage = self._fit_span(problem, data, linear, d)
         self._span = problem.whitened.root @ span
         d = d or span.shape[1]
         if span.shape[1] > d:
             # With too few indices the model has many rival optima, and moments have one.
-            ordered = moment_directions(sample, span)
+            ordered = moment_directions(data, span)
         else:
-            ordered = by_importance(sample, _blend(linear, span, self._trust))
+            ordered = by_importance(data, _shrunk(linear, span, self._shrinkage))
         directions = np.linalg.qr(np.hstack([ordered, linear]))[0][:, :d]
-        self.explained_ = _explained(sample, directions)
+        self.explained_ = _explained(data, directions)
         return directions
 
-    def _sample(self, problem: Problem) -> Sample:
+    def _data(self, problem: Problem) -> IndexData:
         """The subjects in their canonical order."""
         order, root = problem.order, problem.whitened.root
-        size = min(max(len(order) // 3, _FEWEST_LANDMARKS), _MOST_LANDMARKS)
-        landmarks = _spread(len(order), size)
+        size = min(max(len(order) // 3, c.FEWEST_LANDMARKS), c.MOST_LANDMARKS)
+        landmarks = evenly(np.arange(len(order)), size)
         D = problem.geometry.block(order, order[landmarks])
-        return Sample(problem.Z[order], response_features(D, landmarks), root.T @ root)
+        return IndexData(problem.Z[order], response_scores(D, landmarks), root.T @ root)
 
     def _fit_span(
-        self, problem: Problem, sample: Sample, linear: Floats, d: int | None
+        self, problem: Problem, data: IndexData, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
-        """The fitted directions, one more than d if d is too few, and how far to trust them."""
-        problem.notes += _approximations(len(sample.Z), d)
-        rows = _spread(len(sample.Z), _MOST_SEARCHED)
-        models = grow(replace(sample, Z=sample.Z[rows], features=sample.features[rows]), linear, d)
-        self.dimension_scores_ = np.array([penalised(model) for model in models])
-        self.associated_ = _associated(sample, models)
+        """The fitted directions, one more than d if d is too few, and their shrinkage."""
+        problem.notes += _approximations(len(data.Z), d)
+        rows = evenly(np.arange(len(data.Z)), c.MOST_SEARCHED)
+        models = forward_search(replace(data, Z=data.Z[rows], scores=data.scores[rows]), linear, d)
+        self.dimension_scores_ = np.array([information_criterion(model) for model in models])
+        self.associated_ = _associated(data, models)
         if not self.associated_:
             warnings.warn(
                 "There is no evidence that the predictors tell anything about the response, so "
@@ -80,88 +77,80 @@ class MetricSDR(Reducer):
                 stacklevel=4,
             )
         # A model past d exists only where linear effects already call for it, so it needs less.
-        scores = [penalised(model, strictness=0.5 if d else 1) for model in models]
-        supported = int(np.argmin(scores)) + 1 if self.associated_ else 1
-        B = _polish(sample, models[: max(supported, d or 1)][-1].B)
+        criteria = [information_criterion(model, strictness=0.5 if d else 1) for model in models]
+        supported = int(np.argmin(criteria)) + 1 if self.associated_ else 1
+        B = final_fit(data, models[: max(supported, d or 1)][-1].B)
         if d and supported > d:
             problem.notes.append(
                 f"More directions matter than the {d} asked for, so those with the largest linear "
                 "and quadratic effects are given. n_components='auto' fits them all."
             )
-        return B, _trust(sample, linear, B)
+        return B, _shrinkage(data, linear, B)
 
     def held(self) -> Reducer:
-        return HeldMetricSDR(self.n_components_, self._span, self._trust)
+        return HeldMetricSDR(self.n_components_, self._span, self._shrinkage)
 
 
 class HeldMetricSDR(MetricSDR):
     """MetricSDR for resamples: no search and no test, only the final fit from `span`."""
 
-    def __init__(self, n_components: int | str, span: Floats, trust: float) -> None:
+    def __init__(self, n_components: int | str, span: Floats, shrinkage: float) -> None:
         self.n_components = n_components
         self.span = span
-        self.trust = trust
+        self.shrinkage = shrinkage
 
-    def _sample(self, problem: Problem) -> Sample:
+    def _data(self, problem: Problem) -> IndexData:
         """Without the lean towards small loadings, a bias that resamples cannot show."""
-        return replace(super()._sample(problem), metric=np.eye(problem.Z.shape[1]))
+        return replace(super()._data(problem), precision=np.eye(problem.Z.shape[1]))
 
     def _fit_span(
-        self, problem: Problem, sample: Sample, linear: Floats, d: int | None
+        self, problem: Problem, data: IndexData, linear: Floats, d: int | None
     ) -> tuple[Floats, float]:
         start = orthonormal(np.linalg.lstsq(problem.whitened.root, self.span)[0])
         # Weights taken at the full fit would hold the refit near it, and narrow the intervals.
-        freed = IndexModel(sample, start).refined(1, tolerance=0).B
-        return _polish(sample, freed), self.trust
-
-
-def _spread(n: int, size: int) -> Rows:
-    return ((np.arange(min(size, n)) + 0.5) * n / min(size, n)).astype(np.intp)
+        freed = IndexModel(data, start).refined(1, tolerance=0).B
+        return final_fit(data, freed), self.shrinkage
 
 
 def _approximations(n: int, d: int | None) -> list[str]:
     notes = []
-    if n > _MOST_SEARCHED:
+    if n > c.MOST_SEARCHED:
         notes.append(
-            f"Each response was described by its distances to {_MOST_LANDMARKS} landmarks. The "
-            f"dimension and the starting directions came from {_MOST_SEARCHED:,} of the {n:,} "
+            f"Each response was described by its distances to {c.MOST_LANDMARKS} landmarks. The "
+            f"dimension and the starting directions came from {c.MOST_SEARCHED:,} of the {n:,} "
             "subjects; the directions were then fitted to all."
         )
-    if d and d > MOST_INDICES:
-        notes.append(f"Directions past the first {MOST_INDICES} are linear estimates.")
+    if d and d > c.MOST_INDICES:
+        notes.append(f"Directions past the first {c.MOST_INDICES} are linear estimates.")
     return notes
 
 
-def _associated(sample: Sample, models: list[IndexModel]) -> bool:
+def _associated(data: IndexData, models: list[IndexModel]) -> bool:
     """By a test on moments, or by a fit far better than any search finds in noise."""
-    overwhelming = min(penalised(model, strictness=3) for model in models) < 0
-    return bool(overwhelming or independence_pvalue(sample) < _LEVEL)
+    overwhelming = min(information_criterion(model, strictness=3) for model in models) < 0
+    return bool(overwhelming or independence_pvalue(data) < c.ASSOCIATION_LEVEL)
 
 
-def _polish(sample: Sample, B: Floats) -> Floats:
-    return IndexModel(sample, B).refined(_FINAL_STEPS, _FINAL_TOLERANCE, reweight=True).B
+def _shrunk(linear: Floats, B: Floats, shrinkage: float) -> Floats:
+    target = linear[:, : B.shape[1]]
+    target = target @ orthonormal(target.T @ B)
+    return orthonormal(B + shrinkage * (target - B))
 
 
-def _blend(linear: Floats, B: Floats, trust: float) -> Floats:
-    anchor = linear[:, : B.shape[1]]
-    anchor = anchor @ orthonormal(anchor.T @ B)
-    return orthonormal(anchor + trust * (B - anchor))
-
-
-def _trust(sample: Sample, linear: Floats, B: Floats) -> float:
-    """Low if B beats the linear estimate by no more than chance would, and rising towards 1."""
-    gain = IndexModel(sample, _blend(linear, B, 0)).deviance - IndexModel(sample, B).deviance
+def _shrinkage(data: IndexData, linear: Floats, B: Floats) -> float:
+    """High if B beats the linear estimate by no more than chance would, and falling to 0."""
+    gain = IndexModel(data, _shrunk(linear, B, 1)).deviance - IndexModel(data, B).deviance
     # Chance does more for a link with more indices, with fewer subjects and with more noise.
-    leeway = (B.shape[1] + _SMALL_SAMPLE / len(sample.Z)) * (1 - _explained(sample, B).sum())
-    chance = _DOUBT * n_parameters(B) * leeway
-    return max(_LEAST_TRUST, float(1 - (chance / max(gain, chance)) ** 4))
+    scope = (B.shape[1] + c.SMALL_SAMPLE / len(data.Z)) * (1 - _explained(data, B).sum())
+    chance = c.CHANCE_GAIN * n_parameters(B) * scope
+    return min(c.MOST_SHRINKAGE, float(chance / max(gain, chance)) ** c.SHRINKAGE_POWER)
 
 
-def _explained(sample: Sample, directions: Floats) -> Floats:
-    """The rise in the features' R², adjusted for the link's freedom, as each direction is added."""
-    features, n = sample.features, len(sample.Z)
-    totals, shares = (features**2).sum(axis=0) + 1e-12, np.zeros(directions.shape[1] + 1)
-    for d in range(1, min(directions.shape[1], MOST_INDICES) + 1):
-        smooth = Smoother(sample.Z @ directions[:, :d], np.ones(n)).fit(features, totals)
+def _explained(data: IndexData, directions: Floats) -> Floats:
+    """The rise in the scores' R², adjusted for the link's freedom, as each direction is added."""
+    scores, n = data.scores, len(data.Z)
+    totals, shares = (scores**2).sum(axis=0) + 1e-12, np.zeros(directions.shape[1] + 1)
+    for d in range(1, min(directions.shape[1], c.MOST_INDICES) + 1):
+        smooth = Smoother(data.Z @ directions[:, :d], np.ones(n)).fit(scores, totals)
         shares[d] = 1 - smooth.unexplained @ totals / totals.sum()
     return np.diff(np.maximum.accumulate(shares))

@@ -6,28 +6,20 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.compiled import kernel
 from metricsdr.core.threads import thread_each
+from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.spectral.base import descending_eigh
 
 _CHUNK_FLOATS = 1 << 20
-_RANK_AXES = 10
-_MAJOR_AXES = 4
-_ALL_AXES = 40
-_CENTRAL_SHARE = 0.8
-_CLIP = 3.0
-_NEGLIGIBLE = 1e-6
-_SPREAD_AXES = 2
-_SPREAD_NEEDS_SHARE = 0.15
-_SPREAD_WEIGHT = 0.5
 
 
-def response_features(D: Floats, landmarks: Rows) -> Floats:
+def response_scores(D: Floats, landmarks: Rows) -> Floats:
     """Centred columns whose sizes reflect their importance; the largest have variance near 1.
 
     D has a column for each landmark, and `landmarks` gives their rows. D is overwritten.
     """
     D /= D.max()
     axes = _scaling_axes(D, landmarks)
-    return np.hstack([_rank_axes(D), _clipped(axes[:, :_MAJOR_AXES]), _spread_axes(axes)])
+    return np.hstack([_rank_axes(D), _clipped(axes[:, : c.MAJOR_AXES]), _spread_axes(axes)])
 
 
 def _rank_axes(D: Floats) -> Floats:
@@ -42,7 +34,7 @@ def _rank_axes(D: Floats) -> Floats:
     thread_each(fill, spans(D.shape[1], _CHUNK_FLOATS // len(D)))
     ranks = ranks.T
     values, vectors = descending_eigh(ranks.T @ ranks / len(D))
-    kept = min(_RANK_AXES, (values > _NEGLIGIBLE * values[0]).sum())
+    kept = min(c.RANK_AXES, (values > c.NEGLIGIBLE * values[0]).sum())
     return ranks @ vectors[:, :kept] / np.sqrt(values[0])
 
 
@@ -62,13 +54,13 @@ def _centred_ranks(columns: Floats, order: Rows, out: Floats) -> None:
 def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
     """Classical scaling of the central landmarks, extended to all: ranks bend a linear link."""
     remoteness = D.mean(axis=0)
-    central = remoteness <= (1 + _NEGLIGIBLE) * np.quantile(remoteness, _CENTRAL_SHARE)
+    central = remoteness <= (1 + c.NEGLIGIBLE) * np.quantile(remoteness, c.CENTRAL_SHARE)
     inner = D.compress(central, axis=1)
     inner *= inner
     np.subtract(inner.mean(axis=1, keepdims=True), inner, out=inner)
     inner -= inner[landmarks[central]].mean(axis=0)
     values, vectors = descending_eigh(inner[landmarks[central]])
-    kept = min(_ALL_AXES, (values > _NEGLIGIBLE * values[0]).sum())
+    kept = min(c.ALL_AXES, (values > c.NEGLIGIBLE * values[0]).sum())
     axes = inner @ vectors[:, :kept] / np.sqrt(values[:kept])
     clipped = _clipped(axes)  # all subjects fix the principal axes better than the landmarks do
     return axes @ descending_eigh(clipped.T @ clipped)[1]
@@ -79,29 +71,29 @@ def _clipped(axes: Floats) -> Floats:
     if not axes.size:
         return axes
     radii = np.linalg.norm(axes, axis=1)
-    limit = _CLIP * np.quantile(radii[radii > 0], 0.75)
+    limit = c.CLIP_RADIUS * np.quantile(radii[radii > 0], 0.75)
     clipped = axes * (limit / np.maximum(radii, limit))[:, None]
     return (clipped - clipped.mean(axis=0)) / clipped.std(axis=0).max()
 
 
 def _spread_axes(axes: Floats) -> Floats:
-    """Principal components of rrᵀ, r being a subject's bearing in the minor axes.
+    """Principal components of rrᵀ, r being a subject's unit vector in the minor axes.
 
     They show directions that shape the noise without moving the mean.
     """
-    minor = axes[:, _MAJOR_AXES:]
+    minor = axes[:, c.MAJOR_AXES :]
     sizes = np.linalg.norm(minor, axis=1, keepdims=True)
     whole = np.linalg.norm(axes, axis=1)
-    noisy = np.median(sizes**2) > _SPREAD_NEEDS_SHARE * np.median(whole**2)
-    if minor.shape[1] < _MAJOR_AXES or not noisy:
+    noisy = np.median(sizes**2) > c.SPREAD_NEEDS_SHARE * np.median(whole**2)
+    if minor.shape[1] < c.MAJOR_AXES or not noisy:
         return axes[:, :0]
-    bearings, n = minor / np.maximum(sizes, _NEGLIGIBLE * sizes.max()), len(axes)
+    units, n = minor / np.maximum(sizes, c.NEGLIGIBLE * sizes.max()), len(axes)
 
     def kernel_times(vector: Floats) -> Floats:
-        moment = (bearings.T * (vector - vector.mean())) @ bearings
-        product = np.einsum("ij,ij->i", bearings @ moment, bearings)
+        moment = (units.T * (vector - vector.mean())) @ units
+        product = np.einsum("ij,ij->i", units @ moment, units)
         return product - product.mean()
 
     operator = LinearOperator((n, n), kernel_times, dtype=float)
-    vectors = eigsh(operator, _SPREAD_AXES, v0=whole, tol=1e-8)[1]
-    return _SPREAD_WEIGHT * np.sqrt(n) * vectors
+    vectors = eigsh(operator, c.SPREAD_AXES, v0=whole, tol=1e-8)[1]
+    return c.SPREAD_WEIGHT * np.sqrt(n) * vectors

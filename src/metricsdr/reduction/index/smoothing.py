@@ -6,14 +6,7 @@ from functools import cache
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
-
-_TERMS = (16, 40, 60, 70)  # for one index, two, three, and more
-_SUBJECTS_A_TERM = 2.5
-_SQUASH = 2.0
-_REACH = 0.8  # the data stop short of the ends, where every cosine is flat
-_DECAY = 1.5  # of the prior variance with roughness
-_CROSS = 0.7  # 0 treats all directions alike; 1 favours terms in a single index
-_PENALTIES = np.exp(np.arange(-9, 9, 0.5))
+from metricsdr.reduction.index import constants as c
 
 
 @cache
@@ -23,10 +16,14 @@ def _frequencies(d: int, size: int) -> tuple[Rows, Floats]:
     for _ in range(d):
         terms = np.array([(*term, k) for term in terms for k in range(size + 1)])
         squares = terms**2.0
-        roughness = (1 + squares.sum(axis=1)) ** (1 - _CROSS) * (1 + squares).prod(axis=1) ** _CROSS
+        roughness = (1 + squares.sum(axis=1)) ** (1 - c.ADDITIVITY) * (1 + squares).prod(
+            axis=1
+        ) ** c.ADDITIVITY
         kept = roughness <= np.sort(roughness)[size]
         terms, roughness = terms[kept], roughness[kept]
-    deviations = (roughness / 2) ** (-_DECAY / 2 - d / 4) * np.sqrt(2) ** ((terms > 0).sum(1) - 1)
+    deviations = (roughness / 2) ** (-c.SPECTRAL_DECAY / 2 - d / 4) * np.sqrt(2) ** (
+        (terms > 0).sum(1) - 1
+    )
     return terms[1:], deviations[1:]
 
 
@@ -48,12 +45,12 @@ class Smoother:
 
     def __init__(self, indices: Floats, weights: Floats) -> None:
         n, d = indices.shape
-        size = min(_TERMS[min(d, len(_TERMS)) - 1], int(n / _SUBJECTS_A_TERM) + 1)
+        size = min(c.LINK_TERMS[min(d, len(c.LINK_TERMS)) - 1], int(n / c.SUBJECTS_PER_TERM) + 1)
         self._terms, self._deviations = _frequencies(d, size)
         self.weights, self.roots = weights, np.sqrt(weights)[:, None]
-        shrink = 1 / np.sqrt(_SQUASH**2 + indices.T**2)
-        angles = np.pi / 2 * (1 + _REACH * indices.T * shrink)
-        self._angle_slopes = np.pi / 2 * _REACH * _SQUASH**2 * shrink**3
+        shrink = 1 / np.sqrt(c.SQUASH_SCALE**2 + indices.T**2)
+        angles = np.pi / 2 * (1 + c.COSINE_RANGE * indices.T * shrink)
+        self._angle_slopes = np.pi / 2 * c.COSINE_RANGE * c.SQUASH_SCALE**2 * shrink**3
         self._waves = np.ones((d, self._terms.max() + 1, n), dtype=complex)
         self._waves[:, 1] = np.exp(1j * angles)
         for k in range(2, self._waves.shape[1]):
@@ -78,7 +75,7 @@ class Smoother:
     def fit(self, Y: Floats, totals: Floats | float) -> Smooth:
         """Each column gets its own penalty. `totals` are at least their sums of squares."""
         projected = self.U.T @ Y
-        factors = self.values / (self.values + _PENALTIES[:, None])
+        factors = self.values / (self.values + c.PENALTIES[:, None])
         unexplained = np.maximum(1 - factors @ projected**2 / totals, 1e-12)
         deviance = len(Y) * np.log(unexplained) - np.log1p(-factors).sum(axis=1, keepdims=True)
         best = deviance.argmin(axis=0), np.arange(Y.shape[1])

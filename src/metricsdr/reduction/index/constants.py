@@ -1,0 +1,67 @@
+"""Every constant of MetricSDR. None is an option.
+
+Each is derived (it follows from the method or from arithmetic), cited, or tuned (on the paper's
+designs, the development designs of benchmarks/own_designs.py and benchmarks/real_data.py).
+"""
+
+import numpy as np
+
+# Response scores
+FEWEST_LANDMARKS, MOST_LANDMARKS = 100, 200  # tuned: between these, a third of the subjects
+RANK_AXES = 10  # tuned: principal components of the ranked distances
+MAJOR_AXES, ALL_AXES = 4, 40  # tuned: principal coordinates used as they are, and computed
+CENTRAL_SHARE = 0.8  # tuned: the least remote landmarks, which fix the principal coordinates
+CLIP_RADIUS = 3.0  # tuned: in upper quartiles of the subjects' distances from the centre
+SPREAD_AXES, SPREAD_WEIGHT = 2, 0.5  # tuned: the scores for the noise's shape, and their size
+SPREAD_NEEDS_SHARE = 0.15  # tuned: of the variation in the minor axes, for those scores to be used
+NEGLIGIBLE = 1e-6  # derived: just above the rounding of single precision
+
+# The link
+LINK_TERMS = (16, 40, 60, 70)  # tuned: cosines for one index, two, three, and more
+SUBJECTS_PER_TERM = 2.5  # tuned: at least
+SQUASH_SCALE = 2.0  # tuned: an index u enters the cosines as u / √(SQUASH_SCALE² + u²)
+COSINE_RANGE = 0.8  # tuned: the data stop short of the ends, where every cosine is flat
+SPECTRAL_DECAY = 1.5  # tuned: the power by which a term's prior variance falls with roughness
+ADDITIVITY = 0.7  # tuned: 0 treats all directions alike; 1 favours terms in a single index
+PENALTIES = np.exp(np.arange(-9, 9, 0.5))  # derived: from interpolation to a constant fit
+
+# Canonical variates
+PILOT_PENALTY = 0.02  # tuned: the roughness penalty under which they are found
+NOISE_FLOOR = 0.02  # tuned: the least noise of any score, as a share of the largest
+LEAST_VARIATE_GAIN = 2.0  # cited: Akaike's (1974) cost of a parameter, in deviance
+SPARE_VARIATES = 6  # tuned: at most this many more variates than indices are fitted
+
+# Weights
+T_DEGREES = 16.0  # tuned: the degrees of freedom of the Student-t errors
+MOST_LEVERAGE = 0.9  # tuned: it bounds the inflation of a leave-one-out residual
+VARIANCE_POWER = 0.7  # tuned: 1 would follow the fitted noise level in full, and 0 ignore it
+VARIANCE_OFFSET = 0.1  # tuned: added to squared residuals before their logarithm is taken
+HALF_IMPORTANCE = 2.0  # tuned: the signal-to-noise ratio at which a variate counts by half
+
+# Moment estimates
+LEVERAGE_SCALE = 2.0  # tuned: a subject's weight is 1 / (this + its mean squared predictor)
+LENGTH_OFFSET = 0.2  # tuned: likewise, when rows are brought to nearly one length
+RIDGE = 1.5  # tuned: times p / n
+SCALING_FLOOR = 0.05  # tuned: scores of smaller variance are not brought to full size
+RANK_FLOOR = 0.01  # tuned: likewise, for canonical correlations
+LEADING_VARIATES = 3  # tuned: those whose products suggest the next direction
+SHARPENING_STEPS = 3  # tuned
+
+# The search
+MOST_INDICES = 6  # tuned: the link's terms cannot fill more dimensions
+MOST_SEARCHED = 4000  # tuned: subjects
+QUICK_ROUNDS = ((1, 3), (2, 1))  # tuned: steps taken in each round, and starts kept after it
+THOROUGH_ROUNDS = ((3, 5), (3, 1))  # tuned
+THOROUGH_BELOW, THOROUGH_BREADTH = 15, 3  # tuned: subjects per predictor; starts per moment
+SEARCH_NOISE_FLOOR = 0.2  # tuned: far from the optimum, minor scores only mislead
+LONGEST_STEP = 0.5  # tuned: in radians
+SEARCH_STEPS, FINAL_STEPS = 8, 12  # tuned: at most
+SEARCH_TOLERANCE, FINAL_TOLERANCE = 2.0, 0.1  # tuned: the least deviance that a step must promise
+PARAMETER_COST = 6.0  # tuned: in deviance
+LINK_MISFIT = 0.001  # tuned: how much of a near-perfect fit a spare index can gain by chance
+ASSOCIATION_LEVEL = 0.01  # tuned
+
+# Shrinkage towards the linear estimate
+CHANCE_GAIN = 4.0  # tuned: deviance per parameter that a free link gains over it by chance
+SMALL_SAMPLE = 170  # tuned: at this n, chance gains as much again as for one more index
+SHRINKAGE_POWER, MOST_SHRINKAGE = 4, 0.8  # tuned: how fast it fades, and its limit
