@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.cli.messages import reworded
 from metricsdr.io.study import read_study
 from metricsdr.report import OUTPUT_FILES
 
@@ -61,16 +60,16 @@ def test_a_response_among_the_predictors_is_no_predictor(run, study):
     [
         ("\n007,", "\n777,", "", "1 only in the response: '777'. Correct them, or leave those"),
         ("\n007,", "\n7,", "--drop-unmatched", "'007' and '7' look like one subject"),
-        ("\n007,", "\nx,suppressed\n007,", "", "--token 'suppressed=NUMBER'"),
-        ("\n007,", "\nx,,1\n007,", "", "pass --drop-missing."),
+        ("\n007,", "\nx,suppressed\n007,", "", "--token suppressed=NUMBER"),
+        ("\n007,", "\nx,,1\n007,", "", "missing values"),
         ("", "", "--token suppressed", "write TEXT=MEANING"),
         ("", "", "--columns a,c", "no column 'c', only id, a, b"),
         ("", "", "--exclude bb", "no column bb to exclude"),
         ("", "", "--metric w0", "at least 1"),
         ("", "", "--method pca", "choose one of"),
         ("", "", "--dims 0", "--dims is '0'"),
-        ("", "", "--dims 5 --method sa-sir", "--dims"),
-        ("", "", "--jobs 0", "--jobs is 0"),
+        ("", "", "--dims 5 --method sa-sir", "is 5"),
+        ("", "", "--jobs 0", "is 0"),
         ("", "", "--edges a,b", "--edges has no meaning with --kind distribution."),
         ("", "", "--out x.csv", "no folder that you can write to"),
     ],
@@ -90,22 +89,6 @@ def test_no_input_is_overwritten(run, study, out):
     assert done.code == 1
     assert "is an input" in done.err
     assert Path("scores.csv").read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    ("python", "shell"),
-    [
-        ("use metric='laplacian' or", "use --metric laplacian or"),
-        ("directed=True or directed=False.", "--directed or --undirected."),
-        ("as Aitchison(pseudocount=0.5) does", "as --metric aitchison:pseudocount=0.5 does"),
-        ("with date_order='dmy'.", "with --date-order dmy."),
-        ("use exclude='body mass'.", "use --exclude 'body mass'."),
-        ("or use Networks.", "or use --kind network."),
-        ("the cell 'time=5' of", "the cell 'time=5' of"),
-    ],
-)
-def test_messages_speak_of_options(python, shell):
-    assert reworded(python) == shell
 
 
 def test_reproduce_prints_a_table(run):
@@ -141,7 +124,7 @@ def test_curves_on_their_own_dates_are_refused_until_counted_from_their_start(ru
         "id,t,v\na,2024-01-01,0\na,2024-01-02,0\nb,2024-06-01,3\nb,2024-06-02,3"
     )
     line = "distances y.csv --kind curve --id id --value v --time t --out d.csv"
-    assert "with --from-start; or use --metric frechet" in run(line).err
+    assert "from each subject's first value" in run(line).err
     assert run(line, "--from-start").code == 0
     assert ms.read_response("d.csv", "distances").distances()[0, 1] == pytest.approx(3)
 

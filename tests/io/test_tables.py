@@ -212,10 +212,10 @@ def test_edge_lists(save):
 @pytest.mark.parametrize(
     ("content", "kind", "options", "message"),
     [
-        ("id,v\na,1\na,2\n", "distribution", {}, "value=COLUMN"),
-        ("id,v\na,1\na,2\n", "curve", {"value": "v"}, "time=COLUMN"),
-        ("id,v\na,1\na,2\n", "vector", {"value": "v"}, "part=COLUMN"),
-        ("id,v\na,1\n", "vector", {"bins": "v"}, "bins= has no meaning"),
+        ("id,v\na,1\na,2\n", "distribution", {}, "value='COLUMN'"),
+        ("id,v\na,1\na,2\n", "curve", {"value": "v"}, "time='COLUMN'"),
+        ("id,v\na,1\na,2\n", "vector", {"value": "v"}, "part='COLUMN'"),
+        ("id,v\na,1\n", "vector", {"bins": "v"}, "bins has no meaning"),
         ("id,v\na,1\n", "vectors", {}, "choose one of vector, "),
         ("id,v\na,1\n", "composition", {"metric": "aitchison:t=1"}, "pseudocount=NUMBER"),
         ("id,h1,h2,h3,peak\na,1,2,3,6\n", "curve", {}, "but not 'peak'"),

@@ -10,7 +10,7 @@ import typer
 
 from metricsdr import __version__
 from metricsdr.cli import options as opt
-from metricsdr.cli.messages import reworded, show
+from metricsdr.cli.messages import show, spelled
 from metricsdr.cli.outputs import require_writable
 from metricsdr.core.errors import InputError, require_choice
 
@@ -29,7 +29,7 @@ def main() -> None:
     try:
         app(prog_name="metricsdr")
     except InputError as error:
-        _fail(reworded(str(error)))
+        _fail(error.worded(spelled))
     except OSError as error:
         _fail(f"{error.strerror}: {error.filename}." if error.filename else f"{error}.")
     except MemoryError:

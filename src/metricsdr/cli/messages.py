@@ -1,43 +1,62 @@
 """The library's messages in the command line's terms, printed safely."""
 
-import re
+import shlex
 import sys
-from typing import TextIO
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, TextIO
 
-_VALUED = (
-    "bins|categorical|columns|date_order|decimal|edges|encoding|exclude|groups|id|kind|metric|part"
-    "|numeric|time|transposed|value|weight"
-)
-_REWORDINGS = (
-    (r"tokens=\{(['\"])(.*?)\1: '?(NUMBER|missing)'?\}", r"--token \1\2=\3\1"),
-    (r"\bdirected=False", "--undirected"),
-    (r"\bfrom_start=(True)?", "--from-start"),
-    (r"\b(directed|drop_missing|drop_unmatched)=True", r"--\1"),
-    (rf"(?<![\w'\"-])({_VALUED})='([\w.,-]+)'", r"--\1 \2"),
-    (rf"(?<![\w'\"-])({_VALUED})=(?=['\"A-Z])", r"--\1 "),
-    (rf"(?<![\w'\"-])({_VALUED})=(?=[ ,.])", r"--\1"),
-    (r"--(date|drop)_", r"--\1-"),
-    (r"\b(Aitchison|Diffusion)\((\w+=[\d.]+)\)", lambda m: f"--metric {m[1].lower()}:{m[2]}"),
-    (r"\b([Uu]se) (Vector|Network|Covariance)s\b", lambda m: f"{m[1]} --kind {m[2].lower()}"),
-    (r",? or fit a Surrogate estimator with shrinkage='auto'", " (see --columns and --exclude)"),
-    (r"(constant.*)\. Drop (it|them)\.", r"\1. Leave \2 out with --exclude."),
-    (r"\bn_components\b", "--dims"),
-    (r"\bn_jobs\b", "--jobs"),
-    (r", -1 for all cores, or None", ", or -1 for all cores"),
-    (r" \(NaN\)", ""),
-)
-# Terminals obey these, and users' files may hold them.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from metricsdr.cli.options import FLAGS
+from metricsdr.core.errors import Option
+
+_RENAMED = {
+    "confounders": "adjust",
+    "n_components": "dims",
+    "n_jobs": "jobs",
+    "random_state": "seed",
+    "tokens": "token",
+}
+_WHEN_FALSE = {"directed": "--undirected"}
+# Terminals obey control characters, and users' files may hold them.
+_ESCAPES = {k: repr(chr(k))[1:-1] for k in (*range(9), *range(11, 32), *range(127, 160))}
 
 
-def reworded(message: str) -> str:
-    for pattern, replacement in _REWORDINGS:
-        message = re.sub(pattern, replacement, message)
-    return message
+def spelled(option: Option) -> str:
+    """A keyword as it is typed in a shell, or as in Python if no command has it."""
+    flag = "--" + _RENAMED.get(option.name, option.name).replace("_", "-")
+    if option.value is False:
+        return _WHEN_FALSE.get(option.name, str(option))
+    if flag not in FLAGS:
+        return str(option)
+    if option.value is ... or option.value is True:
+        return flag
+    return " ".join(
+        flag + ("=" if word.startswith("-") else " ") + shlex.quote(word)
+        for word in _words(option.value)
+    )
+
+
+def _words(value: Any) -> list[str]:
+    """What follows a flag, once for each time that the flag is given."""
+    if isinstance(value, Mapping):
+        return [f"{key}={item}" for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return [",".join(map(str, value))]
+    if is_dataclass(value):
+        return [_metric(value)]
+    return [str(value)]
+
+
+def _metric(metric: Any) -> str:
+    changed = (
+        field.name for field in fields(metric) if getattr(metric, field.name) != field.default
+    )
+    settings = ",".join(f"{name}={getattr(metric, name)}" for name in changed)
+    return f"{metric.name}:{settings}".removesuffix(":")
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
-    plain = _CONTROLS.sub(lambda match: repr(match[0])[1:-1], text)
     encoding = stream.encoding or "utf-8"
-    print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    plain = text.translate(_ESCAPES).encode(encoding, "backslashreplace").decode(encoding)
+    print(plain, file=stream, flush=True)

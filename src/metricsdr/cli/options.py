@@ -6,11 +6,13 @@ import typer
 
 _PREDICTORS, _LAYOUT = "Predictors", "Layout of the response"
 _CELLS, _RUNNING = "Reading cells", "Running"
+FLAGS: set[str] = set()  # all that are declared below
 
 
 def _option(
     name: str, metavar: str | None, help: str, panel: str | None = None, **more: Any
 ) -> Any:
+    FLAGS.update(name.split("/"))
     return typer.Option(name, metavar=metavar, help=help, rich_help_panel=panel, **more)
 
 

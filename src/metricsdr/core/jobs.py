@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from metricsdr.core.arrays import spans
 from metricsdr.core.cluster import sent_once
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.progress import progress
 from metricsdr.core.threads import Result, Task, single_blas
 
@@ -28,7 +28,7 @@ def job_map(
     Large data belongs in `shared`, which a cluster receives once.
     """
     if n_jobs == 0:
-        raise InputError("n_jobs is 0; give a number of workers, -1 for all cores, or None.")
+        raise InputError(Option("n_jobs"), " is 0; give a number of workers, or -1 for all cores.")
     n_workers = effective_n_jobs(n_jobs)
     size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
     if n_workers > 1:  # with one, joblib runs the jobs here, whatever the backend

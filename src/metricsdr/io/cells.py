@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import Option, listing
 from metricsdr.io.source import Source
 
 MISSING = ("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
@@ -158,8 +158,11 @@ class Numbers:
             if len(marks_of(cell)) == 2 and number(cell, "point") != number(cell, "comma"):
                 raise self.source.error(
                     f"In column {name}, {cell!r} may mean {number(cell, 'point'):g} or "
-                    f"{number(cell, 'comma'):g}. Name the decimal mark, with decimal='point' or "
-                    "decimal='comma'."
+                    f"{number(cell, 'comma'):g}. Name the decimal mark, with ",
+                    Option("decimal", "point"),
+                    " or ",
+                    Option("decimal", "comma"),
+                    ".",
                 )
         return "point"
 
@@ -183,7 +186,7 @@ class Numbers:
                 names[text] = label(self.meanings[word]) or None
         return labels(column).astype(object).map(names)
 
-    def table(self, frame: pd.DataFrame, otherwise: str = "") -> Floats:
+    def table(self, frame: pd.DataFrame, otherwise: object = "") -> Floats:
         """Every cell as a number."""
         if not self.meanings and all(dtype.kind in "biuf" for dtype in frame.dtypes):
             return frame.to_numpy(float, na_value=np.nan)
@@ -194,13 +197,19 @@ class Numbers:
             raise self.refusal(sum((strays for _, strays in parsed), Counter()), faulty, otherwise)
         return np.column_stack([values for values, _ in parsed])
 
-    def refusal(self, strays: Counter[str], columns: list[Any], otherwise: str = "") -> Exception:
+    def refusal(
+        self, strays: Counter[str], columns: list[Any], otherwise: object = ""
+    ) -> Exception:
         counts = listing(f"{text[:40]!r} ({count}×)" for text, count in strays.most_common())
         first = strays.most_common(1)[0][0][:40]
         return self.source.error(
             f"Some cells are not numbers: {counts}, in column {listing(columns, 4)}. Correct them, "
-            f"or say what each means, with tokens={{{first!r}: NUMBER}} or "
-            f"tokens={{{first!r}: 'missing'}}; leaving values out can cut off a tail.{otherwise}"
+            "or say what each means, with ",
+            Option("tokens", {first: "NUMBER"}),
+            " or ",
+            Option("tokens", {first: "missing"}),
+            "; leaving values out can cut off a tail.",
+            otherwise,
         )
 
     def note_tokens(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import Option, listing
 from metricsdr.io.cells import folded, label
 from metricsdr.io.source import Source
 
@@ -36,7 +36,9 @@ def id_list(
     if any(list(map(label, lists[name])) != list(map(label, lists[first])) for name in rivals):
         raise source.error(
             f"Each of {listing([first, *rivals])} could hold its ids. Name one as the response's "
-            f"id, as in id={first!r} (to analyze, --response-id {first})."
+            f"id, as in ",
+            Option("id", first),
+            f" (to analyze, --response-id {first}).",
         )
     if not _is_named(first, id):
         source.note(f"Its ids were taken from the array {first}.")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.io.cells import labels
 from metricsdr.io.tables import Table, find
 from metricsdr.io.times import column_times
@@ -36,7 +36,7 @@ def wide_numbers(table: Table, key: str) -> pd.DataFrame:
         frame = frame.drop(columns=names)
     if faulty := [name for name in frame if name in parsed and parsed[name][1]]:
         strays = sum((parsed[name][1] for name in faulty), Counter[str]())
-        advice = f" To leave a column out, use exclude={faulty[0]!r}." if len(faulty) < 4 else ""
+        advice = InputError(" To leave a column out, use ", Option("exclude", faulty[0]), ".")
         raise table.numbers.refusal(strays, faulty, advice)
     if frame.empty:
         raise table.source.error(f"It has no column of values beside {key}.")
@@ -49,8 +49,11 @@ def long_numbers(table: Table, id: str, value: str, part: str | None, absent: fl
     if part is None:
         if table.frame[table.name(id)].duplicated().any():
             raise table.source.error(
-                "Subjects have several rows. Name the column that tells them apart, with "
-                "part=COLUMN, or read them as samples, with kind='distribution'."
+                "Subjects have several rows. Name the column that tells them apart, with ",
+                Option("part", "COLUMN"),
+                ", or read them as samples, with ",
+                Option("kind", "distribution"),
+                ".",
             )
         return pd.DataFrame({table.name(value): values}, table.subjects(id))
     keys = pd.DataFrame(
@@ -89,7 +92,9 @@ def edge_list(
     if len(ends) != 2:
         raise table.source.error(
             f"Networks in one table are read as an edge list. Of {listing(names)}, name the two "
-            "columns of nodes with edges=FROM,TO. Matrices go in a folder, a file for each subject."
+            "columns of nodes with ",
+            Option("edges", "FROM,TO"),
+            ". Matrices go in a folder, a file for each subject.",
         )
     weight = weight or weight_column(
         table.others(id, *ends),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.io.cells import folded, number
 from metricsdr.io.source import FilePath, Source, Tokens, as_names, locate
 from metricsdr.io.tables import Table, read_table
@@ -79,7 +79,13 @@ def _converted(table: Table, name: str, is_factor: bool) -> pd.Series:
         or like_numbers > max(_MOST_LEVELS_LIKE_NUMBERS, len(strays) / 2)
         or (mostly_numbers and like_numbers < len(strays))  # 0, 1, 2-5, 6-9, 10+ are levels
     ):
-        advice = f" If the column holds labels, use categorical={name!r}, or else exclude={name!r}."
+        advice = InputError(
+            " If the column holds labels, use ",
+            Option("categorical", name),
+            ", or else ",
+            Option("exclude", name),
+            ".",
+        )
         raise table.numbers.refusal(strays, [name], advice)
     return _factor(_one_spelling(table.numbers.relabelled(column), table.source))
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from metricsdr.core.errors import Option
 from metricsdr.io.tables import Table
 
 _FEWEST_PEOPLE = 10
@@ -33,18 +34,21 @@ def require_independent(table: Table, id: str, X: pd.DataFrame, cleared: Sequenc
         repeated = labels.duplicated(keep=False) & labels.notna()
         others = X[repeated].drop(columns=name, errors="ignore")
         fixed = fixed_within(others, labels[repeated])
-        remedy = f"if the rows are independent, exclude={name!r}"
+        remedy = ["if the rows are independent, ", Option("exclude", name)]
         # A number such as age also fixes other columns, so numbers need more evidence.
         if not _PERSON.search(name) and labels.astype("string").str.match(r"\W*\d").any():
             fixed = [other for other in fixed if _is_trait(others[other], labels[repeated])]
             if fixed and not _could_be_people(labels.dropna()):
                 continue
-            remedy += f" (or numeric={name!r}, for a quantity)"
+            remedy += [" (or ", Option("numeric", name), ", for a quantity)"]
         if fixed:
             raise table.source.error(
                 f"Column {name} has {people} labels in {len(labels)} rows, and {fixed[0]} never "
-                f"changes within one, as with repeated measures. Give groups={name!r}; or, "
-                f"{remedy}."
+                f"changes within one, as with repeated measures. Give ",
+                Option("groups", name),
+                "; or, ",
+                *remedy,
+                ".",
             )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import InputError, listing, require_choice
+from metricsdr.core.errors import InputError, Option, listing, require_choice
 from metricsdr.io import layouts
 from metricsdr.io.arrays import ARRAYS, read_array
 from metricsdr.io.cells import means_missing, number
@@ -99,7 +99,9 @@ def read_response(
     given |= set() if directed is None else {"directed"}
     given |= {"from_start"} if from_start else set()
     if idle := sorted(given - meaningful):
-        raise InputError(f"{idle[0]}= has no meaning with kind={kind!r}. Leave it out.")
+        raise InputError(
+            Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
+        )
     options: dict[str, Any] = {"metric": _metric(container, metric)}
     if kind in ("distribution", "curve"):
         options["drop_missing"] = drop_missing or means_missing(source)
@@ -147,7 +149,7 @@ def _read(
             "Give covariances as a folder of matrices, or a .npy, .npz or .mat file."
         )
     elif (id := layout.transposed or id) is None:
-        raise source.error("Name the table's column of ids, with id=COLUMN.")
+        raise source.error("Name the table's column of ids, with ", Option("id", "COLUMN"), ".")
     else:
         usual_ends = [end for pair in layouts.EDGE_ENDS for end in pair] if stacked else []
         table = read_table(source, id, layout.edges or usual_ends + as_names(layout.part))
@@ -158,7 +160,11 @@ def _read(
 
 def _folder_table(source: Source, layout: _Layout, subjects: Sequence[str] | None) -> Table:
     if layout.value is None and not layout.edges:
-        raise source.error("Name the column that each file holds its values in, with value=COLUMN.")
+        raise source.error(
+            "Name the column that each file holds its values in, with ",
+            Option("value", "COLUMN"),
+            ".",
+        )
     numeric = [name for name in (layout.value, layout.weight) if name]
     text = [name for name in (*layout.edges, layout.time, layout.part, layout.bins) if name]
     return folder_table(source, subjects, "id", numeric, text)
@@ -173,7 +179,17 @@ def _from_table(
     if value is None:
         return _from_wide(table, container, id, layout, options)
     if layout.transposed or (layout.bins and layout.weight):
-        raise InputError("Use value= without transposed=, and with one of bins= and weight=.")
+        raise InputError(
+            "Use ",
+            Option("value"),
+            " without ",
+            Option("transposed"),
+            ", and with one of ",
+            Option("bins"),
+            " and ",
+            Option("weight"),
+            ".",
+        )
     if layout.bins:
         return long_histograms(table, id, layout.bins, value, options["metric"])
     if container is Distributions:
@@ -185,7 +201,9 @@ def _from_table(
             frame = without_summaries(frame, table.source, container is Vectors)
         return container(frame, **options)
     if layout.time is None:
-        raise table.source.error("Curves in a long table need their times. Add time=COLUMN.")
+        raise table.source.error(
+            "Curves in a long table need their times. Add ", Option("time", "COLUMN"), "."
+        )
     return layouts.long_curves(table, id, value, layout.time, **options)
 
 
@@ -195,7 +213,9 @@ def _from_wide(
     source = table.source
     if layout.time or layout.part or layout.weight or layout.bins not in (None, "header"):
         raise source.error(
-            "These options describe a long table. Name its column of values too, with value=COLUMN."
+            "These options describe a long table. Name its column of values too, with ",
+            Option("value", "COLUMN"),
+            ".",
         )
     frame = layouts.wide_numbers(table, id)
     frame = without_summaries(frame.T if layout.transposed else frame, source, container is Vectors)

@@ -140,7 +140,7 @@ def read_sheet(source: Source) -> Sheet:
 
 
 def _text(source: Source) -> Sheet:
-    with source.opened_as("text", "Save it as CSV in UTF-8, or use encoding=NAME"):
+    with source.opened_as("text", "Save it as CSV in UTF-8, or name its encoding"):
         stored = source.path.read_bytes()
         data = gzip.decompress(stored) if source.suffix == ".gz" else stored
         found = chardet.detect(data, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)

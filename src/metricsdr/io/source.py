@@ -49,8 +49,8 @@ class Source:
     def note(self, sentence: str) -> None:
         self.notes.append(f"{self}: {sentence}")
 
-    def error(self, message: str) -> InputError:
-        return InputError(f"{self}: {message}")
+    def error(self, *parts: object) -> InputError:
+        return InputError(f"{self}: ", *parts)
 
     def require_excluded_found(self) -> None:
         """A misspelt name would leave its column in the analysis."""

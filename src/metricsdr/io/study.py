@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from metricsdr.core.errors import InputError, listing
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.io.cells import folded
 from metricsdr.io.confounders import with_codes_as_factors
 from metricsdr.io.predictors import predictors_of
@@ -57,7 +57,11 @@ def read_study(
     theirs = [IfPresent(name) if name in ours else name for name in exclude]
     if locate(response) == locate(predictors):
         if "value" not in options:
-            raise source.error("It holds the response too, so name that column with value=COLUMN.")
+            raise source.error(
+                "It holds the response too, so name that column with ",
+                Option("value", "COLUMN"),
+                ".",
+            )
         ours.append(options["value"])
     table = replace(table, source=replace(source, exclude=[*ours, *grouping]))
     columns = None if columns is None else [*columns, *confounders]
@@ -78,7 +82,11 @@ def read_study(
     kept = ~ids.isin(list(left_out))
     if not kept.any():
         reasons = listing(dict.fromkeys(left_out.values()), 3)
-        raise InputError(f"No subject is left ({reasons}). Choose predictors with columns=A,B.")
+        raise InputError(
+            f"No subject is left ({reasons}). Choose predictors with ",
+            Option("columns", "A,B"),
+            ".",
+        )
     Y, ids = Y if kept.all() else Y[kept], ids[kept]
     people = None if people is None else people.loc[ids]
     coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
@@ -102,12 +110,16 @@ def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str
         if len(ids)
     ]
     if twins:
-        remedy = "Spell them alike: {!r} and {!r} look like one subject.".format(*twins[0])
+        remedy = InputError(
+            "Spell them alike: {!r} and {!r} look like one subject.".format(*twins[0])
+        )
     elif any_match:
-        remedy = "Correct them, or leave those subjects out with drop_unmatched=True."
+        remedy = InputError(
+            "Correct them, or leave those subjects out with ", Option("drop_unmatched", True), "."
+        )
     else:
-        remedy = "Check that id= names the same ids in both files."
-    raise InputError(f"The ids do not match. {'; '.join(faults)}. {remedy}")
+        remedy = InputError("Check that ", Option("id"), " names the same ids in both files.")
+    raise InputError(f"The ids do not match. {'; '.join(faults)}. ", remedy)
 
 
 def _loosely(id: str) -> str:

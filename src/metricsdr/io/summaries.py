@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import Option
 from metricsdr.io.source import Source
 from metricsdr.io.tables import is_summary
 
@@ -26,8 +27,9 @@ def without_summaries(frame: pd.DataFrame, source: Source, mixed: bool) -> pd.Da
     if not mixed and (unclear := list(filter(is_summary, frame.columns))):
         raise source.error(
             f"{unclear[0]!r} is named like a summary, but is not the sum or mean of the other "
-            f"values. Delete it, or use exclude={unclear[0]!r} if it is a column; if it is a "
-            "measurement like the others, rename it."
+            f"values. Delete it, or use ",
+            Option("exclude", unclear[0]),
+            " if it is a column; if it is a measurement like the others, rename it.",
         )
     return frame
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import import_extra, listing
+from metricsdr.core.errors import Option, import_extra, listing
 from metricsdr.io.cells import Numbers, folded, label, labels
 from metricsdr.io.sheets import Sheet, read_sheet
 from metricsdr.io.source import Source
@@ -48,8 +48,11 @@ class Table:
             raise self.source.error(
                 f"Ids are repeated: {listing(ids[repeats].unique())} ({first} is on lines "
                 f"{listing(ids.index[ids == first], 3)}). Give each row its own id. A response "
-                "with a row for each measurement needs value=COLUMN; repeated visits need an id "
-                "each, and the person in groups=COLUMN."
+                "with a row for each measurement needs ",
+                Option("value", "COLUMN"),
+                "; repeated visits need an id each, and the person in ",
+                Option("groups", "COLUMN"),
+                ".",
             )
         return pd.Index(ids.astype(str), name=id)
 

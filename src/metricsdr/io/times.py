@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import Option, listing
 from metricsdr.io.cells import decimal_mark, labels, number, unhyphened
 from metricsdr.io.clock import CLOCK, column_hours, header_hours
 from metricsdr.io.source import Source
@@ -109,8 +109,11 @@ def _year_last(names: list[str], source: Source) -> Times:
     unclear = [name for name, p in zip(names, parts, strict=True) if int(p[0]) != int(p[1])]
     if len(possible) == 2 and unclear and source.date_order is None:
         raise source.error(
-            f"Dates such as {unclear[0]} may have the day or the month first. Say which, with "
-            "date_order='dmy' or date_order='mdy'."
+            f"Dates such as {unclear[0]} may have the day or the month first. Say which, with ",
+            Option("date_order", "dmy"),
+            " or ",
+            Option("date_order", "mdy"),
+            ".",
         )
     month, day = orders[possible[0] if len(possible) == 1 else source.date_order or "dmy"]
     iso = [f"{_year(p[2])}-{p[month]:0>2}-{p[day]:0>2}{p[3]}" for p in parts]
@@ -159,5 +162,7 @@ def _refuse_strays(names: list[str], source: Source) -> None:
         raise source.error(
             f"Most times are written like {names[int(shapes.eq(usual).argmax())]!r}, but not "
             f"{listing(map(repr, strays), 4)}. Write them alike, or leave out a column that is no "
-            f"time with exclude={strays[0]!r}."
+            f"time with ",
+            Option("exclude", strays[0]),
+            ".",
         )
