@@ -1,4 +1,4 @@
-"""MetricSDR beside sa-SIR on four public data sets: stability, and prediction of the response.
+"""MetricSDR beside sa-SIR on public data sets: stability, and prediction of the response.
 
 Run: python -m benchmarks.real_data [subsamples]
 """
@@ -6,6 +6,7 @@ Run: python -m benchmarks.real_data [subsamples]
 import os
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +45,49 @@ def mortality():
     return countries.drop(columns="un_code").reset_index(drop=True), Y
 
 
+def stroke():
+    patients = pd.read_csv(DATA / "stroke_densities" / "patients.csv", index_col="patient")
+    heights = pd.read_csv(DATA / "stroke_densities" / "densities.csv", index_col="patient")
+    grid, heights = heights.columns.astype(float), heights.to_numpy()
+    return patients, ms.Distributions.from_histograms(heights[:, 1:] + heights[:, :-1], grid)
+
+
+def spanish(response):
+    stations = pd.read_csv(DATA / "spanish_weather" / "stations.csv", index_col="station")
+    curves = pd.read_csv(DATA / "spanish_weather" / f"{response}.csv", index_col="station")
+    return stations, ms.Curves(curves.to_numpy())
+
+
+def throat():
+    subjects = pd.read_csv(DATA / "throat_microbiome" / "subjects.csv", index_col="sample")
+    counts = pd.read_csv(DATA / "throat_microbiome" / "otu_counts.csv", index_col="sample")
+    return pd.get_dummies(subjects, drop_first=True), ms.Compositions(counts.to_numpy())
+
+
+def dunes():
+    sites = pd.read_csv(DATA / "dune_meadows" / "sites.csv", index_col=0)
+    cover = pd.read_csv(DATA / "dune_meadows" / "species.csv", index_col=0)
+    X = sites[["A1", "Moisture", "Manure"]].assign(hay=sites["Use"] == "Hayfield")
+    return X, ms.Compositions(cover.to_numpy(), metric="bray-curtis")
+
+
+def mice():
+    subjects = pd.read_csv(DATA / "mouse_connectomes" / "subjects.csv", index_col=0)
+    adjacency = np.load(DATA / "mouse_connectomes" / "connectomes.npz")["adjacency"]
+    return pd.get_dummies(subjects, drop_first=True), ms.Networks(adjacency)
+
+
 DATA_SETS = {
     "Texas": texas,
     "bike sharing": bike_sharing,
     "mortality": mortality,
     "flights": ms.datasets.flights,
+    "stroke": stroke,
+    "Spanish temperature": partial(spanish, "temperature"),
+    "Spanish precipitation": partial(spanish, "log_precipitation"),
+    "throat microbiome": throat,
+    "dune meadows": dunes,
+    "mouse connectomes": mice,
 }
 
 NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2028

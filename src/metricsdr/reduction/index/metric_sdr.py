@@ -94,10 +94,10 @@ class MetricSDR(Reducer):
 class HeldMetricSDR(MetricSDR):
     """MetricSDR for resamples: no search and no test, only the final fit from `span`."""
 
-    def __init__(self, n_components: int | str, span: Floats, shrinkage: float) -> None:
+    def __init__(self, n_components: int | str, span: Floats, linear_weight: float) -> None:
         self.n_components = n_components
         self.span = span
-        self.shrinkage = shrinkage
+        self.linear_weight = linear_weight
 
     def _data(self, problem: Problem) -> IndexData:
         """Without the lean towards small loadings, a bias that resamples cannot show."""
@@ -109,7 +109,7 @@ class HeldMetricSDR(MetricSDR):
         start = orthonormal(np.linalg.lstsq(problem.whitened.root, self.span)[0])
         # Weights taken at the full fit would hold the refit near it, and narrow the intervals.
         freed = IndexModel(data, start).refined(1, tolerance=0).B
-        return final_fit(data, freed), self.shrinkage
+        return final_fit(data, freed), self.linear_weight
 
 
 def _approximations(n: int, d: int | None) -> list[str]:
