@@ -5,10 +5,10 @@ from metricsdr.spaces.compositions import Aitchison, BrayCurtis, Hellinger
 from metricsdr.spaces.covariance_metrics import AffineInvariant, Bures, Frobenius, LogEuclidean
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.directions import Geodesic
-from metricsdr.spaces.distributions import Wasserstein
 from metricsdr.spaces.network_metrics import Centrality, Diffusion, Laplacian
 from metricsdr.spaces.point_clouds import SlicedWasserstein
 from metricsdr.spaces.vectors import Euclidean, Mahalanobis, Manhattan
+from metricsdr.spaces.wasserstein import Wasserstein
 
 __all__ = [
     "L2",

@@ -8,17 +8,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.errors import InputError
+from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.citations import Citation
+from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.stored import Stored
+from metricsdr.spaces.layout import boxed, each_subject
+from metricsdr.spaces.parts import Parts
 
 _MOST_STORED = 6000
 
 
 class Metric(ABC):
     """A metric does its per-object work once, and hands back a geometry."""
+
+    citations: tuple[Citation, ...] = ()
+    slow = False  # whether it is too costly to try unless the user names it
 
     @property
     @abstractmethod
@@ -27,19 +33,30 @@ class Metric(ABC):
     @abstractmethod
     def geometry(self, response: Any) -> Geometry: ...
 
+    @property
+    def phrase(self) -> str:
+        """How a sentence names the metric."""
+        return f"the {self.name} distance"
+
     def fixed_on(self, response: Any) -> "Metric":
-        """This metric with whatever it estimates from the data held, for subsets and means."""
+        """This metric with whatever it estimates from the data fixed, for subsets and means."""
         return self
 
 
 class Response:
     """n objects, their ids and the metric between them.
 
-    A subclass lists its `metrics`, default first. Its constructor calls `_identify`, checks and
-    converts the data, and calls `_hold`.
+    A new kind lists its `metrics`, default first, and its constructor checks the objects and hands
+    them to this one. Everything else has a default that needs only distances.
     """
 
-    metrics: ClassVar[tuple[Metric, ...]]
+    metrics: ClassVar[tuple[Metric, ...]] = ()
+    noun = "responses"
+    picture = "distances"  # the name of a function in metricsdr.plots
+    summary_definitions: ClassVar[dict[str, str]] = {}
+    part_nouns: ClassVar[tuple[str, ...]] = ()  # what `parts` offers, default first
+    most_summarised = 10**9  # subjects whose summaries take no more than a few seconds
+    name, unit, axis = "Value", "", ""  # see `labelled`
     ids: pd.Index | None
     positions: Rows  # each subject's row in the response that was first built
     numbered = False  # whether those rows were the default index of a pandas object
@@ -47,9 +64,14 @@ class Response:
     geometry: Geometry
     notes: tuple[str, ...] = ()  # readings of the data that a report should state
 
+    def __init__(self, data: Any, *, metric: Any = None, ids: Any = None) -> None:
+        self._identify(data, ids)
+        objects = data if isinstance(data, np.ndarray) else boxed(each_subject(data))
+        self._store(objects, self.metrics[0] if metric is None else metric)
+
     @classmethod
     def _blank(cls, data: Any, ids: Any) -> Self:
-        """The start of an alternative constructor, which goes on to call `_hold`."""
+        """The start of an alternative constructor, which goes on to call `_store`."""
         response = cls.__new__(cls)
         response._identify(data, ids)
         return response
@@ -65,7 +87,7 @@ class Response:
         self.positions = np.arange(len(data))
         self.numbered = ids is None and isinstance(data, pd.DataFrame | pd.Series)
 
-    def _hold(self, objects: Any, metric: Any) -> None:
+    def _store(self, objects: Any, metric: Any) -> None:
         self._objects = objects
         self._rows: Rows | None = None
         self._measure(metric)
@@ -88,7 +110,7 @@ class Response:
         """The objects, a subject to each index of the first axis. Do not write to them."""
         return self._objects if self._rows is None else self._objects[self._rows]
 
-    def _held_rows(self) -> Rows:
+    def _stored_rows(self) -> Rows:
         return np.arange(len(self)) if self._rows is None else self._rows
 
     @property
@@ -112,6 +134,72 @@ class Response:
         other._measure(metric)
         return other
 
+    def with_ids(self, ids: Any) -> Self:
+        """The same objects under other ids, or none. As in a resample, they may repeat."""
+        other = copy(self)
+        other.ids = None if ids is None else pd.Index(ids).to_flat_index()
+        if other.ids is not None and len(other.ids) != len(self):
+            raise InputError(f"There are {len(ids)} ids for {len(self)} subjects; give one each.")
+        return other
+
+    def identified_like(self, subjects: "Response") -> Self:
+        """These objects as those of another response's subjects, with its ids and positions."""
+        other = self.with_ids(subjects.ids)
+        other.positions, other.numbered = subjects.positions, subjects.numbered
+        return other
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        """The same response, with these notes in place of its own."""
+        other = copy(self)
+        other.notes = tuple(notes)
+        return other
+
+    def labelled(
+        self,
+        *,
+        name: str | None = None,
+        unit: str | None = None,
+        axis: str | None = None,
+        nodes: Any = None,
+    ) -> Self:
+        """A copy with your own names, which its parts and pictures use."""
+        other = copy(self)
+        other.name, other.unit, other.axis = name or self.name, unit or self.unit, axis or self.axis
+        if nodes is not None:
+            other._name_nodes(nodes)
+        return other
+
+    def _name_nodes(self, nodes: Any) -> None:
+        raise InputError(f"These {self.noun} have no nodes. Leave out ", Option("nodes"), ".")
+
+    @property
+    def value_label(self) -> str:
+        """The name of what was measured, with its unit."""
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def summaries(self) -> pd.DataFrame:
+        """A few readable numbers for each subject."""
+        return pd.DataFrame(self._summaries(), index=self.ids)
+
+    def _summaries(self) -> dict[str, Any]:
+        landmarks = evenly(np.arange(len(self)), 500)
+        products = -0.5 * self.geometry.block(slice(None), landmarks) ** 2
+        products -= products[landmarks].mean(axis=0)
+        products -= products.mean(axis=1, keepdims=True)
+        values, vectors = np.linalg.eigh(products[landmarks])
+        axes = [k for k in (-1, -2) if values[k] > 1e-9 * values[-1]]
+        scores = products @ vectors[:, axes] / values[axes] ** 0.5
+        return {f"Principal coordinate {k}": axis for k, axis in enumerate(scores.T, 1)}
+
+    def parts(self, noun: str | None = None) -> Parts | None:
+        """The numbers that make up each object, or None if it has only distances."""
+        if noun is not None:
+            require_choice("parts", noun, self.part_nouns)
+        return self._parts(noun or self.part_nouns[0]) if self.part_nouns else None
+
+    def _parts(self, noun: str) -> Parts:
+        raise NotImplementedError
+
     def stored(self, n_jobs: int | None = None) -> Self:
         """The same response, ready for many fits: its distances are kept if they are few."""
         if len(self) > _MOST_STORED or isinstance(self.geometry, Stored):
@@ -124,6 +212,11 @@ class Response:
     def mean_metric(self) -> Metric:
         """The metric in which `means` are taken."""
         return self.metric
+
+    @property
+    def has_means(self) -> bool:
+        """Whether `means` gives new objects, and not the best of the subjects."""
+        return type(self).means is not Response.means
 
     def means(self, weights: Floats) -> Self:
         """argmin_ω Σ_i w_i d²(Y_i, ω) for each row of weights, which sums to 1 and may go negative.
@@ -140,7 +233,7 @@ class Response:
         other = copy(self)
         other.ids, other.positions = None, np.arange(len(objects) if n is None else n)
         other.numbered = False
-        other._hold(objects, self.mean_metric)
+        other._store(objects, self.mean_metric)
         return other
 
     def joined(self, others: Sequence[Self]) -> Self:
@@ -166,7 +259,7 @@ class Response:
         subset = copy(self)
         subset.ids = None if self.ids is None else self.ids[rows]
         subset.positions = self.positions[rows]
-        subset._rows = self._held_rows()[rows]
+        subset._rows = self._stored_rows()[rows]
         subset.geometry = self.geometry.take(rows)
         return subset
 

@@ -5,14 +5,16 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
+import pandas as pd
+from scipy.special import entr, softmax
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
-from metricsdr.spaces.vectors import Rowwise
+from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.vectors import MOST_SUMMARIES, Rowwise
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Hellinger(Metric):
 
 @dataclass(frozen=True)
 class BrayCurtis(Metric):
-    """Σ|p − p′| / 2: Bray-Curtis on shares, so that a sample's depth does not count."""
+    """Σ|p − p′| / 2: Bray-Curtis on shares."""
 
     name = "bray-curtis"
 
@@ -55,17 +57,24 @@ class Aitchison(Metric):
                 "logarithms. Add a pseudocount, as Aitchison(pseudocount=0.5) does, or use "
                 "metric='hellinger'."
             )
-        logs = np.log(parts)
-        return logs - logs.mean(axis=1, keepdims=True)
+        return _centred_logs(parts)
 
     def geometry(self, response: "Compositions") -> Geometry:
         return L2Features(self.log_ratios(response))
+
+
+def _centred_logs(parts: Floats) -> Floats:
+    logs = np.log(parts)
+    return logs - logs.mean(axis=1, keepdims=True)
 
 
 class Compositions(Rowwise):
     """Counts or shares of q parts for each subject: shape (n, q). Only the shares matter."""
 
     metrics = (Hellinger(), BrayCurtis(), Aitchison())
+    noun = "compositions"
+    name = "Share"
+    part_nouns = ("taxon", "share")
     _absent = 0.0
 
     def __init__(self, data: Any, *, metric: str | Metric = "hellinger", ids: Any = None) -> None:
@@ -81,12 +90,38 @@ class Compositions(Rowwise):
             raise InputError(
                 f"The composition of {name} is all zero, so it has no shares. Drop it."
             )
-        self._hold(parts, metric)
+        self._store(parts, metric)
 
     @property
     def shares(self) -> Floats:
         parts = self.values
         return parts / parts.sum(axis=1, keepdims=True)
+
+    def _parts(self, noun: str) -> Parts:
+        labels = pd.Index(self.column_names, name="taxon")
+        if noun == "share":
+            return Parts(self.shares, labels, "taxon", self.value_label)
+        ratios, unseen = self._log_ratios(), ~self.values.any(axis=0)
+        # A taxon that nobody has would only mirror the others' geometric mean.
+        ratios[:, unseen] = ratios[:, unseen].mean(axis=0)
+        return Parts(ratios, labels, "taxon", "Centred log ratio")
+
+    def _log_ratios(self) -> Floats:
+        """With zeros, half a count or half the smallest share is added, unless the metric says."""
+        if isinstance(self.metric, Aitchison):
+            return self.metric.log_ratios(self)
+        parts = self.values
+        if parts.all():
+            return _centred_logs(parts)
+        if (parts % 1).any():
+            parts = self.shares
+        return _centred_logs(parts + parts[parts > 0].min() / 2)
+
+    def _summaries(self) -> dict[str, Floats]:
+        shares = self.shares
+        largest = np.argsort(-shares.mean(axis=0), kind="stable")[: MOST_SUMMARIES - 1]
+        parts = {f"Share of {self.column_names[j]}": shares[:, j] for j in largest}
+        return {"Shannon diversity": entr(shares).sum(axis=1), **parts}
 
     @property
     def mean_metric(self) -> Metric:

@@ -112,6 +112,7 @@ class AffineInvariant(CovarianceMetric):
     """‖log(A^(−1/2) B A^(−1/2))‖_F."""
 
     name = "affine-invariant"
+    slow = True
 
     def geometry(self, response: Any) -> Geometry:
         _require_full_rank(response, np.linalg.eigvalsh(response.values), self.name)
@@ -119,7 +120,7 @@ class AffineInvariant(CovarianceMetric):
         return _pairwise(_affine_invariant, np.linalg.inv(factors), factors)
 
     def means(self, matrices: Floats, weights: Floats) -> Floats:
-        def survey(w: Floats, mean: Floats) -> tuple[float, Callable[[float], Floats]]:
+        def objective(w: Floats, mean: Floats) -> tuple[float, Callable[[float], Floats]]:
             factor = np.linalg.cholesky(_definite(mean))
             inverse = np.linalg.inv(factor)
             logs = apply(lambda v: np.log(np.abs(v)), inverse @ matrices @ inverse.T)
@@ -129,7 +130,7 @@ class AffineInvariant(CovarianceMetric):
 
         starts = LogEuclidean().means(matrices, weights)
         return np.array(
-            [descend(partial(survey, w), s) for w, s in zip(weights, starts, strict=True)]
+            [descend(partial(objective, w), s) for w, s in zip(weights, starts, strict=True)]
         )
 
 
@@ -142,6 +143,7 @@ class Bures(CovarianceMetric):
     """√(tr A + tr B − 2 tr (A^(1/2) B A^(1/2))^(1/2)): W2 between centred Gaussians."""
 
     name = "bures"
+    slow = True
 
     def geometry(self, response: Any) -> Geometry:
         roots = _root(response.values)
@@ -150,14 +152,14 @@ class Bures(CovarianceMetric):
     def means(self, matrices: Floats, weights: Floats) -> Floats:
         roots = _root(matrices)
 
-        def survey(w: Floats, factor: Floats) -> tuple[float, Callable[[float], Floats]]:
+        def objective(w: Floats, factor: Floats) -> tuple[float, Callable[[float], Floats]]:
             gaps = _rotated_onto(roots, factor) - factor
             pull = np.tensordot(w, gaps, axes=1)
             return float(w @ (gaps**2).sum(axis=(1, 2))), lambda step: factor + step * pull
 
         starts = np.tensordot(weights, roots, axes=1)
         factors = np.array(
-            [descend(partial(survey, w), s) for w, s in zip(weights, starts, strict=True)]
+            [descend(partial(objective, w), s) for w, s in zip(weights, starts, strict=True)]
         )
         return _definite(factors @ factors.mT)
 

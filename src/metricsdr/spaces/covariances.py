@@ -7,7 +7,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, require_finite
 from metricsdr.core.errors import InputError
-from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.base import Metric
 from metricsdr.spaces.covariance_metrics import (
     AffineInvariant,
     Bures,
@@ -15,25 +15,30 @@ from metricsdr.spaces.covariance_metrics import (
     Frobenius,
     LogEuclidean,
 )
-from metricsdr.spaces.layout import first_asymmetry, matrix_stack, reordered
+from metricsdr.spaces.layout import first_asymmetry, matrix_stack
+from metricsdr.spaces.matrices import Matrices
+from metricsdr.spaces.parts import Parts
 
 # Of a matrix's size: what single precision can leave.
 _ROUNDING = 1e-6
 
 
-class Covariances(Response):
+class Covariances(Matrices):
     """Symmetric positive (semi)definite matrices: an (n, k, k) array or labelled data frames."""
 
     metrics = (LogEuclidean(), AffineInvariant(), Bures(), Frobenius())
     metric: CovarianceMetric
-    variables: list[str]
+    noun = "covariance matrices"
+    name = "Covariance"
+    picture = "matrices"
+    part_nouns = ("entry",)
 
     def __init__(
         self, data: Any, *, metric: str | Metric = "log-euclidean", ids: Any = None
     ) -> None:
         self._identify(data, ids)
         matrices, labels = matrix_stack(data, self.subject)
-        self.variables = labels or [str(k) for k in range(matrices.shape[1])]
+        self.nodes = labels or [str(k) for k in range(matrices.shape[1])]
         require_finite(matrices, self._entry)
         if unequal := first_asymmetry(matrices, _ROUNDING):
             i, a, b = unequal
@@ -44,7 +49,7 @@ class Covariances(Response):
             )
         matrices = (matrices + matrices.mT) / 2
         self._require_semidefinite(matrices)
-        self._hold(matrices, metric)
+        self._store(matrices, metric)
 
     def _require_semidefinite(self, matrices: Floats) -> None:
         with suppress(np.linalg.LinAlgError):
@@ -59,11 +64,28 @@ class Covariances(Response):
             )
 
     def _entry(self, row: int, a: int, b: int) -> str:
-        return f"Entry ({self.variables[a]}, {self.variables[b]}) of {self.subject(row)}"
+        return f"Entry ({self.nodes[a]}, {self.nodes[b]}) of {self.subject(row)}"
 
     def means(self, weights: Floats) -> Self:
         means = self.metric.means(self.values, weights)
         return self._like((means + means.mT) / 2)
 
-    def _in_our_layout(self, other: Self) -> Floats:
-        return reordered(other.values, other.variables, self.variables)
+    @property
+    def variables(self) -> list[str]:
+        """The names of the rows and columns."""
+        return self.nodes
+
+    def _parts(self, noun: str) -> Parts:
+        return self._entries(np.tri(len(self.nodes), dtype=bool).T, noun, "×")
+
+    def _summaries(self) -> dict[str, Floats]:
+        matrices, k, tiny = self.values, len(self.nodes), np.finfo(float).tiny
+        variances = np.einsum("nii->ni", matrices)
+        inverse = np.where(variances > 0, np.maximum(variances, tiny) ** -0.5, 0)
+        total = np.einsum("ni,nij,nj->n", inverse, matrices, inverse) - (variances > 0).sum(axis=1)
+        largest = np.linalg.eigvalsh(matrices)[:, -1]
+        return {
+            "Total variance": variances.sum(axis=1),
+            "Mean correlation": total / max(k * (k - 1), 1),
+            "Share of the first component": largest / np.maximum(variances.sum(axis=1), tiny),
+        }

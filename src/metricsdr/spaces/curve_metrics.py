@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.citations import Citation
 from metricsdr.core.compiled import kernel
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L2Features
@@ -34,6 +35,13 @@ class Fourier(Metric):
     """
 
     modulus: bool = False
+    citations = (
+        Citation(
+            "Agrawal et al. 1993",
+            "Agrawal, R., Faloutsos, C. & Swami, A. (1993). Efficient similarity search in "
+            "sequence databases. Foundations of Data Organization and Algorithms, 69–84.",
+        ),
+    )
 
     @property
     def name(self) -> str:
@@ -55,6 +63,7 @@ class Frechet(Metric):
     """
 
     name = "frechet"
+    slow = True
 
     def geometry(self, response: Any) -> Geometry:
         observed = [values for _, values in response.observations()]

@@ -15,6 +15,7 @@ from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
+from metricsdr.spaces.parts import Parts
 
 Observed = tuple[Floats, Floats]
 
@@ -38,6 +39,9 @@ class Curves(Response):
     """
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
+    noun = picture = "curves"
+    axis = "Time"
+    part_nouns = ("time",)
     times: Floats
     dated = False  # whether the times were dates, now days since 1970
     _observed: list[Observed] | None = None  # kept where the grids differ
@@ -71,7 +75,7 @@ class Curves(Response):
         shared = grids[0] is grids[-1] and not from_start
         if isinstance(rows, np.ndarray) and shared and all_finite(rows):
             self.times = self._sorted(0, grids[0], rows[0], drop_missing)[0]
-            self._hold(rows[:, np.argsort(grids[0])], metric)
+            self._store(rows[:, np.argsort(grids[0])], metric)
             return
         observed = [self._sorted(i, grids[i], rows[i], drop_missing) for i in range(len(self))]
         if dropped := sum(map(len, rows)) - sum(len(grid) for grid, _ in observed):
@@ -79,7 +83,7 @@ class Curves(Response):
         if from_start:
             observed = [(_elapsed(grid, self.dated), values) for grid, values in observed]
             self.dated = False
-        self._hold(self._on_one_grid(observed), metric)
+        self._store(self._on_one_grid(observed), metric)
 
     @classmethod
     def from_long(
@@ -192,7 +196,7 @@ class Curves(Response):
         """Each subject's own times and values."""
         if self._observed is None:
             return [(self.times, values) for values in self.values]
-        return [self._observed[row] for row in self._held_rows()]
+        return [self._observed[row] for row in self._stored_rows()]
 
     def sequences(self) -> Floats:
         """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
@@ -202,6 +206,22 @@ class Curves(Response):
             self.times[0], self.times[-1], max(len(grid) for grid, _ in self._observed)
         )
         return np.array([np.interp(even, *curve) for curve in self.observations()])
+
+    def _parts(self, noun: str) -> Parts:
+        times = pd.to_datetime(self.times, unit="D").round("ms") if self.dated else self.times
+        labels = pd.Index(times, name=noun)
+        return Parts(self.values, labels, noun, self.value_label, self.times, self.axis)
+
+    def _summaries(self) -> dict[str, Floats]:
+        times, values, span = self.times, self.values, np.ptp(self.times)
+        mean = np.trapezoid(values, times) / span
+        variance = np.trapezoid((values - mean[:, None]) ** 2, times) / span
+        return {
+            "Mean level": mean,
+            "Peak": values.max(axis=1),
+            "Time from start to peak": times[values.argmax(axis=1)] - times[0],
+            "Standard deviation": np.sqrt(variance),
+        }
 
     @property
     def mean_metric(self) -> Metric:

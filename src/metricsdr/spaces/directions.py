@@ -38,6 +38,7 @@ class Directions(Rowwise):
     """A unit vector for each subject: shape (n, q)."""
 
     metrics = (Geodesic(),)
+    noun = "unit vectors"
 
     def __init__(self, data: Any, *, metric: str | Metric = "geodesic", ids: Any = None) -> None:
         vectors = self._table(data, ids)
@@ -48,7 +49,7 @@ class Directions(Rowwise):
                 f"The vector of {self.subject(i)} has length {lengths[i]:g}, not 1. Divide each "
                 "row by its length, or give an angle as its cosine and sine."
             )
-        self._hold(vectors / lengths[:, None], metric)
+        self._store(vectors / lengths[:, None], metric)
 
     def means(self, weights: Floats) -> Self:
         vectors = self.values
@@ -59,11 +60,11 @@ def _mean(vectors: Floats, weights: Floats) -> Floats:
     start = weights @ vectors
     length = np.linalg.norm(start)
     return descend(
-        partial(_survey, vectors, weights), start / length if length > 1e-12 else vectors[0]
+        partial(_objective, vectors, weights), start / length if length > 1e-12 else vectors[0]
     )
 
 
-def _survey(
+def _objective(
     vectors: Floats, weights: Floats, at: Floats
 ) -> tuple[float, Callable[[float], Floats]]:
     cosines = vectors @ at

@@ -19,13 +19,15 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Given(Metric):
+class Precomputed(Metric):
     """The distances as the user gave them."""
 
     name = "given"
+    phrase = "the distances supplied"
 
     def geometry(self, response: "DistanceMatrix") -> Geometry:
-        return Stored(response._objects, response._rows)
+        whole, rows = response._objects, response._rows
+        return whole if rows is None else whole.take(rows)
 
 
 class DistanceMatrix(Response):
@@ -34,7 +36,7 @@ class DistanceMatrix(Response):
     A memory-mapped array is used in place. The triangle inequality is not required.
     """
 
-    metrics = (Given(),)
+    metrics = (Precomputed(),)
 
     def __init__(self, data: Any, *, metric: str | Metric = "given", ids: Any = None) -> None:
         if isinstance(data, pd.DataFrame):
@@ -46,22 +48,28 @@ class DistanceMatrix(Response):
             raise InputError(f"The distance matrix has shape {D.shape}; it must be square.")
         self._identify(D, ids)
         self._check(D)
-        if not mapped:
-            D = _symmetrised(D)
-        self._hold(D, metric)
+        self._store(Stored(D if mapped else _symmetrised(D)), metric)
+
+    @classmethod
+    def from_geometry(cls, geometry: Geometry, ids: Any = None) -> Self:
+        """A response that has only distances, such as those between residuals."""
+        self = cls._blank(range(geometry.n), None)
+        self._store(geometry, "given")
+        return self.with_ids(ids)
 
     @property
     def values(self) -> Any:
         return self.distances()
 
     def _concatenated(self, parts: list[Self]) -> Self:
-        D = self._objects
-        if not all(other._objects is D or np.array_equal(other._objects, D) for other in parts):
+        whole = self._objects
+        others = [part._objects for part in parts if part._objects is not whole]
+        if not all(np.array_equal(other.matrix(), whole.matrix()) for other in others):
             raise InputError(
                 "The distances between the subjects of two separate matrices are unknown. Build "
                 "one DistanceMatrix of all subjects, and take subsets of it with Y[rows]."
             )
-        return self._like(D)[np.concatenate([part._held_rows() for part in parts])]
+        return self._like(whole, whole.n)[np.concatenate([part._stored_rows() for part in parts])]
 
     def _check(self, D: np.ndarray) -> None:
         def pair(i: int, j: int) -> str:

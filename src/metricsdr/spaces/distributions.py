@@ -1,9 +1,6 @@
 """Distributions on the real line, under the Wasserstein metrics."""
 
-import re
-from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,37 +8,16 @@ from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError
-from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.quantiles import Pieces
 from metricsdr.spaces import quantile_functions as functions
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows
+from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.quantile_functions import Grid
+from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
-
-@dataclass(frozen=True)
-class Wasserstein(Metric):
-    """W_k = (inf E‖y − y′‖ᵏ)^(1/k); on the line, (∫₀¹ |F⁻¹ − G⁻¹|ᵏ)^(1/k)."""
-
-    order: float = 1
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.order, Real) or not 1 <= self.order < np.inf:
-            raise InputError(f"The order is {self.order!r}; give a finite number of at least 1.")
-
-    @property
-    def name(self) -> str:
-        return f"w{self.order:g}"
-
-    def geometry(self, response: Any) -> Geometry:
-        return response.wasserstein_geometry(self.order)
-
-
-def wasserstein_by_name(metric: Any) -> Any:
-    """'wasserstein', 'w3' or 'w1.5' as a metric; anything else as it is."""
-    match = isinstance(metric, str) and re.fullmatch(r"wasserstein|w(\d+\.?\d*)", metric.lower())
-    return Wasserstein(float(match[1] or 1)) if match else metric
+_PERCENTILES = np.arange(1, 100) / 100
 
 
 class Distributions(Response):
@@ -52,6 +28,11 @@ class Distributions(Response):
     """
 
     metrics = (Wasserstein(1), Wasserstein(2))
+    noun = "distributions"
+    picture = "ridgelines"
+    axis = "Probability"
+    part_nouns = ("quantile",)
+    summary_definitions: ClassVar = {"Mode": "The mode is the peak of a smoothed density."}
 
     def __init__(
         self,
@@ -70,11 +51,13 @@ class Distributions(Response):
             and not isinstance(data[0], np.ndarray)
         ):
             samples = np.array(samples)  # a table written as nested lists
-        held: Grid | Pieces | None = functions.of_one_size(samples) if weights is None else None
-        if not isinstance(held, Grid) or not all_finite(held.values[:, [0, -1]]):  # NaN sorts last
+        steps: Grid | Pieces | None = functions.of_one_size(samples) if weights is None else None
+        if not isinstance(steps, Grid) or not all_finite(
+            steps.values[:, [0, -1]]
+        ):  # NaN sorts last
             weights = arranged_like(weights, data, self.ids, "the weights")
-            held = functions.from_samples(*self._observed(samples, weights, drop_missing))
-        self._hold(held, metric)
+            steps = functions.from_samples(*self._observed(samples, weights, drop_missing))
+        self._store(steps, metric)
 
     def _observed(
         self, samples: Floats | list[Floats], weights: Any, drop_missing: bool
@@ -163,7 +146,7 @@ class Distributions(Response):
             kept.append(mass[filled])
             low.append(ends[:-1][filled])
             high.append(ends[1:][filled])
-        self._hold(functions.from_masses(kept, low, high), metric)
+        self._store(functions.from_masses(kept, low, high), metric)
         return self
 
     @classmethod
@@ -180,7 +163,7 @@ class Distributions(Response):
             raise InputError(f"The quantiles have shape {values.shape}; give an (n, m) table.")
         require_finite(values, lambda i, j: f"Quantile {j} of {self.subject(i)}")
         self._require_rising(values, "quantiles")
-        self._hold(
+        self._store(
             Grid(np.maximum.accumulate(values, axis=1), _widths(levels, values.shape[1])), metric
         )
         return self
@@ -221,9 +204,6 @@ class Distributions(Response):
     def _functions(self) -> Grid | Pieces:
         return self._objects if self._rows is None else self._objects.take(self._rows)
 
-    def wasserstein_geometry(self, order: float) -> Geometry:
-        return functions.wasserstein_geometry(self._functions, order)
-
     @property
     def values(self) -> Floats:
         """The quantile functions on a common grid; for samples of one size, the sorted samples."""
@@ -235,6 +215,20 @@ class Distributions(Response):
         if not ((at >= 0) & (at <= 1)).all():
             raise InputError(f"The levels are {at}; give probabilities between 0 and 1.")
         return functions.evaluate(self._functions, at)
+
+    def _parts(self, noun: str) -> Parts:
+        values, labels = self.quantiles(_PERCENTILES), pd.Index(_PERCENTILES, name=noun)
+        return Parts(values, labels, noun, self.value_label, _PERCENTILES, self.axis)
+
+    def _summaries(self) -> dict[str, Any]:
+        values, widths = functions.as_grid(self._functions)
+        mean = values @ widths
+        return {
+            "Mean": mean,
+            "Median": self.quantiles([0.5 - 1e-9, 0.5 + 1e-9]).mean(axis=1),
+            "Mode": list(map(functions.mode, self.quantiles(functions.LEVELS))),
+            "Standard deviation": np.sqrt((values - mean[:, None]) ** 2 @ widths),
+        }
 
     @property
     def mean_metric(self) -> Metric:

@@ -5,16 +5,17 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
 
-from metricsdr.core.arrays import Floats, spans
-from metricsdr.core.errors import InputError, import_extra, require_choice
+from metricsdr.core.arrays import Floats
+from metricsdr.core.citations import Citation
+from metricsdr.core.errors import InputError, require_choice
 from metricsdr.core.memory import require_memory
 from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import PowerMean
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
+from metricsdr.spaces.graph_statistics import CENTRALITIES, batches, leading_vectors, path_lengths  # noqa: F401
 from metricsdr.spaces.heat import heat_kernels
 from metricsdr.spaces.layout import frobenius_features
 
@@ -26,10 +27,6 @@ def laplacians(adjacency: Floats) -> Floats:
     out = -adjacency
     np.einsum("nii->ni", out)[:] = adjacency.sum(axis=2)
     return out
-
-
-def _batches(adjacency: Floats) -> list[slice]:
-    return spans(len(adjacency), (1 << 16) // adjacency[0].size)
 
 
 def _require_no_negative_edge(response: Any, metric: str) -> None:
@@ -57,7 +54,7 @@ class Laplacian(Metric):
         def fill(rows: slice) -> None:
             features[rows] = frobenius_features(laplacians(adjacency[rows]), symmetric)
 
-        thread_each(fill, _batches(adjacency))
+        thread_each(fill, batches(adjacency))
         return L2Features(features)
 
 
@@ -70,6 +67,14 @@ class Diffusion(Metric):
 
     t: float | None = None
     unit: float | None = 1.0
+    citations = (
+        Citation(
+            "Hammond et al. 2013",
+            "Hammond, D. K., Gur, Y. & Johnson, C. R. (2013). Graph diffusion distance: a "
+            "difference measure for weighted graphs based on the graph Laplacian exponential "
+            "kernel. IEEE Global Conference on Signal and Information Processing, 419–422.",
+        ),
+    )
 
     def __post_init__(self) -> None:
         for name, value in (("t", self.t), ("unit", self.unit)):
@@ -105,7 +110,7 @@ class Diffusion(Metric):
             for at_time, kernel in zip(features, kernels, strict=True):
                 at_time[rows] = frobenius_features(kernel, symmetric)
 
-        thread_each(fill, _batches(adjacency))
+        thread_each(fill, batches(adjacency))
         features -= features[:, :16].mean(axis=1, keepdims=True)  # here, and not for every tile
         geometry = PowerMean([L2Features(one) for one in features], np.inf)
         _refuse_collapse(adjacency, geometry, duration)
@@ -145,6 +150,14 @@ class Centrality(Metric):
     """
 
     measure: str = "degree"
+    citations = (
+        Citation(
+            "Roy et al. 2014",
+            "Roy, M., Schmid, S. & Tredan, G. (2014). Modeling and measuring graph similarity: the "
+            "case for centrality distance. Proceedings of the 10th ACM International Workshop on "
+            "Foundations of Mobile Computing, 47–52.",
+        ),
+    )
 
     def __post_init__(self) -> None:
         require_choice("measure", self.measure, CENTRALITIES)
@@ -153,64 +166,15 @@ class Centrality(Metric):
     def name(self) -> str:
         return self.measure
 
+    @property
+    def phrase(self) -> str:
+        return f"the {self.measure} centrality distance"
+
+    @property
+    def slow(self) -> bool:  # type: ignore[override]
+        return self.measure in ("closeness", "betweenness")  # they need all shortest paths
+
     def geometry(self, response: Any) -> Geometry:
         if self.measure not in ("degree", "strength"):
             _require_no_negative_edge(response, self.measure)
         return L1Features(CENTRALITIES[self.measure](response.values))
-
-
-def path_lengths(adjacency: Floats) -> Floats:
-    """Shortest paths within one network; infinite where there is none."""
-    graph = csr_array(adjacency)
-    graph.data = 1 / graph.data
-    return csgraph.shortest_path(graph)
-
-
-def _closeness(adjacency: Floats) -> Floats:
-    out = np.zeros(adjacency.shape[:2])
-    for row, network in zip(out, adjacency, strict=True):
-        lengths = path_lengths(network)
-        reachable = np.isfinite(lengths)
-        others, total = reachable.sum(axis=0) - 1, lengths.sum(axis=0, where=reachable)
-        np.divide(others**2, total * (len(row) - 1), out=row, where=others > 0)
-    return out
-
-
-def _betweenness(adjacency: Floats) -> Floats:
-    igraph = import_extra("igraph", "graphs")
-    k = adjacency.shape[1]
-    out = np.zeros(adjacency.shape[:2])
-    for row, network in zip(out, adjacency, strict=True):
-        if len(weights := network[network > 0]):
-            graph = igraph.Graph(n=k, edges=np.argwhere(network > 0).tolist(), directed=True)
-            row[:] = graph.betweenness(weights=weights.max() / weights if np.ptp(weights) else None)
-    return out / max((k - 1) * (k - 2), 1)
-
-
-def leading_vectors(adjacency: Floats) -> Floats:
-    """The limit of power iteration from equal scores, so disconnected networks have one too."""
-    out = np.empty(adjacency.shape[:2])
-
-    def fill(rows: slice) -> None:
-        largest = adjacency[rows].max(axis=(1, 2), keepdims=True)
-        power = adjacency[rows] / np.where(largest > 0, largest, 1) + np.eye(adjacency.shape[1])
-        scores = np.zeros(power.shape[:2])
-        for _ in range(28):  # 2²⁸ steps; many more would let rounding break a tie
-            power, before = power @ power, scores
-            power /= power.max(axis=(1, 2), keepdims=True)
-            scores = power.sum(axis=1)
-            if np.abs(scores - before).max() < 1e-9:
-                break
-        out[rows] = scores
-
-    thread_each(fill, _batches(adjacency))
-    return out / np.linalg.norm(out, axis=1, keepdims=True)
-
-
-CENTRALITIES = {
-    "degree": lambda adjacency: np.count_nonzero(adjacency, axis=2).astype(float),
-    "strength": lambda adjacency: adjacency.sum(axis=2),
-    "closeness": _closeness,
-    "betweenness": _betweenness,
-    "eigenvector": leading_vectors,
-}

@@ -8,18 +8,24 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, as_floats, require_finite
 from metricsdr.core.errors import InputError
 from metricsdr.spaces import edges
-from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.base import Metric
+from metricsdr.spaces.graph_statistics import CENTRALITIES, SUMMARY_DEFINITIONS, summary
 from metricsdr.spaces.layout import (
     each_subject,
     first_asymmetry,
     long_rows,
     matrix_stack,
-    reordered,
 )
-from metricsdr.spaces.network_metrics import CENTRALITIES, Centrality, Diffusion, Laplacian
+from metricsdr.spaces.matrices import Matrices
+from metricsdr.spaces.network_metrics import Centrality, Diffusion, Laplacian
+from metricsdr.spaces.parts import Parts
+
+_MOST_NODES_DRAWN = 30
+_SUMMARY_STEPS = 2e9
+_FEWEST_SUMMARISED = 40
 
 
-class Networks(Response):
+class Networks(Matrices):
     """Adjacency matrices (an (n, k, k) array, data frames, sparse matrices) or NetworkX graphs.
 
     Labelled nodes are matched by label, and the diagonal is ignored. If only one triangle is
@@ -27,8 +33,10 @@ class Networks(Response):
     """
 
     metrics = (Laplacian(), Diffusion(), Diffusion(unit=None), *map(Centrality, CENTRALITIES))
-    nodes: list[str]
-    directed: bool
+    noun = "networks"
+    name = "Edge weight"
+    part_nouns = ("edge", "node")
+    summary_definitions = SUMMARY_DEFINITIONS
 
     def __init__(
         self,
@@ -101,7 +109,7 @@ class Networks(Response):
                 f"{adjacency[i, b, a]:g} the other. Average the two, or drop directed=False."
             )
         self.directed = bool(directed or unequal)
-        self._hold(adjacency, metric)
+        self._store(adjacency, metric)
 
     def _edge(self, row: int, source: int, target: int) -> str:
         return f"The edge {self.nodes[source]}-{self.nodes[target]} of {self.subject(row)}"
@@ -121,10 +129,23 @@ class Networks(Response):
                 mean[:] = _nearest_without_negative_edges(mean, self.directed)
         return self._like(means)
 
-    def _in_our_layout(self, other: Self) -> Floats:
-        if other.directed and not self.directed:
-            raise InputError("One response is directed and one is not; build both directed=True.")
-        return reordered(other.values, other.nodes, self.nodes)
+    @property
+    def picture(self) -> str:  # type: ignore[override]
+        return "networks" if len(self.nodes) <= _MOST_NODES_DRAWN else "matrices"
+
+    @property
+    def most_summarised(self) -> int:  # type: ignore[override]
+        return max(int(_SUMMARY_STEPS / len(self.nodes) ** 3), _FEWEST_SUMMARISED)
+
+    def _summaries(self) -> dict[Any, Any]:
+        return pd.DataFrame(map(summary, self.values)).to_dict("list")
+
+    def _parts(self, noun: str) -> Parts:
+        if noun == "node":
+            strengths, labels = self.values.sum(axis=2), pd.Index(self.nodes, name=noun)
+            return Parts(strengths, labels, noun, f"{self.value_label}, summed", nodes=self.nodes)
+        wanted = ~(np.eye if self.directed else np.tri)(len(self.nodes), dtype=bool)
+        return self._entries(wanted, noun, "→" if self.directed else "–")
 
 
 def _has_numbers(column: pd.Series) -> bool:

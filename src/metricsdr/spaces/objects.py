@@ -23,6 +23,7 @@ class Custom(Metric):
     """`function(a, b)`, taken to be symmetric and zero for an object with itself."""
 
     function: Callable[[Any, Any], float]
+    slow = True
 
     @property
     def name(self) -> str:
@@ -48,11 +49,9 @@ class Custom(Metric):
 class Objects(Response):
     """A sequence of anything, with `metric(a, b)` a function that returns their distance."""
 
-    metrics = ()
-
     def __init__(self, data: Any, *, metric: Any, ids: Any = None) -> None:
         self._identify(data, ids)
-        self._hold(boxed(each_subject(data)), metric)
+        self._store(boxed(each_subject(data)), metric)
 
     def _resolve(self, metric: Any) -> Metric:
         if isinstance(metric, Metric):

@@ -16,9 +16,10 @@ from metricsdr.geometry.combined import PowerMean
 from metricsdr.geometry.pairs import PairFunction
 from metricsdr.spaces import quantile_functions
 from metricsdr.spaces.base import Metric, Response
-from metricsdr.spaces.distributions import Wasserstein, wasserstein_by_name
 from metricsdr.spaces.labels import by_column
 from metricsdr.spaces.layout import boxed, each_subject
+from metricsdr.spaces.vectors import MOST_SUMMARIES
+from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,26 @@ class SlicedWasserstein(Metric):
         return PowerMean(parts, self.order)
 
 
+class Transport(Wasserstein):
+    """The Wasserstein distance between point clouds, by exact optimal transport."""
+
+    slow = True
+
+    def geometry(self, response: "PointClouds") -> Geometry:
+        import_extra("ot", "transport", package="pot")
+        most = max(map(len, response.values))
+        require_memory(
+            10 * most**2, f"Exact transport of {most:,} points", "Use metric='sliced-wasserstein'."
+        )
+        return PairFunction(partial(_transport, response.values, self.order), len(response))
+
+
 class PointClouds(Response):
     """An (m, q) array of points for each subject; m may differ between them."""
 
-    metrics = (SlicedWasserstein(), Wasserstein())
+    metrics = (SlicedWasserstein(), Transport())
+    noun = "point clouds"
+    picture = "clouds"
 
     def __init__(
         self, data: Any, *, metric: str | Metric = "sliced-wasserstein", ids: Any = None
@@ -81,18 +98,16 @@ class PointClouds(Response):
             require_finite(
                 cloud, lambda j, k, i=i: f"Coordinate {k}, point {j} of {self.subject(i)}"
             )
-        self._hold(boxed(clouds), metric)
+        self._store(boxed(clouds), metric)
 
     def _resolve(self, metric: Any) -> Metric:
-        return super()._resolve(wasserstein_by_name(metric))
+        metric = wasserstein_by_name(metric)
+        return super()._resolve(Transport(metric.order) if type(metric) is Wasserstein else metric)
 
-    def wasserstein_geometry(self, order: float) -> Geometry:
-        import_extra("ot", "transport", package="pot")
-        most = max(map(len, self.values))
-        require_memory(
-            10 * most**2, f"Exact transport of {most:,} points", "Use metric='sliced-wasserstein'."
-        )
-        return PairFunction(partial(_transport, self.values, order), len(self))
+    def _summaries(self) -> dict[str, Floats]:
+        centres = np.array([cloud.mean(axis=0) for cloud in self.values]).T[: MOST_SUMMARIES - 1]
+        means = {f"Mean of coordinate {j}": row for j, row in enumerate(centres)}
+        return means | {"Spread": np.sqrt([cloud.var(axis=0).sum() for cloud in self.values])}
 
 
 def _transport(clouds: np.ndarray, order: float, left: Rows, right: Rows) -> Floats:

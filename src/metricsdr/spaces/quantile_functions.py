@@ -1,4 +1,4 @@
-"""The two forms in which distributions are held, and the geometry that suits each."""
+"""The two forms in which distributions are kept, and the geometry that suits each."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.geometry.quantiles import Pieces, QuantileGeometry
+
+LEVELS = (np.arange(200) + 0.5) / 200  # equally likely, to estimate a density from
 
 _MOST_LEVELS = 2000
 _MOST_CDF_FLOATS = 1e8
@@ -106,6 +108,21 @@ def evaluate(functions: Grid | Pieces, at: Floats) -> Floats:
         k = np.searchsorted(levels, at)
         row[:] = high[k] - (high - low)[k] * (levels[k] - at) / np.diff(levels, prepend=0)[k]
     return out
+
+
+def density(quantiles: Floats, at: Floats) -> Floats:
+    """A Gaussian kernel estimate from equally likely values, up to a factor; 0 off their range."""
+    low, first, third, high = np.quantile(quantiles, [0, 0.25, 0.75, 1])
+    spread = min(quantiles.std(), (third - first) / 1.34) or quantiles.std()
+    step = at[1] - at[0]
+    width = max(0.3 * spread, step) or 1.0
+    heights = np.exp(-0.5 * ((at[:, None] - quantiles) / width) ** 2).sum(axis=1)
+    return heights * ((at >= low - step) & (at <= high + step))
+
+
+def mode(quantiles: Floats) -> float:
+    at = np.linspace(quantiles[1], quantiles[-2], 100)
+    return float(at[density(quantiles, at).argmax()])
 
 
 def wasserstein_geometry(functions: Grid | Pieces, order: float) -> Geometry:

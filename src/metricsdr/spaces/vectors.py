@@ -1,9 +1,10 @@
 """Numbers and vectors."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
 from metricsdr.core.errors import InputError
@@ -13,6 +14,9 @@ from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.labels import by_column
 from metricsdr.spaces.layout import reordered
+from metricsdr.spaces.parts import Parts, are_positions
+
+MOST_SUMMARIES = 4
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Manhattan(Metric):
 class Rowwise(Response):
     """A response with a row of numbers for each subject, and named columns."""
 
+    picture = "heatmap"
+    part_nouns: ClassVar[tuple[str, ...]] = ("column",)
     columns: list[str]
     _absent: float | None = None  # the value of a label that a subject lacks
 
@@ -87,6 +93,19 @@ class Rowwise(Response):
         )
         return values
 
+    @property
+    def column_names(self) -> list[str]:
+        """The columns as a reader is shown them."""
+        unnamed = are_positions(self.columns)
+        return [f"Column {name}" for name in self.columns] if unnamed else self.columns
+
+    def _parts(self, noun: str) -> Parts:
+        return Parts(self.values, pd.Index(self.column_names, name=noun), noun, self.value_label)
+
+    def _summaries(self) -> dict[str, Floats]:
+        widest = np.argsort(-self.values.std(axis=0), kind="stable")[:MOST_SUMMARIES]
+        return {self.column_names[j]: self.values[:, j] for j in np.sort(widest)}
+
     def _in_our_layout(self, other: Self) -> Floats:
         return reordered(other.values, other.columns, self.columns)
 
@@ -97,7 +116,7 @@ class Vectors(Rowwise):
     metrics = (Euclidean(), Mahalanobis(), Manhattan())
 
     def __init__(self, data: Any, *, metric: str | Metric = "euclidean", ids: Any = None) -> None:
-        self._hold(self._table(data, ids), metric)
+        self._store(self._table(data, ids), metric)
 
     @property
     def mean_metric(self) -> Metric:

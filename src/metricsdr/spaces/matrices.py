@@ -1,0 +1,45 @@
+"""What networks and covariance matrices share: a square matrix a subject, on named nodes."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.errors import InputError, Option
+from metricsdr.spaces.base import Response
+from metricsdr.spaces.layout import reordered
+from metricsdr.spaces.parts import Parts
+
+
+class Matrices(Response):
+    nodes: list[str]
+    directed = False
+
+    def _name_nodes(self, nodes: Any) -> None:
+        if isinstance(nodes, Mapping):
+            renamed = {str(old): new for old, new in nodes.items()}
+            nodes = [renamed.get(node, node) for node in self.nodes]
+        names = list(map(str, nodes))
+        if not len(names) == len(set(names)) == len(self.nodes):
+            raise InputError(
+                Option("nodes"),
+                f" has {len(names)} names, {len(set(names))} of them distinct. Give each of the "
+                f"{len(self.nodes)} nodes a name of its own.",
+            )
+        self.nodes = names
+
+    def _entries(self, wanted: np.ndarray, noun: str, link: str) -> Parts:
+        ends, nodes = np.argwhere(wanted), self.nodes
+        labels = pd.Index([f"{nodes[a]} {link} {nodes[b]}" for a, b in ends.tolist()], name=noun)
+        values = self.values.reshape(len(self), -1).take(np.flatnonzero(wanted), axis=1)
+        return Parts(values, labels, noun, self.value_label, None, None, ends, nodes, self.directed)
+
+    def _in_our_layout(self, other: Self) -> Any:
+        if other.directed and not self.directed:
+            raise InputError(
+                "One response is directed and one is not; build both with ",
+                Option("directed", True),
+                ".",
+            )
+        return reordered(other.values, other.nodes, self.nodes)

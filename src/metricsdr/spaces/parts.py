@@ -1,0 +1,76 @@
+"""The parts of a response: the readable numbers on which effects are shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats, Rows
+
+_PLURALS = {"taxon": "taxa", "entry": "entries"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parts:
+    """The q parts of each of n objects, such as quantiles, times, edges or taxa.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n, q)
+        In the response's own units, or log ratios for compositions. Do not write to them.
+    labels : pandas.Index
+        The name of each part. Times that were dates are dates here.
+    noun : str
+        What one part is called: "quantile", "time", "edge", "node", "taxon", "entry" or "column".
+    unit : str
+        The label of the values.
+    positions : ndarray of shape (q,) or None
+        Where each part lies, if the parts lie on an ordered axis.
+    axis : str or None
+        The label of that axis.
+    ends : ndarray of shape (q, 2) or None
+        For edges and entries, the places in `nodes` of the two ends.
+    nodes : list of str or None
+        The names of the nodes or variables.
+    directed : bool
+        Whether an edge runs from its first end to its second.
+
+    Examples
+    --------
+    >>> parts = ms.Curves([[0, 4, 0], [1, 1, 2]], times=[10, 11, 14]).parts()
+    >>> parts
+    Parts(2 subjects, 3 times)
+    >>> parts.positions
+    array([10., 11., 14.])
+    """
+
+    values: Floats
+    labels: pd.Index
+    noun: str
+    unit: str
+    positions: Floats | None = None
+    axis: str | None = None
+    ends: Rows | None = None
+    nodes: list[str] | None = None
+    directed: bool = False
+
+    @property
+    def plural(self) -> str:
+        """What several parts are called."""
+        return _PLURALS.get(self.noun, f"{self.noun}s")
+
+    @property
+    def counted_from_zero(self) -> bool:
+        """Whether the nodes have only their positions for names. Atlases and R count from 1."""
+        return self.nodes is not None and are_positions(self.nodes)
+
+    def widest(self, most: int) -> Rows:
+        """The parts that differ most between the subjects, widest range first."""
+        return np.argsort(-np.ptp(self.values, axis=0), kind="stable")[:most]
+
+    def __repr__(self) -> str:
+        return f"Parts({len(self.values)} subjects, {len(self.labels)} {self.plural})"
+
+
+def are_positions(names: list[str]) -> bool:
+    return names == list(map(str, range(len(names))))
