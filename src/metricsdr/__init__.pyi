@@ -6,7 +6,6 @@ from .data.pairing import align as align
 from .inference.association import association_test as association_test
 from .inference.bootstrap import bootstrap as bootstrap
 from .inference.predictor_tests import predictor_tests as predictor_tests
-from .inference.refits import grouped_fit as grouped_fit
 from .inference.sensitivity import sensitivity as sensitivity
 from .inference.stability import stability as stability
 from .influence.comparison import without_influential as without_influential
@@ -15,6 +14,7 @@ from .influence.masking import masked_groups as masked_groups
 from .io.predictors import read_predictors as read_predictors
 from .io.responses import read_response as read_response
 from .reduction.adjusted import Adjusted as Adjusted
+from .reduction.fitting import grouped_fit as grouped_fit
 from .reduction.index.metric_sdr import MetricSDR as MetricSDR
 from .reduction.spectral.local import SurrogateMAVE as SurrogateMAVE
 from .reduction.spectral.local import SurrogateOPG as SurrogateOPG

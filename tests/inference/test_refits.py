@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import metricsdr as ms
 from metricsdr.reduction.methods import named_estimator
@@ -138,3 +141,43 @@ def test_other_estimators_cope_with_a_missing_level(method, adjusted):
     first = ms.bootstrap(estimator, X, Y, n_resamples=6).resamples[:, 0]
     assert np.isnan(first[:, -1]).any()
     assert np.median(first[:, 0]) > 0.8
+
+
+class LeastSquares(BaseEstimator):
+    """A user's own estimator, which knows nothing of this package."""
+
+    def fit(self, X, y):
+        self.slopes_ = np.linalg.lstsq(X - X.mean(axis=0), y.values)[0]
+        return self
+
+    def transform(self, X):
+        return X @ self.slopes_
+
+
+@pytest.mark.parametrize("after", [[], [ms.FrechetRegression()]], ids=["reduces", "predicts"])
+def test_a_pipeline_is_resampled_whole(after):
+    X, Y = example("samples")
+    X, pipeline = X * [1, 50, 0.1], make_pipeline(StandardScaler(), OLS, *after)
+    for analysis, field in ((ms.bootstrap, "upper"), (ms.stability, "values")):
+        whole, bare = (analysis(each, X, Y, n_resamples=20) for each in (pipeline, OLS))
+        assert_allclose(getattr(whole, field), getattr(bare, field), atol=1e-8)
+
+
+def test_a_users_own_estimator_is_resampled(rng):
+    X = rng.normal(size=(400, 2))
+    y = 3 * X[:, 0] + rng.normal(size=400)
+    result = ms.bootstrap(LeastSquares(), X, y, n_resamples=300)
+    assert_allclose(result.upper - result.estimate, 1.96 / 20, rtol=0.25)
+    assert 0 < ms.stability(LeastSquares(), X, y, n_resamples=20).mean < 0.05
+
+
+def test_a_subclass_that_changes_fit_is_refitted_through_it():
+    sizes = []
+
+    class Counting(ms.SurrogateOLS):
+        def fit(self, X, y):
+            sizes.append(len(X))
+            return super().fit(X, y)
+
+    ms.stability(Counting(), *example("samples"), n_resamples=3)
+    assert sizes == [40, 24, 24, 24]

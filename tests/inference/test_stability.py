@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 import metricsdr as ms
 from metricsdr.core.resampling import resample
 from metricsdr.data.study import Study
-from metricsdr.inference.refits import units_of
 from tests.examples import example
 
 
@@ -25,7 +24,7 @@ def test_it_equals_separate_fits(estimator):
     X, Y = example("samples", n=50, p=4)
     X *= [1, 1000, 0.01, 5]
     result = ms.stability(estimator, X, Y, n_resamples=6)
-    draw = partial(units_of(Study.of(X, Y), None).subsample, size=30)
+    draw = partial(Study.of(X, Y).dependence.units.subsample, size=30)
     full = estimator.fit(X, Y)
     expected, scale = full.components_ * full.scale_, full.scale_
     naive = [

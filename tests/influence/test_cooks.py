@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
 import metricsdr as ms
-from metricsdr.geometry import mds
-from metricsdr.geometry.mds import Scaling
+from metricsdr.geometry import embedding as mds
+from metricsdr.geometry.embedding import Embedding
 from tests.examples import KINDS, example
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is not stable")
@@ -44,7 +44,7 @@ def test_against_r(reference):
     for embedding in ("fixed", "refit"):
         values = ms.cooks_distance(reference.X, Y, embedding=embedding, n_axes=1).values
         assert_allclose(values, reference.subjects[f"cook_{embedding}"], atol=1e-10, rtol=0)
-    first = Scaling(Y.geometry).complete.scores(1)[:, 0] * Y.distances()[0].max()
+    first = Embedding(Y.geometry).complete.scores(1)[:, 0] * Y.distances()[0].max()
     assert_allclose(first * np.sign(first[0]), reference.subjects["mds1"], atol=1e-10, rtol=0)
 
 

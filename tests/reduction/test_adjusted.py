@@ -57,7 +57,7 @@ def test_it_is_a_scikit_learn_transformer(confounded):
     assert list(fit.feature_names_in_) == list(X)
     assert fit.eigenvalues_.shape == (3,)
     assert_allclose(fit.transform(X[:5]), fit.transform(X)[:5])
-    assert_allclose(fit.held().fit(X, y).components_, fit.components_)
+    assert_allclose(fit.at_dimension(fit.n_components_).fit(X, y).components_, fit.components_)
 
 
 def test_positions_and_no_confounders(confounded):

@@ -110,7 +110,7 @@ def test_slight_shrinkage_changes_little(method, data):
 def test_the_automatic_dimension(method, d, rng):
     X = rng.normal(size=(300, 5))
     model = named_estimator(method, "auto").fit(X, X[:, :d] + rng.normal(0, 0.5, (300, d)))
-    assert model.n_components_ == model.held().n_components == d
+    assert model.n_components_ == d
 
 
 @pytest.mark.parametrize(

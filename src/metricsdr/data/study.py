@@ -1,32 +1,105 @@
 """The checked data that every analysis starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.ids import index_ids
+from metricsdr.data.dependence import Dependence
+from metricsdr.data.groups import group_codes
 from metricsdr.data.pairing import matched_response, require_variation
-from metricsdr.data.predictors import Coding, as_table
+from metricsdr.data.predictors import Coding, as_table, take_rows
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
-    """The numeric predictors, how they were coded, and the response."""
+    """The predictors as given (`table`) and as numbers (`X`), and all else about the rows."""
 
+    table: Any
     X: Floats
     coding: Coding
     Y: Response
     ids: pd.Index  # from either side, or else the positions
+    confounders: tuple[str, ...]
+    dependence: Dependence
 
     @classmethod
-    def of(cls, X: Any, Y: Any) -> Self:
+    def of(cls, X: Any, Y: Any, *, confounders: Any = None, groups: Any = None) -> Self:
         table = as_table(X)
         response = matched_response(table, Y)
         coding = Coding.learn(table)
         matrix = coding.apply(table)
         require_variation(response)
         ids = response.ids if response.ids is not None else index_ids(table)
-        return cls(matrix, coding, response, pd.RangeIndex(len(table)) if ids is None else ids)
+        ids = pd.RangeIndex(len(table)) if ids is None else ids
+        order = partial(_order, matrix, response.geometry)
+        grouping = () if groups is None else group_codes(groups, ids, len(ids))
+        named = _confounders(coding.columns, confounders)
+        return cls(table, matrix, coding, response, ids, named, Dependence(order, *grouping))
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The user's columns that are not confounders."""
+        return tuple(name for name in self.coding.columns if name not in self.confounders)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The user's column that each column of X codes."""
+        return np.array([column for column, names in self.coding.terms.items() for _ in names])
+
+    @property
+    def is_confounder(self) -> np.ndarray:
+        return np.isin(self.owners, self.confounders)
+
+    def adjusted_for(self, confounders: Any) -> "Study":
+        return replace(self, confounders=_confounders(self.coding.columns, confounders))
+
+    def stored(self, n_jobs: int | None = None) -> "Study":
+        """The same study, ready for many fits."""
+        return replace(self, Y=self.Y.stored(n_jobs))
+
+    def take(self, rows: Rows) -> "Study":
+        """The study of these rows, coded afresh."""
+        table, keywords = take_rows(self.table, rows), self.dependence.keywords(rows)
+        return Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
+
+
+def _order(X: Floats, geometry: Geometry) -> Rows:
+    scale = X.std(axis=0)
+    return canonical_order((X - X.mean(axis=0)) / np.where(scale, scale, 1), geometry)
+
+
+def _confounders(columns: tuple[str, ...], given: Any) -> tuple[str, ...]:
+    """The columns that were given by name or by position."""
+    if given is None:
+        return ()
+    keys = list(given) if pd.api.types.is_list_like(given) else [given]
+    if getattr(given, "ndim", 1) > 1 or len(set(map(str, keys))) < len(keys):
+        raise InputError(
+            Option("confounders"),
+            " holds a table or repeated values. Put the confounders in X, and give the name of "
+            "each of their columns once.",
+        )
+    chosen = {_column(columns, key) for key in keys}
+    if len(chosen) == len(columns):
+        raise InputError("Every column of X is a confounder. Leave at least one predictor.")
+    return tuple(column for column in columns if column in chosen)
+
+
+def _column(columns: tuple[str, ...], key: Any) -> str:
+    if str(key) in columns:
+        return str(key)
+    if np.asarray(key).dtype.kind in "iu" and -len(columns) <= key < len(columns):
+        return columns[key]
+    raise InputError(
+        f"The confounder {key!r} is not a column of X. Give names or positions from "
+        f"{listing(columns, 20)}."
+    )

@@ -17,7 +17,6 @@ from metricsdr.inference.nulls import (
     permuted_statistics,
     tail,
 )
-from metricsdr.reduction.adjusted import confounder_mask
 
 _MOST_PERMUTED = 20_000
 
@@ -64,12 +63,15 @@ def association_test(
     It looks for a trend, a curve and an interaction at once. Subjects are permuted, which is exact.
     With `groups` or `confounders` the residuals' signs are flipped, which holds in large samples.
     """
+    study = Study.of(X, Y, confounders=confounders, groups=groups)
+    return association_test_in(study, n_permutations, random_state=random_state, n_jobs=n_jobs)
+
+
+def association_test_in(study: Study, n_permutations: int = 999, **drawing: Any) -> AssociationTest:
     require_count("n_permutations", n_permutations)
-    data = Study.of(X, Y)
-    given = confounder_mask(data.coding, confounders)
-    n, p = data.X.shape
-    sample = Sample.of(data, groups, shrinkage=0.5 if p >= n else None)
-    options = {"random_state": random_state, "n_jobs": n_jobs, "description": "Association test"}
+    given, (n, p) = study.is_confounder, study.X.shape
+    sample = Sample.of(study, shrinkage=0.5 if p >= n else None)
+    options = {**drawing, "description": "Association test"}
     if sample.units.count == n <= _MOST_PERMUTED and not given.any():
         statistics, complete = permuted_statistics(sample, n_permutations, **options)
         draws = "permutations"

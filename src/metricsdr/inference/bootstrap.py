@@ -11,7 +11,9 @@ from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing, require_count
-from metricsdr.inference.refits import Refits
+from metricsdr.data.study import Study
+from metricsdr.inference.refits import missing_loadings, refits
+from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.reduction.subspaces import rotated_onto
 
@@ -76,47 +78,47 @@ def bootstrap(
     The dimension and any tuning are held at the full fit's values, and each refit is rotated onto
     the full fit. The intervals are for the basis of the true subspace nearest to the estimate.
     """
+    study = Study.of(X, Y, groups=groups).stored(n_jobs)
+    fit = fitted(estimator, study.table, study.Y, study.dependence.keywords())
+    return bootstrap_in(study, fit, n_resamples, level, random_state=random_state, n_jobs=n_jobs)
+
+
+def bootstrap_in(
+    study: Study, fit: Any, n_resamples: int = 200, level: float = 0.95, **drawing: Any
+) -> Bootstrap:
     require_count("n_resamples", n_resamples, least=2)
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"level is {level!r}; give a share between 0 and 1, like 0.95.")
-    refits = Refits.of(estimator, X, Y, groups, n_jobs)
-    fit, held = refits.fit, refits.inner.held()
-    loadings, notes = refits.run(
-        held,
-        refits.units.bootstrap,
-        n_resamples,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        description="Bootstrap",
-    )
-    estimate = fit.components_
+    full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=False)
+    estimate, draw = full.values, study.dependence.units.bootstrap
+    loadings, notes = refits(refit, draw, n_resamples, description="Bootstrap", **drawing)
+    notes = (*getattr(fit, "notes_", ()), *missing_loadings(loadings, full.names), *notes)
 
     def aligned(loadings: Floats) -> Floats:
-        turned = rotated_onto(np.nan_to_num(loadings), estimate * fit.scale_)
-        return np.where(np.isnan(loadings), np.nan, turned / fit.scale_)
+        turned = rotated_onto(np.nan_to_num(loadings) * full.scale, estimate * full.scale)
+        return np.where(np.isnan(loadings), np.nan, turned / full.scale)
 
-    # It differs from the estimate only where the held estimator leaves out a deliberate bias.
-    centre = aligned(refits.loadings(held, np.arange(len(refits.X)), fit.n_components_))
-    resamples = aligned(loadings)
-    reach = _reach(resamples - centre, _degrees_of_freedom(refits), level)
+    # A refit may leave out a deliberate bias of the estimator, which resamples cannot show.
+    centre, resamples = aligned(refit(np.arange(len(study.X)))), aligned(loadings)
+    reach = _reach(resamples - centre, _degrees_of_freedom(study, full.names), level)
     lower, upper = np.fmin(centre - reach, estimate), np.fmax(centre + reach, estimate)
-    names = tuple(fit.predictor_names_)
     if (unbounded := np.isinf(reach[0])).any():
         notes += (
-            f"The loadings of {listing(np.array(names)[unbounded])} rest on a single subject or "
-            "group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
+            f"The loadings of {listing(np.array(full.names)[unbounded])} rest on a single subject "
+            "or group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
         )
-    return Bootstrap(estimate, lower, upper, resamples, fit.scale_, names, level, notes)
+    return Bootstrap(estimate, lower, upper, resamples, full.scale, full.names, level, notes)
 
 
-def _degrees_of_freedom(refits: Refits) -> Floats:
+def _degrees_of_freedom(study: Study, names: tuple[str, ...]) -> Floats:
     """One less than the number of units that, in effect, carry each loading (Satterthwaite).
 
     It is small for few groups or a rare level. Ranks keep extreme values out of it: the resamples
     that miss them already show their effect.
     """
-    X = regress_out(rankdata(refits.X, axis=0), refits.confounders)[1]
-    weights = refits.units.totals(np.linalg.pinv(X).T ** 2)
+    loaded = np.isin(study.coding.names, names)
+    X = regress_out(rankdata(study.X[:, loaded], axis=0), study.X[:, ~loaded])[1]
+    weights = study.dependence.units.totals(np.linalg.pinv(X).T ** 2)
     return weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0) - 1
 
 

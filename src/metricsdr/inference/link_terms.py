@@ -3,12 +3,12 @@
 from functools import partial
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.special import ndtr
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
+from metricsdr.geometry.embedding import Embedding
 
 MOST_IN_PRODUCTS = 25
 _COORDINATES = 12
@@ -26,19 +26,15 @@ def response_features(geometry: Geometry, order: Rows) -> tuple[Floats, tuple[st
     landmarks = order[np.random.default_rng(0).permutation(n)[:_MOST_EXACT]]
     D = geometry.take(landmarks).matrix()
     apart = D[geometry.rounding() < D]
-    similarity = partial(_laplace, 2 * float(np.median(apart)) if len(apart) else np.inf)
-    K = similarity(D)
-    means = K.mean(axis=0)
-    K += means.mean() - means - means[:, None]
-    values, vectors = eigh(K, subset_by_index=(max(len(K) - _COORDINATES - 1, 0), len(K) - 1))
-    # Weights fall to zero at the cut, so it does not matter how a tie there is broken.
-    weights = values - max(values[0], 0)
-    if not (kept := weights > 1e-9 * values[-1]).any():
+    width = 2 * float(np.median(apart)) if len(apart) else np.inf
+    embedding = Embedding(Mapped(geometry, partial(_kernel_distance, width)), landmarks)
+    features = embedding.coordinates(_COORDINATES + 1)
+    if not features.size:
         return np.zeros((n, 1)), ()
-    axes = (vectors[:, kept] * np.sqrt(weights[kept]) / values[kept])[:, ::-1]
-    kernel = Mapped(geometry, similarity)
-    runs = np.array_split(np.arange(n), n // 4096 + 1)
-    features = np.vstack([kernel.block(run, landmarks) @ axes for run in runs])
+    # Weights fall to zero at the cut, so it does not matter how a tie there is broken.
+    variances = features[landmarks].var(axis=0)
+    cut = variances[_COORDINATES:].sum()
+    features = features[:, :_COORDINATES] * np.sqrt(1 - cut / variances[:_COORDINATES].clip(cut))
     note = (
         f"The response's coordinates come from the distances to {_MOST_EXACT:,} landmark subjects, "
         f"in place of all {n:,}."
@@ -46,8 +42,8 @@ def response_features(geometry: Geometry, order: Rows) -> tuple[Floats, tuple[st
     return features - features.mean(axis=0), (note,) if n > _MOST_EXACT else ()
 
 
-def _laplace(width: float, distances: Floats) -> Floats:
-    return np.exp(distances / -width)
+def _kernel_distance(width: float, distances: Floats) -> Floats:
+    return np.sqrt(-2 * np.expm1(distances / -width))
 
 
 def standardised(columns: Floats) -> Floats:

@@ -21,7 +21,6 @@ from metricsdr.inference.link_terms import (
     response_features,
 )
 from metricsdr.inference.nuisance import Nuisance, restored
-from metricsdr.inference.refits import units_of
 
 # In standard deviations. Most links have a trend, so the other two must stand out further.
 HANDICAPS = {"trend": 0.0, "curve": 0.4, "interaction": 0.4}
@@ -40,14 +39,12 @@ class Sample:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, data: Study, groups: Any, shrinkage: float | None = None) -> Self:
+    def of(cls, data: Study, shrinkage: float | None = None) -> Self:
         checked = whiten(data.X, data.coding.names, shrinkage)
-        subjects = units_of(data, None)
-        F, notes = response_features(data.Y.geometry, subjects.rows)
+        F, notes = response_features(data.Y.geometry, data.dependence.order())
         if data.X.shape[1] > MOST_IN_PRODUCTS:
             notes += (f"Interactions are sought among the first {MOST_IN_PRODUCTS} columns only.",)
-        units = subjects if groups is None else units_of(data, groups)
-        return cls((data.X - checked.mean) / checked.scale, F, units, notes)
+        return cls((data.X - checked.mean) / checked.scale, F, data.dependence.units, notes)
 
     @property
     def flipped(self) -> Units:

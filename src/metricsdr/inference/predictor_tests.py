@@ -11,7 +11,6 @@ from metricsdr.core.errors import require_count
 from metricsdr.core.jobs import job_map
 from metricsdr.data.study import Study
 from metricsdr.inference.nulls import Sample, all_signs, evidence, flipped_statistics, tail
-from metricsdr.reduction.adjusted import confounder_mask
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,12 +50,15 @@ def predictor_tests(
     where the data call for them, and the signs of the residuals are flipped, by subject or group.
     The test holds in large samples if those terms can describe how either depends on the others.
     """
+    study = Study.of(X, Y, confounders=confounders, groups=groups)
+    return predictor_tests_in(study, n_permutations, random_state=random_state, n_jobs=n_jobs)
+
+
+def predictor_tests_in(
+    study: Study, n_permutations: int = 999, *, random_state: Any, n_jobs: int | None
+) -> PredictorTests:
     require_count("n_permutations", n_permutations)
-    data = Study.of(X, Y)
-    aside = confounder_mask(data.coding, confounders)
-    sample = Sample.of(data, groups)
-    owners = np.array([column for column, names in data.coding.terms.items() for _ in names])
-    names = tuple(dict.fromkeys(owners[~aside].tolist()))
+    sample, owners, names = Sample.of(study), study.owners, study.predictors
     signs, _ = all_signs(
         sample.flipped, n_permutations, random_state=random_state, n_jobs=None, description="Signs"
     )

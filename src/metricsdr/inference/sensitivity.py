@@ -12,15 +12,14 @@ from sklearn.base import clone
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
 from metricsdr.data.study import Study
-from metricsdr.geometry.pairs import PairFunction
-from metricsdr.reduction.adjusted import Adjusted, require_reducer
+from metricsdr.reduction.adjusted import Adjusted
 from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.fitting import require_estimator
 from metricsdr.reduction.methods import METHODS, named_estimator
 from metricsdr.reduction.subspaces import subspace_distance
-from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.base import Response
 
 _ESTIMATORS = ("auto", "sa-ols", "sa-sir")
-_ALL_SHORTEST_PATHS = ("closeness", "betweenness")
 _SLOW = "It is slow, so it is fitted only when asked for by name."
 
 
@@ -108,7 +107,7 @@ def _labelled(estimators: Any) -> dict[str, Reducer]:
     for key in _listed(estimators, "estimators"):
         given = estimators[key] if by_label else key
         estimator = named_estimator(given, 1) if isinstance(given, str) else given
-        require_reducer(estimator)
+        require_estimator(estimator)
         labelled[_unused(key if by_label or isinstance(key, str) else _name(key), labelled)] = (
             estimator
         )
@@ -133,22 +132,14 @@ def _measured(response: Response, metrics: Any) -> tuple[dict[str, Response], di
     skipped: dict[str, str] = {}
     for metric in wanted:
         label = _unused(metric.name, responses | skipped)
+        if metrics is None and metric is not own and metric.slow:
+            skipped[label] = _SLOW
+            continue
         try:
-            responses[label] = (
-                response if metric is own else _under(response, metric, metrics is None)
-            )
+            responses[label] = response if metric is own else response.with_metric(metric)
         except InputError as error:
             skipped[label] = str(error)
     return responses, skipped
-
-
-def _under(response: Response, metric: Metric, only_if_quick: bool) -> Response:
-    if only_if_quick and metric.name in _ALL_SHORTEST_PATHS:
-        raise InputError(_SLOW)
-    other = response.with_metric(metric)
-    if only_if_quick and isinstance(other.geometry, PairFunction):
-        raise InputError(_SLOW)
-    return other
 
 
 def _listed(choices: Any, what: str) -> list[Any]:

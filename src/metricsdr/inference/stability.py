@@ -10,7 +10,9 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
-from metricsdr.inference.refits import Refits
+from metricsdr.data.study import Study
+from metricsdr.inference.refits import missing_loadings, refits
+from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,19 +59,15 @@ def stability(
     require_count("n_resamples", n_resamples)
     if not isinstance(fraction, Real) or not 0 < fraction < 1:
         raise InputError(f"fraction is {fraction!r}; give a share between 0 and 1, like 0.6.")
-    refits = Refits.of(estimator, X, Y, groups, n_jobs)
-    fit, units = refits.fit, refits.units
+    study = Study.of(X, Y, groups=groups).stored(n_jobs)
+    fit, units = fitted(estimator, X, study.Y, study.dependence.keywords()), study.dependence.units
+    full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=True)
     size = min(max(round(fraction * units.count), 1), units.count - 1)
-    loadings, notes = refits.run(
-        refits.inner.at_dimension(fit.n_components_),
-        partial(units.subsample, size=size),
-        n_resamples,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        description="Stability",
-    )
-    values = _distances(fit.components_ * fit.scale_, loadings)
-    return Stability(values, fraction, fit.n_components_, notes)
+    drawing = {"random_state": random_state, "n_jobs": n_jobs, "description": "Stability"}
+    loadings, notes = refits(refit, partial(units.subsample, size=size), n_resamples, **drawing)
+    notes = (*getattr(fit, "notes_", ()), *missing_loadings(loadings, full.names), *notes)
+    values = _distances(full.values * full.scale, loadings * full.scale)
+    return Stability(values, fraction, len(full.values), notes)
 
 
 def _distances(full: Floats, loadings: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metricsdr.core.errors import InputError, require_count
-from metricsdr.geometry.mds import Spectrum
+from metricsdr.geometry.embedding import Spectrum
 
 _MOST_AUTOMATIC = 6
 _FOR_FLAT_SPECTRUM = 3

@@ -10,14 +10,13 @@ from metricsdr.core.arrays import Floats, rows_of_each
 from metricsdr.core.errors import InputError, listing, require_choice, require_count
 from metricsdr.core.ids import as_text
 from metricsdr.core.whitening import Whitened, whiten
-from metricsdr.data.groups import group_codes
 from metricsdr.data.study import Study
-from metricsdr.geometry.mds import Scaling, Spectrum
+from metricsdr.geometry.embedding import Embedding, Spectrum
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.deletion import Regression
 from metricsdr.influence.rescaling import delete_each, delete_groups, remainder
 from metricsdr.influence.result import Influence
-from metricsdr.reduction.base import signs
+from metricsdr.reduction.problem import signs
 
 FIRST_PAIRS = 40
 _TOLERANCE = 3e-7  # of the largest value, where a series stands for the small eigenvalues
@@ -32,14 +31,19 @@ def cooks_distance(
     n_axes: 'auto' keeps the few axes that carry variation; 1 is Soale's statistic.
     groups: a label for each row, to delete each person's rows together.
     """
-    require_choice("embedding", embedding, ("refit", "fixed"))
-    data = Study.of(X, Y)
-    whitened, Q = design(data)
-    n, freedom = len(Q), len(Q) - Q.shape[1]
-    codes, ids = (np.arange(n), data.ids) if groups is None else group_codes(groups, data.ids, n)
-    members = None if groups is None else rows_of_each(codes)
+    return cooks_distance_in(Study.of(X, Y, groups=groups), embedding, n_axes)
 
-    scaling = Scaling(data.Y.geometry)
+
+def cooks_distance_in(
+    data: Study, embedding: str = "refit", n_axes: int | str = "auto"
+) -> Influence:
+    require_choice("embedding", embedding, ("refit", "fixed"))
+    whitened, Q = design(data)
+    n, freedom, groups = len(Q), len(Q) - Q.shape[1], data.dependence.groups
+    codes = np.arange(n) if groups is None else groups
+    ids = data.ids if data.dependence.labels is None else data.dependence.labels
+    members = None if groups is None else rows_of_each(codes)
+    scaling = Embedding(data.Y.geometry)
     wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
     spectrum = scaling.spectrum(wanted)
     k, has_gap = choose_axes(spectrum, n_axes, freedom)
@@ -91,7 +95,7 @@ def design(data: Study) -> tuple[Whitened, Floats]:
 
 
 def _refit_each(
-    scaling: Scaling, spectrum: Spectrum, Q: Floats, k: int
+    scaling: Embedding, spectrum: Spectrum, Q: Floats, k: int
 ) -> tuple[Spectrum, Regression, Floats]:
     """Take more eigenpairs until the series for the others is accurate."""
     while True:

@@ -13,11 +13,11 @@ from metricsdr.core.errors import InputError, listing
 from metricsdr.core.ids import as_text
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
-from metricsdr.geometry.mds import Scaling
+from metricsdr.geometry.embedding import Embedding
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.cooks import FIRST_PAIRS, design
 from metricsdr.influence.deletion import Regression
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
 
 _STARTS = 200
 _MOST_SEARCHED = 600
@@ -66,14 +66,19 @@ def masked_groups(
     A group is reported if deleting it has a Cook's distance above 1, and above the sum of its
     members' own. The embedding is fixed, and up to a quarter of the subjects may be outliers.
     """
-    data = Study.of(X, Y)
+    return masked_groups_in(Study.of(X, Y), n_axes, random_state)
+
+
+def masked_groups_in(
+    data: Study, n_axes: int | str = "auto", random_state: Any = 0
+) -> MaskedGroups:
     whitened, Q = design(data)
     if len(Q) < 3 * Q.shape[1]:
         raise InputError(
             f"The search needs {3 * Q.shape[1]} subjects for {Q.shape[1] - 1} predictors, and "
             f"there are {len(Q)}. Use fewer predictors."
         )
-    spectrum = Scaling(data.Y.geometry).spectrum(FIRST_PAIRS)
+    spectrum = Embedding(data.Y.geometry).spectrum(FIRST_PAIRS)
     scores = spectrum.scores(choose_axes(spectrum, n_axes, len(Q) - Q.shape[1])[0])
     _require_few_ties(scores)
     fit = Regression(Q, scores)

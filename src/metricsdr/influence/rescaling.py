@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.threads import thread_each
-from metricsdr.geometry.mds import Spectrum
+from metricsdr.geometry.embedding import Spectrum
 from metricsdr.influence.secular import solve_roots
 
 _SERIES_TERMS = 12

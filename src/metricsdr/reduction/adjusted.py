@@ -1,17 +1,18 @@
 """Adjustment for confounders: directions among the other predictors only."""
 
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, listing
-from metricsdr.data.predictors import Coding, match_columns
 from metricsdr.data.study import Study
-from metricsdr.reduction.base import Problem, Reducer, signs
+from metricsdr.reduction.base import Reducer, Refitter
+from metricsdr.reduction.fitting import fitted, refitter_of, scores_of
+from metricsdr.reduction.problem import signs
 from metricsdr.reduction.residuals import regress_out, residual_response, spread
 from metricsdr.reduction.spectral.surrogates import MOST_FOR_ALL_PAIRS
 from metricsdr.spaces.base import Response
@@ -23,111 +24,109 @@ _CLOSER = 0.98
 class Adjusted(Reducer):
     """Any estimator, fitted to what the confounders leave of the other predictors.
 
-    `confounders` are columns of X, by name or by position. Each other predictor is regressed on
-    them, so the scores are uncorrelated with them. So is the response, where that brings the
-    responses closer together (`adjusts_response_`). `components_` covers the other predictors, in
-    their own units. `estimator_` is the inner fit, whose fitted attributes can be read here too.
+    Each other predictor is regressed on the confounders, so the scores are uncorrelated with them.
+    So is the response, where that brings the responses closer together.
+
+    Parameters
+    ----------
+    estimator : estimator
+    confounders : list of str or int
+        Columns of X, by name or by position.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The inner fit. Its fitted attributes are here too; `components_` omits the confounders.
+    adjusts_response_ : bool
+        Whether the confounders were regressed out of the distances.
+
+    References
+    ----------
+    Frisch, R. & Waugh, F. V. (1933). Partial time regressions as compared with individual trends.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=100, p=6)
+    >>> ms.Adjusted(ms.SurrogateOLS(), [5]).fit(sample.X, sample.Y).components_.shape
+    (1, 5)
     """
 
-    def __init__(self, estimator: Reducer, confounders: Any) -> None:
+    def __init__(self, estimator: Any, confounders: Any) -> None:
         self.estimator = estimator
         self.confounders = confounders
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Find the directions. X holds the confounders and the other predictors."""
-        require_reducer(self.estimator)
+    @property
+    def phrase(self) -> str:
+        return getattr(self.estimator, "phrase", type(self.estimator).__name__)
+
+    @property
+    def citations(self) -> tuple[Citation, ...]:
+        return getattr(self.estimator, "citations", ())
+
+    def _fit(self, study: Study) -> None:
         if isinstance(self.estimator, Adjusted):
             raise InputError("Adjusted holds another Adjusted. List all the confounders in one.")
-        data = Study.of(X, y)
-        match_columns(self, X, reset=True)
-        self.coding_, self.is_confounder_ = (
-            data.coding,
-            confounder_mask(data.coding, self.confounders),
-        )
-        self.predictor_names_ = np.array(data.coding.names)[~self.is_confounder_].tolist()
-        others, confounders = data.X[:, ~self.is_confounder_], data.X[:, self.is_confounder_]
+        self.is_confounder_ = study.adjusted_for(self.confounders).is_confounder
+        self.predictor_names_ = np.array(study.coding.names)[~self.is_confounder_].tolist()
+        others, confounders = study.X[:, ~self.is_confounder_], study.X[:, self.is_confounder_]
         self.mean_, self.scale_ = others.mean(axis=0), others.std(axis=0)
         self.confounder_mean_ = confounders.mean(axis=0)
         self.slopes_, left = regress_out(others, confounders)
         _require_unexplained(others, left, self.predictor_names_)
-        response = self._response(data.Y, confounders)
-        self.adjusts_response_ = response is not data.Y
-        fit = clone(self.estimator).fit(pd.DataFrame(left, columns=self.predictor_names_), response)
-        if len(response) > MOST_FOR_ALL_PAIRS:
-            fit.notes_.append(
-                f"Past {MOST_FOR_ALL_PAIRS:,} subjects the confounders are taken out of the "
-                "predictors only, and act as noise in the response."
-            )
-        # The sign rule goes by the predictors' own standard deviations, not the residuals'.
-        fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
-        self.estimator_, self.components_ = fit, fit.components_
-        return self
+        response = self._response(study.Y, confounders)
+        self.adjusts_response_ = response is not study.Y
+        fit = fitted(self.estimator, self._named(left), response, study.dependence.keywords())
+        if hasattr(fit, "components_"):
+            # The sign rule goes by the predictors' own standard deviations, not the residuals'.
+            fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
+        self.estimator_, self.notes_ = fit, [*getattr(fit, "notes_", ()), *self.notes_]
+        self.n_components_ = scores_of(fit, self._named(left[:1])).shape[1]
+        self.__dict__.update({k: v for k, v in vars(fit).items() if k[-1] == "_" and k not in _OWN})
+
+    def _named(self, residuals: Floats) -> pd.DataFrame:
+        return pd.DataFrame(residuals, columns=self.predictor_names_)
 
     def _response(self, response: Response, confounders: Floats) -> Response:
         """Left in, the confounders' effect is noise. Wild responses can make it worse taken out."""
-        if not confounders.size or len(response) > MOST_FOR_ALL_PAIRS:
+        if not confounders.size or getattr(self.estimator, "surrogate", None) == "response":
+            return response  # the classical methods use the values, and not the distances
+        if len(response) > MOST_FOR_ALL_PAIRS:
+            self.notes_.append(
+                f"Past {MOST_FOR_ALL_PAIRS:,} subjects the confounders are taken out of the "
+                "predictors only, and act as noise in the response."
+            )
             return response
         residual = residual_response(response, confounders)
         return residual if spread(residual) < _CLOSER * spread(response) else response
 
-    def _directions(self, problem: Problem, d: int | None) -> Floats:
-        return self.estimator._directions(problem, d)
+    def _reduce(self, X: Floats) -> Floats:
+        expected = (X[:, self.is_confounder_] - self.confounder_mean_) @ self.slopes_
+        left = X[:, ~self.is_confounder_] - self.mean_ - expected
+        return scores_of(self.estimator_, self._named(left))
 
-    def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self, "components_")
-        matrix = self.coding_.apply(match_columns(self, X))
-        expected = (matrix[:, self.is_confounder_] - self.confounder_mean_) @ self.slopes_
-        return (matrix[:, ~self.is_confounder_] - self.mean_ - expected) @ self.components_.T
+    def table(self, standardised: bool = False) -> pd.DataFrame:
+        """The loadings, a row for each predictor: per unit of it, or per standard deviation."""
+        return self.estimator_.table().mul(self.scale_ if standardised else 1, axis=0)
 
-    def held(self) -> "Adjusted":
-        return Adjusted(self.estimator_.held(), self.confounders)
+    def refitter(self, X: Floats, y: Response, afresh: bool = False) -> Refitter:
+        """The inner estimator's refits, to what the confounders leave of each resample."""
+        return partial(self._refit, X, y, afresh)
 
-    def __getattr__(self, name: str) -> Any:
-        fitted = name.endswith("_") and not name.startswith("_") and name != "feature_names_in_"
-        if fitted and "estimator_" in vars(self):
-            return getattr(self.estimator_, name)
-        raise AttributeError(f"'Adjusted' object has no attribute {name!r}")
-
-
-def require_reducer(estimator: Any) -> None:
-    if not isinstance(estimator, Reducer):
-        raise InputError(
-            f"The estimator is {estimator!r}; give one of this package's, like ms.SurrogateOLS()."
-        )
+    def _refit(self, X: Floats, Y: Response, afresh: bool, rows: Rows) -> Floats:
+        confounders = X[rows][:, self.is_confounder_]
+        left = regress_out(X[rows][:, ~self.is_confounder_], confounders)[1]
+        response = residual_response(Y[rows], confounders) if self.adjusts_response_ else Y[rows]
+        study = Study.of(self._named(left), response)
+        return refitter_of(self.estimator_, study, afresh)(np.arange(len(rows)))
 
 
-def confounder_mask(coding: Coding, confounders: Any) -> np.ndarray:
-    """Which coded columns belong to the confounders, given by name or by position in X."""
-    if confounders is None:
-        confounders = []
-    keys = list(confounders) if pd.api.types.is_list_like(confounders) else [confounders]
-    if getattr(confounders, "ndim", 1) > 1 or len(set(map(str, keys))) < len(keys):
-        raise InputError(
-            "confounders holds a table or repeated values. Put the confounders in X, and give the "
-            "name of each of their columns once."
-        )
-    chosen = {_column(coding.columns, key) for key in keys}
-    if len(chosen) == len(coding.columns):
-        raise InputError("Every column of X is a confounder. Leave at least one predictor.")
-    return np.array([column in chosen for column, names in coding.terms.items() for _ in names])
-
-
-def _column(columns: tuple[str, ...], key: Any) -> str:
-    if str(key) in columns:
-        return str(key)
-    if np.asarray(key).dtype.kind in "iu" and -len(columns) <= key < len(columns):
-        return columns[key]
-    raise InputError(
-        f"The confounder {key!r} is not a column of X. Give names or positions from "
-        f"{listing(columns, 20)}."
-    )
+# These describe X as it was given, of which the inner fit saw only residuals.
+_OWN = ("coding_", "feature_names_in_", "n_features_in_", "mean_", "scale_", "notes_")
 
 
 def _require_unexplained(values: Floats, residuals: Floats, names: list[str]) -> None:
-    gone = (residuals.std(axis=0) <= _EXPLAINED * values.std(axis=0)) | (
-        np.ptp(values, axis=0) == 0
-    )
-    if gone.any():
+    constant = np.ptp(values, axis=0) == 0
+    if (gone := constant | (residuals.std(axis=0) <= _EXPLAINED * values.std(axis=0))).any():
         raise InputError(
             "These predictors are constant once the confounders are held fixed: "
             f"{listing(np.array(names)[gone])}. Drop them, or make them confounders too."

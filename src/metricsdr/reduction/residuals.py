@@ -1,7 +1,5 @@
 """What confounders leave of the predictors, and of the distances between the responses."""
 
-from copy import copy
-
 import numpy as np
 from scipy.linalg import orth
 
@@ -9,6 +7,7 @@ from metricsdr.core.arrays import Floats, Rows
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.distance_matrix import DistanceMatrix
 
 _COLLINEAR = 1e-10
 _CANCELLED = 1e-6
@@ -56,15 +55,13 @@ class Residual(Geometry):
 
 
 def residual_response(response: Response, confounders: Floats) -> Response:
-    """The same objects, at the distances that remain once the confounders' effect is taken out."""
+    """The distances that remain once the confounders' effect is taken out."""
     Q = orth(_design(confounders)[0], _COLLINEAR)
     BQ = -Mapped(response.geometry, np.square).multiply(Q) / 2
     BQ -= BQ.mean(axis=0)
     P = BQ - Q @ (Q.T @ BQ) / 2
     floor = _CANCELLED * float(np.sqrt(np.abs(Q * P).sum(axis=1).mean()))
-    other = copy(response)
-    other.geometry = Residual(response.geometry, Q, P, floor)
-    return other.stored()
+    return DistanceMatrix.from_geometry(Residual(response.geometry, Q, P, floor)).stored()
 
 
 def spread(response: Response) -> float:

@@ -9,9 +9,26 @@ from metricsdr.core.errors import InputError
 
 
 def subspace_distance(A: Any, B: Any) -> float:
-    """Δ = ‖P_A − P_B‖_F (Soale & Dong's equation 21), for bases laid out like `components_`.
+    """Δ = ‖P_A − P_B‖_F, the distance between two subspaces.
 
-    It runs from 0 to √(2d), and depends on the units of the predictors.
+    Parameters
+    ----------
+    A, B : array of shape (d, p)
+        Bases laid out like `components_`. Δ depends on the units of the predictors.
+
+    Returns
+    -------
+    float
+        From 0, for the same subspace, to √(2d).
+
+    References
+    ----------
+    Soale, A.-N. & Dong, Y. (2024), equation 21.
+
+    Examples
+    --------
+    >>> round(ms.subspace_distance([1, 0], [0, 1]), 3)
+    1.414
     """
     first, second = _orthonormal(A, "A"), _orthonormal(B, "B")
     if first.shape[1] != second.shape[1]:

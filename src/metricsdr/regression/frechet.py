@@ -15,7 +15,7 @@ from metricsdr.data.groups import group_codes
 from metricsdr.data.pairing import matched_response
 from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
 from metricsdr.regression.weights import global_weights, local_weights, validated_bandwidth
 from metricsdr.spaces.base import Response
 

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.geometry.base import Geometry
-from metricsdr.geometry.mds import Scaling
-from metricsdr.reduction.base import Problem
+from metricsdr.geometry.embedding import Embedding
+from metricsdr.reduction.problem import Problem
 from metricsdr.reduction.products import packed_products, unpacked
 
 _MOST_FOR_VALIDATION = 600
@@ -38,7 +37,7 @@ def local_weights(Z: Floats, at: Floats, bandwidth: float, squares: Floats | Non
 def validated_bandwidth(problem: Problem, groups: Rows) -> float:
     """The bandwidth that best predicts each left-out group's MDS scores."""
     rows = problem.sample(_MOST_FOR_VALIDATION)
-    Z, scores = problem.Z[rows], _leading_scores(problem.geometry.take(rows))
+    Z, scores = problem.Z[rows], Embedding(problem.geometry.take(rows)).coordinates(40)
     squares = cdist(Z, Z, "sqeuclidean")
     squares[groups[rows, None] == groups[rows]] = np.inf
     errors = [
@@ -48,8 +47,3 @@ def validated_bandwidth(problem: Problem, groups: Rows) -> float:
     shrink = (len(rows) / len(problem.Z)) ** (1 / (Z.shape[1] + 4))
     # Errors this close differ by chance, and the smoother fit is the safer one.
     return float(_BANDWIDTHS[np.array(errors) <= 1.005 * min(errors)][-1] * shrink)
-
-
-def _leading_scores(geometry: Geometry, most: int = 40) -> Floats:
-    spectrum = Scaling(geometry).spectrum(most)
-    return spectrum.scores(min(most, int((spectrum.values > 0).sum())))

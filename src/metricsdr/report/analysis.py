@@ -19,15 +19,15 @@ from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test
 from metricsdr.inference.bootstrap import bootstrap
 from metricsdr.inference.predictor_tests import predictor_tests
-from metricsdr.inference.refits import grouped_fit
 from metricsdr.inference.sensitivity import Sensitivity, sensitivity
 from metricsdr.influence.comparison import without_influential
 from metricsdr.influence.cooks import cooks_distance
 from metricsdr.influence.masking import masked_groups
 from metricsdr.plots import summaries
 from metricsdr.plots.style import evenly
-from metricsdr.reduction.adjusted import Adjusted, confounder_mask
+from metricsdr.reduction.adjusted import Adjusted
 from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.fitting import grouped_fit
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.regression.frechet import FrechetRegression
@@ -97,8 +97,7 @@ def analyze(
     data = Study.of(X, Y)
     # A bad argument is the caller's fault, and must not pass for a limit of the data.
     units = group_codes(groups, data.ids, len(data.ids))[1]
-    aside = dict(zip(data.coding.names, confounder_mask(data.coding, confounders), strict=True))
-    held = [column for column, names in data.coding.terms.items() if aside[names[0]]]
+    held = list(data.adjusted_for(confounders).confounders)
     spawn_seeds(random_state, 1)
     if n_jobs == 0:
         raise InputError("n_jobs is 0; give a number of workers, -1 for all cores, or None.")

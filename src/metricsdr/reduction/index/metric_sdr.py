@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from metricsdr.core.arrays import Floats, evenly
-from metricsdr.reduction.base import Problem, Reducer
+from metricsdr.reduction.base import LinearReducer, Refitter
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
 from metricsdr.reduction.index.response_scores import response_scores
@@ -22,9 +22,11 @@ from metricsdr.reduction.index.starts import (
     independence_pvalue,
     moment_directions,
 )
+from metricsdr.reduction.problem import Problem
+from metricsdr.spaces.base import Response
 
 
-class MetricSDR(Reducer):
+class MetricSDR(LinearReducer):
     """The recommended estimator. It sees only distances, and has nothing to tune.
 
     n_components: the number of directions, or 'auto' to choose it, up to 6.
@@ -87,8 +89,12 @@ class MetricSDR(Reducer):
             )
         return B, _shrinkage(data, linear, B)
 
-    def held(self) -> Reducer:
-        return HeldMetricSDR(self.n_components_, self._span, self._shrinkage)
+    def refitter(self, X: Floats, y: Response, afresh: bool = False) -> Refitter:
+        if afresh:
+            return super().refitter(X, y)
+        start = HeldMetricSDR(self.n_components_, self._span, self._shrinkage)
+        start.mean_, start.scale_, start.n_components_ = self.mean_, self.scale_, self.n_components_
+        return start.refitter(X, y, afresh=True)
 
 
 class HeldMetricSDR(MetricSDR):

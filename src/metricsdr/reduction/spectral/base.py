@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError
+from metricsdr.core.citations import Citation
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.seeds import spawn_seeds
-from metricsdr.reduction.base import Problem, Reducer
+from metricsdr.reduction.base import LinearReducer
+from metricsdr.reduction.problem import Problem
+from metricsdr.reduction.spectral import works
 from metricsdr.reduction.spectral.surrogates import MOST_FOR_ALL_PAIRS, Ensemble, ensemble
 
 # Whitened predictors to a symmetric matrix whose leading eigenvectors are the directions.
@@ -17,9 +20,13 @@ Candidate = Callable[[Floats], Floats]
 
 _AUGMENTATIONS = 10
 _MOST_AUTOMATIC = 10
+_SURROGATES = {
+    "distance": ("distances between responses", works.SOALE_DONG),
+    "kernel": ("a kernel of the distances", works.ZHANG),
+}
 
 
-class Spectral(Reducer):
+class Spectral(LinearReducer):
     """After `fit` there are also `eigenvalues_`, and under 'auto' `dimension_scores_`.
 
     Score k − 1 belongs to d = k, and the lowest wins.
@@ -45,7 +52,9 @@ class Spectral(Reducer):
         if (rank := int((self.eigenvalues_ > floor).sum())) < d:
             raise InputError(
                 f"{type(self).__name__} can find only {rank} directions in these data, and any "
-                f"more would be arbitrary. Lower n_components from {d}, or use MetricSDR."
+                "more would be arbitrary. Lower ",
+                Option("n_components"),
+                f" from {d}, or use MetricSDR.",
             )
         return vectors[:, :d]
 
@@ -70,14 +79,24 @@ class Spectral(Reducer):
 
 
 class SurrogateReducer(Spectral):
-    """The parameters that the Surrogate estimators share.
+    """A classical method, applied to each of many scalar surrogates for the response.
 
-    n_components: the number of directions, or 'auto' to choose it by predictor augmentation.
-    surrogate: 'distance' (Soale & Dong), 'kernel' (Zhang, Xue & Li) or 'response' (the classical
-        method, for Vectors).
-    n_projections: how many random projections of the distances; None uses D's own columns.
-    shrinkage: None, 'auto' or a share in [0, 1], for p near or above n.
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of directions; "auto" chooses it by predictor augmentation.
+    surrogate : {"distance", "kernel", "response"}
+        Distances (Soale & Dong), a kernel of them (Zhang, Xue & Li), or, for `Vectors`, the
+        response itself, which gives the classical method.
+    n_projections : int or None
+        How many random projections of the distances; None uses the distances themselves.
+    shrinkage : None, "auto" or float
+        How far to move the predictors' correlations towards zero, for p near or above n.
+    random_state : int, Generator or None
     """
+
+    title = ""
+    source: Citation | None = None
 
     def __init__(
         self,
@@ -93,6 +112,16 @@ class SurrogateReducer(Spectral):
         self.n_projections = n_projections
         self.shrinkage = shrinkage
         self.random_state = random_state
+
+    @property
+    def phrase(self) -> str:
+        name = f"{self.title} ({self.source})" if self.source else type(self).__name__
+        surrogates, source = _SURROGATES.get(self.surrogate, ("", None))
+        return f"{name}, with {surrogates} as surrogates ({source})" if source else name
+
+    @property
+    def citations(self) -> tuple[Citation, ...]:
+        return tuple(filter(None, (self.source, _SURROGATES.get(self.surrogate, ("", None))[1])))
 
     def _ensemble(self, problem: Problem, most_columns: int = MOST_FOR_ALL_PAIRS) -> Ensemble:
         return ensemble(

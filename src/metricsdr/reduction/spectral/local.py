@@ -12,8 +12,9 @@ from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.core.threads import thread_map
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
 from metricsdr.reduction.products import gram, packed_products, unpacked
+from metricsdr.reduction.spectral import works
 from metricsdr.reduction.spectral.base import Candidate, SurrogateReducer, descending_eigh
 
 _ROUNDS = 5
@@ -66,7 +67,32 @@ def _bandwidths(n: int, p: int, d: int) -> list[float]:
 
 
 class SurrogateOPG(SurrogateReducer):
-    """The outer product of gradients, in five rounds that narrow the weights to d directions."""
+    """The outer product of gradients, in five rounds that narrow the weights to d directions.
+
+    Parameters
+    ----------
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Xia, Y., Tong, H., Li, W. K. & Zhu, L.-X. (2002). An adaptive estimation of dimension
+    reduction space. Journal of the Royal Statistical Society B 64, 363–410.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateOPG().fit(X, X[:, 0] ** 2)
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    title, source = "the outer product of gradients", works.XIA
 
     def _candidate(self, problem: Problem) -> Candidate:
         return partial(_first_round, self._surrogates(problem))
@@ -120,7 +146,32 @@ def _first_round(surrogates: Floats, Z: Floats) -> Floats:
 
 
 class SurrogateMAVE(SurrogateOPG):
-    """Minimum average variance estimation, started from OPG, whose `eigenvalues_` it keeps."""
+    """Minimum average variance estimation, started from OPG, whose `eigenvalues_` it keeps.
+
+    Parameters
+    ----------
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Xia, Y., Tong, H., Li, W. K. & Zhu, L.-X. (2002). An adaptive estimation of dimension
+    reduction space. Journal of the Royal Statistical Society B 64, 363–410.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateMAVE().fit(X, X[:, 0] ** 2)
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    title, source = "minimum average variance estimation", works.XIA
 
     def _refined(self, fits: _LocalFits, d: int, bandwidths: list[float]) -> Floats:
         start = basis = super()._refined(fits, d, bandwidths)

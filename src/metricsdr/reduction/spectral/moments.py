@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from metricsdr.core.arrays import Floats
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
 from metricsdr.reduction.products import gram, packed_products, unpacked
+from metricsdr.reduction.spectral import works
 from metricsdr.reduction.spectral.base import Candidate, SurrogateReducer
 from metricsdr.reduction.spectral.surrogates import Ensemble
 
@@ -35,7 +36,31 @@ class SurrogateOLS(_Moments):
     """sa-OLS, Soale & Dong's Algorithm 1: M = mean of bbᵀ.
 
     With `n_projections=None` it is the exact limit of endless projections, (DZ)ᵀ(DZ)/n³.
+
+    Parameters
+    ----------
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, K.-C. & Duan, N. (1989). Regression analysis under link violation. The Annals of
+    Statistics 17, 1009–1052.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateOLS().fit(X, X[:, 0])
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
     """
+
+    title, source = "ordinary least squares", works.LI_DUAN
 
     _resolution = 1e-26
 
@@ -54,7 +79,31 @@ class SurrogateOLS(_Moments):
 
 
 class SurrogatePHD(_Moments):
-    """Principal Hessian directions: M = mean of G². It sees curvature only."""
+    """Principal Hessian directions: M = mean of G². It sees curvature only.
+
+    Parameters
+    ----------
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, B. (2018). Sufficient dimension reduction: methods and applications with R. CRC Press.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogatePHD().fit(X, X[:, 0] ** 2)
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    title, source = "principal Hessian directions", works.LI_2018
 
     def _matrix(self, surrogates: Ensemble, Z: Floats) -> Floats:
         return gram(_hessians(surrogates, Z)) / surrogates.size
@@ -64,7 +113,30 @@ class SurrogateIHT(_Moments):
     """Iterative Hessian transformation: M = mean of WWᵀ, with W = [b, Gb, …, G^(p−1)b].
 
     Powers of G depend on units, so distances and responses are first scaled to unit variance.
+
+    Parameters
+    ----------
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, B. (2018). Sufficient dimension reduction: methods and applications with R. CRC Press.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateIHT().fit(X, X[:, 0])
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
     """
+
+    title, source = "the iterative Hessian transformation", works.LI_2018
 
     def _matrix(self, surrogates: Ensemble, Z: Floats) -> Floats:
         unit = 1.0

@@ -8,14 +8,41 @@ import numpy as np
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
 from metricsdr.geometry.combined import Mapped
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
+from metricsdr.reduction.spectral import works
 from metricsdr.reduction.spectral.base import Candidate, Spectral
 
 _MOST_FOR_QUANTILE = 2000
 
 
 class WIRE(Spectral):
-    """Ying & Yu's weighted inverse regression ensemble: M = −ZᵀDZ / n²."""
+    """Ying & Yu's weighted inverse regression ensemble: M = −ZᵀDZ / n².
+
+    Parameters
+    ----------
+    n_components, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Ying, C. & Yu, Z. (2022). Fréchet sufficient dimension reduction for random objects.
+    Biometrika 109, 975–992.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.WIRE().fit(X, X[:, 0])
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    phrase = "the weighted inverse regression ensemble (Ying & Yu 2022)"
+    citations = (works.YING_YU,)
 
     def __init__(
         self,
@@ -36,7 +63,34 @@ class ContourRegression(Spectral):
     """Simple contour regression: M = (2I − H)².
 
     H is the mean of (z_i − z_j)(z_i − z_j)ᵀ over the `fraction` of pairs nearest in response.
+
+    Parameters
+    ----------
+    fraction : float
+        The share of pairs that count as near.
+    n_components, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, B., Zha, H. & Chiaromonte, F. (2005). Contour regression: a general approach to dimension
+    reduction.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.ContourRegression().fit(X, X[:, 0])
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
     """
+
+    phrase = "contour regression (Li et al. 2005) on the distances"
+    citations = (works.LI_ZHA,)
 
     def __init__(
         self,

@@ -9,8 +9,9 @@ import numpy as np
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.geometry.lanes import as_blocks
-from metricsdr.reduction.base import Problem
+from metricsdr.reduction.problem import Problem
 from metricsdr.reduction.products import gram, packed_products, unpacked
+from metricsdr.reduction.spectral import works
 from metricsdr.reduction.spectral.base import Candidate, SurrogateReducer
 from metricsdr.reduction.spectral.slicing import slice_means
 from metricsdr.reduction.spectral.surrogates import Ensemble
@@ -61,7 +62,34 @@ class _Sliced(SurrogateReducer):
 
 
 class SurrogateSIR(_Sliced):
-    """sa-SIR, Soale & Dong's Algorithm 2: M = mean of Σ_h p_h μ_h μ_hᵀ over `n_slices` slices."""
+    """sa-SIR, Soale & Dong's Algorithm 2: M = mean of Σ_h p_h μ_h μ_hᵀ over `n_slices` slices.
+
+    Parameters
+    ----------
+    n_slices : int
+        How many slices of equal counts each surrogate is cut into.
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, K.-C. (1991). Sliced inverse regression for dimension reduction. Journal of the American
+    Statistical Association 86, 316–327.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateSIR().fit(X, X[:, 0])
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    title, source = "sliced inverse regression", works.LI_1991
 
     def _averaged(self, Z: Floats) -> Floats:
         return Z
@@ -79,7 +107,34 @@ def _moments(Z: Floats, counts: Floats, means: Floats) -> tuple[Floats, Floats, 
 
 
 class SurrogateSAVE(_Sliced):
-    """Sliced average variance estimation: M = mean of Σ_h p_h (I − Var(z | h))²."""
+    """Sliced average variance estimation: M = mean of Σ_h p_h (I − Var(z | h))².
+
+    Parameters
+    ----------
+    n_slices : int
+        How many slices of equal counts each surrogate is cut into.
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Cook, R. D. & Weisberg, S. (1991). Sliced inverse regression for dimension reduction: comment.
+    Journal of the American Statistical Association 86, 328–332.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateSAVE().fit(X, X[:, 0] ** 2)
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
+    """
+
+    title, source = "sliced average variance estimation", works.COOK_WEISBERG
 
     def _summed(self, Z: Floats, counts: Floats, means: Floats) -> Floats:
         roots, first, second, identity = _moments(Z, counts, means)
@@ -92,7 +147,33 @@ class SurrogateDR(_Sliced):
     """Directional regression: M = mean of 2 Σ_h p_h (E(zzᵀ | h) − I)² + 2A² + 2 tr(A) A.
 
     A is SIR's matrix for the same surrogate.
+
+    Parameters
+    ----------
+    n_slices : int
+        How many slices of equal counts each surrogate is cut into.
+    n_components, surrogate, n_projections, shrinkage, random_state
+        See `SurrogateReducer`.
+
+    Attributes
+    ----------
+    components_, eigenvalues_
+        The directions (see `LinearReducer`), and the eigenvalues of M.
+
+    References
+    ----------
+    Li, B. & Wang, S. (2007). On directional regression for dimension reduction. Journal of the
+    American Statistical Association 102, 997–1008.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> model = ms.SurrogateDR().fit(X, X[:, 0] ** 2)
+    >>> model.table()["direction_1"].idxmax()
+    'x0'
     """
+
+    title, source = "directional regression", works.LI_WANG
 
     def _summed(self, Z: Floats, counts: Floats, means: Floats) -> Floats:
         roots, first, second, identity = _moments(Z, counts, means)

@@ -13,8 +13,7 @@ from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.threads import Result, thread_map
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
-from metricsdr.reduction.base import Problem
-from metricsdr.spaces.vectors import Vectors
+from metricsdr.reduction.problem import Problem
 
 MOST_FOR_ALL_PAIRS = 20_000
 _LANDMARKS = 2000
@@ -114,7 +113,7 @@ def ensemble(
     require_choice("surrogate", surrogate, ("distance", "kernel", "response"))
     response = problem.response
     if surrogate == "response":
-        if not isinstance(response, Vectors):
+        if "column" not in response.part_nouns:
             raise InputError(
                 f"surrogate='response' needs Vectors, not {type(response).__name__}. Use "
                 "surrogate='distance'."
