@@ -25,12 +25,34 @@ _WEIGHTS_AT_ONCE = 1 << 23
 class FrechetRegression(RegressorMixin, BaseEstimator):
     """Predict response objects, from X or from sufficient predictors in a `Pipeline`.
 
-    local: False is global regression, which is least squares for vectors; True is local linear.
-    bandwidth: of the local kernel, in standard deviations of the whitened predictors; None chooses
-        it by leave-one-out cross-validation.
+    A prediction is the weighted Fréchet mean argmin_ω Σ_i w_i(x) d²(Y_i, ω) of the training
+    responses, with the weights of a linear or a local linear fit.
 
-    After `fit`, `mean_metric_` is the metric in which means and the score are taken, and
-    `bandwidth_` the bandwidth in use.
+    Parameters
+    ----------
+    local : bool
+        False is global regression, which is least squares for vectors. True is local linear.
+    bandwidth : float, optional
+        Of the local kernel, in standard deviations of the whitened predictors. By default it is
+        chosen by leave-one-out cross-validation.
+
+    Attributes
+    ----------
+    mean_metric_ : Metric
+        The metric in which means and the score are taken.
+    bandwidth_ : float or None
+        The bandwidth in use, or None for global regression.
+
+    References
+    ----------
+    Petersen, A. and Müller, H.-G. (2019). Fréchet regression for random objects with Euclidean
+    predictors. The Annals of Statistics, 47(2), 691-719.
+
+    Examples
+    --------
+    >>> Y = ms.Distributions.from_quantiles([[0, 2], [1, 3], [2, 4]])
+    >>> ms.FrechetRegression().fit([[0], [1], [2]], Y).predict([[1.5]]).values.round(6)
+    array([[1.5, 3.5]])
     """
 
     def __init__(self, local: bool = False, *, bandwidth: float | None = None) -> None:
@@ -38,7 +60,21 @@ class FrechetRegression(RegressorMixin, BaseEstimator):
         self.bandwidth = bandwidth
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """With `groups`, the choice of bandwidth leaves out each person's rows together."""
+        """Keep the responses, and choose the bandwidth.
+
+        Parameters
+        ----------
+        X : array or data frame
+            A row of predictors for each subject.
+        y : Response or array
+            The objects; an array holds numbers or vectors.
+        groups : array-like, optional
+            The person of each row. The choice of bandwidth leaves out a person's rows together.
+
+        Returns
+        -------
+        self
+        """
         if not isinstance(self.local, bool | np.bool_):
             raise InputError(f"local is {self.local!r}; give True or False.")
         data = Study.of(X, y)

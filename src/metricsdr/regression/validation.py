@@ -19,7 +19,29 @@ def cross_val_predict(
 ) -> Response:
     """Each subject's response, predicted by a fit on the other folds.
 
-    `cv` is a scikit-learn splitter or a number of folds, which then keep `groups` together.
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+        One that predicts objects, such as `FrechetRegression`.
+    X, Y
+        The predictors and the response.
+    cv : int or splitter
+        A number of folds, which then keep `groups` together, or a scikit-learn splitter.
+    groups : array-like, optional
+        The person that each row belongs to.
+    n_jobs : int, optional
+        The number of workers.
+
+    Returns
+    -------
+    Response
+        A prediction for each subject, in the order of Y.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=60)
+    >>> ms.cross_val_predict(ms.FrechetRegression(), sample.X, sample.Y, cv=3)
+    Distributions(60 subjects, metric='w2')
     """
     table, response = as_table(X), matched_response(X, Y)
     splitter = GroupKFold(cv) if groups is not None and isinstance(cv, int) else check_cv(cv)
@@ -30,9 +52,8 @@ def cross_val_predict(
     shared = estimator, table, response
     first, *others = job_map(_predict, shared, folds, n_jobs=n_jobs, description="Folds")
     predicted = first.joined(others)[np.argsort(tested)]
-    if predicted.ids is None:  # otherwise they name the training subjects that were chosen
-        predicted.ids, predicted.positions = response.ids, response.positions
-    return predicted
+    # Ids that are there already name the training subjects that were chosen.
+    return predicted.identified_like(response) if predicted.ids is None else predicted
 
 
 def _predict(shared: tuple[Any, Any, Response], fold: tuple[Rows, Rows]) -> Response:
