@@ -143,7 +143,7 @@ def test_a_users_metric_sees_each_pair_once():
         (lambda: ms.Objects([1, 2], metric=lambda a, b: a - b).distances(), "gave -1 for row 0"),
         (lambda: ms.Objects([1, 2], metric="euclidean"), "takes a function"),
         (lambda: ms.Curves([[1, np.nan, 2], [1, 2, 3]]), r"row 0 is missing \(NaN\) at time 1"),
-        (lambda: ms.Curves([[1, 2], [1, 2, 3]]), "times="),
+        (lambda: ms.Curves([[1, 2], [1, 2, 3]]), "list of times"),
         (lambda: ms.Curves([[1, 2], [1, 2]], times=[3, 3]), "several values at time 3"),
         (lambda: ms.Curves([[1, 2], [1, 2]], times=[1, 2, 3]), "2 values but 3 times"),
         (lambda: ms.Covariances([np.eye(2), np.ones((2, 2))]), "row 1 has rank 1 of 2"),

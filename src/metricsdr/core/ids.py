@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Rows
-from metricsdr.core.errors import InputError, listing
+from metricsdr.core.errors import InputError, Option, listing
 
 
 def shown_ids(index: pd.Index | None) -> pd.Index | None:
@@ -32,7 +32,9 @@ def checked_ids(ids: Any, n: int, what: str) -> pd.Index:
     if index.has_duplicates:
         raise InputError(
             f"Ids are repeated in {what}: {listing(as_text(index[index.duplicated()].unique()))}. "
-            "Give each row its own id, and pass the person as groups= for repeated measures."
+            "Give each row its own id, and pass the person as ",
+            Option("groups"),
+            " for repeated measures.",
         )
     return index
 

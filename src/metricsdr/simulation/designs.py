@@ -171,7 +171,35 @@ DESIGNS = {
 
 
 def simulate(design: str, n: int = 100, p: int = 10, random_state: Any = 0) -> Simulated:
-    """One sample of a design. X is multivariate t, with one χ² draw for each row."""
+    """One sample of a design. X is multivariate t, with one χ² draw for each row.
+
+    Parameters
+    ----------
+    design : str
+        "euclidean-1" or "-2"; "distribution-1", "network-1" or "functional-1" to "-4"; or
+        "slides-" and then "euclidean", "distribution", "network" or "functional".
+    n : int
+        The number of subjects.
+    p : int
+        The number of predictors, at least 4.
+    random_state : int or sequence of int
+        The seed.
+
+    Returns
+    -------
+    Simulated
+        The predictors `X`, the response `Y`, and the true directions as the rows of `basis`.
+
+    References
+    ----------
+    Soale & Dong (2024). Sufficient dimension reduction for regression with metric space-valued
+    responses.
+
+    Examples
+    --------
+    >>> ms.simulate("distribution-1", n=50, p=5)
+    Simulated(X of shape (50, 5), Y=Distributions(50 subjects, metric='w1'), d=1)
+    """
     require_choice("The design", design, DESIGNS)
     n, p = require_count("n", n, least=2), require_count("p", p, least=4)
     floats_a_subject = 12 * _NODES**2 if "network" in design else 4 * _SAMPLE_SIZE

@@ -21,7 +21,26 @@ _MOST_STORED = 6000
 
 
 class Metric(ABC):
-    """A metric does its per-object work once, and hands back a geometry."""
+    """A distance between objects. It does its per-object work once, and hands back a geometry.
+
+    A subclass gives `name` and `geometry(response)`.
+
+    Attributes
+    ----------
+    name : str
+        What `metric=` calls it.
+    phrase : str
+        How a sentence names it.
+    citations : tuple of Citation
+        Its sources, for the methods section of a report.
+    slow : bool
+        Whether it is too costly for `sensitivity` to try unless it is named.
+
+    Examples
+    --------
+    >>> ms.metrics.Wasserstein(2).phrase
+    'the 2-Wasserstein distance'
+    """
 
     citations: tuple[Citation, ...] = ()
     slow = False  # whether it is too costly to try unless the user names it
@@ -48,6 +67,36 @@ class Response:
 
     A new kind lists its `metrics`, default first, and its constructor checks the objects and hands
     them to this one. Everything else has a default that needs only distances.
+
+    Parameters
+    ----------
+    data : sequence or dict
+        An object for each subject.
+    metric : str or Metric, optional
+        One of `metrics`; by default the first.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Attributes
+    ----------
+    ids : pandas.Index or None
+        The subjects' ids.
+    metric : Metric
+        The metric in use.
+    noun : str
+        What the objects are called, in the plural.
+    picture : str
+        The name of their usual function in `metricsdr.plots`.
+    summary_definitions : dict
+        A sentence for each of the `summaries` whose name does not explain it.
+    notes : tuple of str
+        Readings of the data that a report should state.
+
+    Examples
+    --------
+    >>> Y = ms.Vectors([0, 3, 7], ids=["a", "b", "c"])
+    >>> Y[[0, 2]]
+    Vectors(2 subjects, metric='euclidean')
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = ()
@@ -125,17 +174,63 @@ class Response:
         return subject_name(self.ids, row)
 
     def distances(self, n_jobs: int | None = None) -> Floats:
-        """The n × n distance matrix. Metrics that go pair by pair use `n_jobs` workers."""
+        """The distance between each pair of subjects.
+
+        Parameters
+        ----------
+        n_jobs : int, optional
+            The number of workers, for metrics that go pair by pair.
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+
+        Examples
+        --------
+        >>> ms.Vectors([0, 3]).distances()
+        array([[0., 3.],
+               [3., 0.]])
+        """
         return self.geometry.matrix(n_jobs)
 
     def with_metric(self, metric: Any) -> Self:
-        """The same objects under another metric."""
+        """The same objects under another metric.
+
+        Parameters
+        ----------
+        metric : str or Metric
+            A metric of this kind of response.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> ms.Distributions([[0, 4], [0, 1, 5]]).with_metric("w2")
+        Distributions(2 subjects, metric='w2')
+        """
         other = copy(self)
         other._measure(metric)
         return other
 
     def with_ids(self, ids: Any) -> Self:
-        """The same objects under other ids, or none. As in a resample, they may repeat."""
+        """The same objects under other ids, or none. As in a resample, they may repeat.
+
+        Parameters
+        ----------
+        ids : sequence or None
+            An id for each subject.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> list(ms.Vectors([0, 3]).with_ids(["a", "b"]).ids)
+        ['a', 'b']
+        """
         other = copy(self)
         other.ids = None if ids is None else pd.Index(ids).to_flat_index()
         if other.ids is not None and len(other.ids) != len(self):
@@ -162,7 +257,27 @@ class Response:
         axis: str | None = None,
         nodes: Any = None,
     ) -> Self:
-        """A copy with your own names, which its parts and pictures use."""
+        """A copy with your own names, which its parts and pictures use.
+
+        Parameters
+        ----------
+        name, unit : str, optional
+            What was measured, and in what unit.
+        axis : str, optional
+            The label of the axis along which a curve runs.
+        nodes : sequence or dict, optional
+            For networks and covariance matrices: a name for each node, or new names by old name.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> Y = ms.Distributions([[0, 4], [0, 1, 5]]).labelled(name="Delay", unit="min")
+        >>> Y.parts().unit
+        'Delay (min)'
+        """
         other = copy(self)
         other.name, other.unit, other.axis = name or self.name, unit or self.unit, axis or self.axis
         if nodes is not None:
@@ -178,7 +293,20 @@ class Response:
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
     def summaries(self) -> pd.DataFrame:
-        """A few readable numbers for each subject."""
+        """A few readable numbers for each subject. The default is two principal coordinates.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each subject.
+
+        Examples
+        --------
+        >>> ms.Distributions([[0, 4], [0, 1, 5]]).summaries()[["Mean", "Median"]]
+           Mean  Median
+        0   2.0     2.0
+        1   2.0     1.0
+        """
         return pd.DataFrame(self._summaries(), index=self.ids)
 
     def _summaries(self) -> dict[str, Any]:
@@ -192,7 +320,28 @@ class Response:
         return {f"Principal coordinate {k}": axis for k, axis in enumerate(scores.T, 1)}
 
     def parts(self, noun: str | None = None) -> Parts | None:
-        """The numbers that make up each object, or None if it has only distances."""
+        """The numbers that make up each object.
+
+        They are the 99 percentiles of a distribution, the values of a curve, the edges of a
+        network, the entries of a covariance matrix, the columns of a vector, and the centred log
+        ratios of a composition.
+
+        Parameters
+        ----------
+        noun : str, optional
+            Other parts: "node" gives a network's strengths, and "share" a composition's shares.
+
+        Returns
+        -------
+        Parts or None
+            None for objects that have only distances.
+
+        Examples
+        --------
+        >>> Y = ms.Networks([[[0, 1, 2], [1, 0, 3], [2, 3, 0]]])
+        >>> Y.parts().values, Y.parts("node").values
+        (array([[1., 2., 3.]]), array([[3., 4., 5.]]))
+        """
         if noun is not None:
             require_choice("parts", noun, self.part_nouns)
         return self._parts(noun or self.part_nouns[0]) if self.part_nouns else None
@@ -201,7 +350,22 @@ class Response:
         raise NotImplementedError
 
     def stored(self, n_jobs: int | None = None) -> Self:
-        """The same response, ready for many fits: its distances are kept if they are few."""
+        """The same response, ready for many fits: its distances are kept if they are few.
+
+        Parameters
+        ----------
+        n_jobs : int, optional
+            As for `distances`.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> ms.Vectors([0, 3]).stored()
+        Vectors(2 subjects, metric='euclidean')
+        """
         if len(self) > _MOST_STORED or isinstance(self.geometry, Stored):
             return self
         other = copy(self)
@@ -219,9 +383,24 @@ class Response:
         return type(self).means is not Response.means
 
     def means(self, weights: Floats) -> Self:
-        """argmin_ω Σ_i w_i d²(Y_i, ω) for each row of weights, which sums to 1 and may go negative.
+        """Weighted Fréchet means, argmin_ω Σ_i w_i d²(Y_i, ω), in the metric `mean_metric`.
 
         A space without a formula for its mean gives the best of its own subjects.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (m, n)
+            Each row sums to 1, and may have negative entries.
+
+        Returns
+        -------
+        Response
+            A mean for each row of weights.
+
+        Examples
+        --------
+        >>> ms.Distributions([[0, 2], [4, 10]]).means(np.array([[0.5, 0.5]])).values
+        array([[2., 6.]])
         """
         losses = np.empty(weights.shape)
         for strip in self.geometry.strips():
@@ -237,7 +416,22 @@ class Response:
         return other
 
     def joined(self, others: Sequence[Self]) -> Self:
-        """These subjects and then the others, under the metric of the means."""
+        """These subjects and then the others, under the metric of the means.
+
+        Parameters
+        ----------
+        others : sequence of Response
+            Responses of the same kind.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> ms.Vectors([0, 3]).joined([ms.Vectors([7])])
+        Vectors(3 subjects, metric='euclidean')
+        """
         parts = [self, *others]
         whole = self._concatenated(parts)
         if self.ids is not None and all(part.ids is not None for part in others):

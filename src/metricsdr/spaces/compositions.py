@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import entr, softmax
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
@@ -19,7 +19,14 @@ from metricsdr.spaces.vectors import MOST_SUMMARIES, Rowwise
 
 @dataclass(frozen=True)
 class Hellinger(Metric):
-    """‖√p − √p′‖ / √2, between 0 and 1."""
+    """‖√p − √p′‖ / √2, between 0 and 1.
+
+    Examples
+    --------
+    >>> Y = ms.Compositions([[5, 0], [0, 2]], metric="hellinger")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.0
+    """
 
     name = "hellinger"
 
@@ -29,7 +36,14 @@ class Hellinger(Metric):
 
 @dataclass(frozen=True)
 class BrayCurtis(Metric):
-    """Σ|p − p′| / 2: Bray-Curtis on shares."""
+    """Σ|p − p′| / 2: Bray-Curtis on shares.
+
+    Examples
+    --------
+    >>> Y = ms.Compositions([[5, 5], [1, 3]], metric="bray-curtis")
+    >>> print(Y.distances()[0, 1].round(3))
+    0.25
+    """
 
     name = "bray-curtis"
 
@@ -39,7 +53,19 @@ class BrayCurtis(Metric):
 
 @dataclass(frozen=True)
 class Aitchison(Metric):
-    """The Euclidean distance of centred log ratios, after adding `pseudocount` to every part."""
+    """The Euclidean distance of centred log ratios, after adding `pseudocount` to every part.
+
+    Parameters
+    ----------
+    pseudocount : float
+        In the units of the data. It must be above 0 if any part is 0.
+
+    Examples
+    --------
+    >>> Y = ms.Compositions([[1, 1], [0, 4]], metric=ms.metrics.Aitchison(pseudocount=0.5))
+    >>> print(Y.distances()[0, 1].round(3))
+    1.554
+    """
 
     pseudocount: float = 0.0
     name = "aitchison"
@@ -54,8 +80,11 @@ class Aitchison(Metric):
             i, j = np.argwhere(parts == 0)[0]
             raise InputError(
                 f"Part {response.columns[j]} of {response.subject(i)} is 0, and aitchison takes "
-                "logarithms. Add a pseudocount, as Aitchison(pseudocount=0.5) does, or use "
-                "metric='hellinger'."
+                "logarithms. Add a pseudocount, with ",
+                Option("metric", Aitchison(pseudocount=0.5)),
+                ", or use ",
+                Option("metric", "hellinger"),
+                ".",
             )
         return _centred_logs(parts)
 
@@ -69,7 +98,30 @@ def _centred_logs(parts: Floats) -> Floats:
 
 
 class Compositions(Rowwise):
-    """Counts or shares of q parts for each subject: shape (n, q). Only the shares matter."""
+    """Counts or shares of q parts for each subject. Distances compare the shares.
+
+    Parameters
+    ----------
+    data : array-like of shape (n, q)
+        Numbers of 0 or more. A label that a subject's dictionary or series lacks counts as 0.
+    metric : {"hellinger", "bray-curtis", "aitchison"} or Metric
+        The distance between two compositions.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Attributes
+    ----------
+    shares : ndarray of shape (n, q)
+        Each row divided by its sum.
+    columns : list of str
+        The names of the parts.
+
+    Examples
+    --------
+    >>> ms.Compositions([{"oak": 3, "ash": 1}, {"oak": 2}]).shares
+    array([[0.75, 0.25],
+           [1.  , 0.  ]])
+    """
 
     metrics = (Hellinger(), BrayCurtis(), Aitchison())
     noun = "compositions"
@@ -83,7 +135,9 @@ class Compositions(Rowwise):
             i, j = np.argwhere(parts < 0)[0]
             raise InputError(
                 f"Part {self.columns[j]} of {self.subject(i)} is {parts[i, j]:g}. Give counts or "
-                "shares of 0 or more, or use Vectors for transformed data."
+                "shares of 0 or more, or, for transformed data, use Vectors (",
+                Option("kind", "vector"),
+                " for a file).",
             )
         if not (filled := parts.any(axis=1)).all():
             name = self.subject(int(filled.argmin()))

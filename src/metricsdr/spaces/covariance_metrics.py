@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.threads import thread_map
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L2Features
@@ -44,7 +44,11 @@ def _require_full_rank(response: Any, values: Floats, metric: str) -> None:
         i = int(ranks.argmin())
         raise InputError(
             f"The matrix of {response.subject(i)} has rank {ranks[i]} of {k}, and {metric} needs "
-            "it positive definite. Use metric='bures' or 'frobenius', or shrink the matrices."
+            "it positive definite. Use ",
+            Option("metric", "bures"),
+            " or ",
+            Option("metric", "frobenius"),
+            ", or shrink the matrices.",
         )
 
 
@@ -77,7 +81,14 @@ class CovarianceMetric(Metric):
 
 @dataclass(frozen=True)
 class LogEuclidean(CovarianceMetric):
-    """‖log A − log B‖_F."""
+    """‖log A − log B‖_F.
+
+    Examples
+    --------
+    >>> Y = ms.Covariances([np.eye(2), np.diag([4, 1])], metric="log-euclidean")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.386
+    """
 
     name = "log-euclidean"
 
@@ -96,7 +107,14 @@ class LogEuclidean(CovarianceMetric):
 
 @dataclass(frozen=True)
 class Frobenius(CovarianceMetric):
-    """‖A − B‖_F."""
+    """‖A − B‖_F.
+
+    Examples
+    --------
+    >>> Y = ms.Covariances([np.eye(2), np.diag([4, 1])], metric="frobenius")
+    >>> print(Y.distances()[0, 1].round(3))
+    3.0
+    """
 
     name = "frobenius"
 
@@ -109,7 +127,14 @@ class Frobenius(CovarianceMetric):
 
 @dataclass(frozen=True)
 class AffineInvariant(CovarianceMetric):
-    """‖log(A^(−1/2) B A^(−1/2))‖_F."""
+    """‖log(A^(−1/2) B A^(−1/2))‖_F.
+
+    Examples
+    --------
+    >>> Y = ms.Covariances([np.eye(2), np.diag([4, 1])], metric="affine-invariant")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.386
+    """
 
     name = "affine-invariant"
     slow = True
@@ -140,7 +165,14 @@ def _affine_invariant(inverse_factors: Floats, factors: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Bures(CovarianceMetric):
-    """√(tr A + tr B − 2 tr (A^(1/2) B A^(1/2))^(1/2)): W2 between centred Gaussians."""
+    """√(tr A + tr B − 2 tr (A^(1/2) B A^(1/2))^(1/2)): W2 between centred Gaussians.
+
+    Examples
+    --------
+    >>> Y = ms.Covariances([np.eye(2), np.diag([4, 1])], metric="bures")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.0
+    """
 
     name = "bures"
     slow = True

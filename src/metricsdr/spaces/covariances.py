@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats, require_finite
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.covariance_metrics import (
     AffineInvariant,
@@ -24,7 +24,27 @@ _ROUNDING = 1e-6
 
 
 class Covariances(Matrices):
-    """Symmetric positive (semi)definite matrices: an (n, k, k) array or labelled data frames."""
+    """A covariance or correlation matrix for each subject.
+
+    Parameters
+    ----------
+    data : array of shape (n, k, k), or a sequence or dict of matrices
+        Symmetric and positive semidefinite. Data frames are matched by their labels.
+    metric : {"log-euclidean", "affine-invariant", "bures", "frobenius"} or Metric
+        The first two need full rank.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Attributes
+    ----------
+    variables : list of str
+        The names of the rows and columns.
+
+    Examples
+    --------
+    >>> ms.Covariances([np.eye(2), [[2, 1], [1, 2]]])
+    Covariances(2 subjects, metric='log-euclidean')
+    """
 
     metrics = (LogEuclidean(), AffineInvariant(), Bures(), Frobenius())
     metric: CovarianceMetric
@@ -45,7 +65,9 @@ class Covariances(Matrices):
             raise InputError(
                 f"{self._entry(i, a, b)} is {matrices[i, a, b]:g} but its mirror image is "
                 f"{matrices[i, b, a]:g}. A covariance matrix is symmetric: fill both triangles "
-                "alike, or use Networks."
+                "alike, or use Networks (",
+                Option("kind", "network"),
+                " for a file).",
             )
         matrices = (matrices + matrices.mT) / 2
         self._require_semidefinite(matrices)
@@ -60,7 +82,9 @@ class Covariances(Matrices):
             i = int(negative.argmax())
             raise InputError(
                 f"The matrix of {self.subject(i)} has the negative eigenvalue {values[i, 0]:g}, so "
-                "it is no covariance matrix. Check its diagonal and rounding, or use Networks."
+                "it is no covariance matrix. Check its diagonal and rounding, or use Networks (",
+                Option("kind", "network"),
+                " for a file).",
             )
 
     def _entry(self, row: int, a: int, b: int) -> str:

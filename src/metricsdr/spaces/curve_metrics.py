@@ -17,7 +17,14 @@ from metricsdr.spaces.base import Metric
 
 @dataclass(frozen=True)
 class L2(Metric):
-    """√∫ (y − y′)² dt, by the trapezoid rule."""
+    """√∫ (y − y′)² dt, by the trapezoid rule.
+
+    Examples
+    --------
+    >>> Y = ms.Curves([[0, 0], [3, 3]], times=[0, 4], metric="l2")
+    >>> print(Y.distances()[0, 1].round(3))
+    6.0
+    """
 
     name = "l2"
 
@@ -32,6 +39,21 @@ class Fourier(Metric):
     """√Σ|F_k − F′_k|² over the first ⌊T/2⌋ + 1 unnormalised coefficients of the sequences.
 
     With `modulus`, |F_k| stands for F_k, which ignores phase.
+
+    Parameters
+    ----------
+    modulus : bool
+        Whether to ignore phase.
+
+    References
+    ----------
+    Agrawal, Faloutsos & Swami (1993). Efficient similarity search in sequence databases.
+
+    Examples
+    --------
+    >>> Y = ms.Curves([[0, 1, 0, -1], [1, 0, -1, 0]], metric=ms.metrics.Fourier(modulus=True))
+    >>> print(Y.distances()[0, 1].round(3))
+    0.0
     """
 
     modulus: bool = False
@@ -60,6 +82,12 @@ class Frechet(Metric):
     """The discrete Fréchet distance: the least largest gap over order-keeping matchings.
 
     It compares the observed values in their order; the times do not enter.
+
+    Examples
+    --------
+    >>> Y = ms.Curves([[0, 5, 5, 0], [0, 0, 4, 0]], metric="frechet")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.0
     """
 
     name = "frechet"

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.ids import is_row_numbers
 from metricsdr.core.memory import require_memory
 from metricsdr.spaces.base import Metric, Response
@@ -29,13 +29,36 @@ _PLAIN_NUMERAL = r"-?(0|[1-9]\d{0,4})(\.\d+)?"
 
 
 class Curves(Response):
-    """An (n, T) table with one grid of `times`, or a list of curves with a grid for each.
+    """A curve for each subject, on one grid of times or on each subject's own.
 
-    Times are numbers or dates (counted in days). If not given, they are a data frame's columns or
-    each series' index where those are times, and else 0, 1, 2, …. Curves on different grids are
-    joined by straight lines and held level beyond their ends. A missing value is an error, unless
-    `drop_missing` says to bridge it in the same way. `from_start` counts time from each subject's
-    first value.
+    Curves on different grids are joined by straight lines and held level beyond their ends.
+
+    Parameters
+    ----------
+    data : array-like of shape (n, T), or a sequence or dict of curves
+        The values.
+    times : array-like, optional
+        Numbers or dates (counted in days): one grid, or one for each subject. By default a data
+        frame's columns or each series' index where those are times, and else 0, 1, 2, ….
+    metric : {"l2", "fourier", "fourier-modulus", "frechet"} or Metric
+        The distance between two curves.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+    drop_missing : bool
+        Whether to bridge missing values by straight lines. Otherwise they are an error.
+    from_start : bool
+        Whether to count time from each subject's first value.
+
+    Attributes
+    ----------
+    times : ndarray
+        The common grid. Dates are days since 1970, and then `dated` is True.
+
+    Examples
+    --------
+    >>> ms.Curves([[0, 4], [1, 1, 3]], times=[[0, 2], [0, 1, 2]]).values
+    array([[0., 2., 4.],
+           [1., 1., 3.]])
     """
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
@@ -97,7 +120,27 @@ class Curves(Response):
         drop_missing: bool = False,
         from_start: bool = False,
     ) -> Self:
-        """A table with a row for each subject and time."""
+        """A table with a row for each subject and time.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The long table. Subjects come in the order in which they first appear.
+        id, time, value : str
+            The names of its columns.
+        metric, drop_missing, from_start
+            As for the constructor.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"id": list("aabb"), "time": [0, 1, 0, 1], "value": [3, 4, 5, 7]})
+        >>> ms.Curves.from_long(table)
+        Curves(2 subjects, metric='l2')
+        """
         ids, rows = long_rows(table, id, time, value)
         times, values = _as_times(table[time]), as_floats(table[value], f"column {value}")
         curves, grids = [values[own] for own in rows], [times[own] for own in rows]
@@ -111,7 +154,9 @@ class Curves(Response):
             if len(lengths := set(map(len, rows))) > 1:
                 raise InputError(
                     f"The curves have {min(lengths)} to {max(lengths)} values. Say when each was "
-                    "measured, with a list of times= for each subject."
+                    "measured, with a list of ",
+                    Option("times"),
+                    " for each subject.",
                 )
             times = np.arange(len(rows[0]))
         if is_shared_row(times):
@@ -130,8 +175,9 @@ class Curves(Response):
         if (missing := np.isnan(values)).any() and not drop_missing:
             raise InputError(
                 f"The curve of {self.subject(row)} is missing (NaN) at "
-                f"{self._when(grid[missing][0])}. Fill it in, or pass drop_missing=True to bridge "
-                "gaps by straight lines."
+                f"{self._when(grid[missing][0])}. Fill it in, or pass ",
+                Option("drop_missing", True),
+                " to bridge gaps by straight lines.",
             )
         order = np.flatnonzero(~missing)[np.argsort(grid[~missing])]
         grid, values = grid[order], values[order]
@@ -183,13 +229,20 @@ class Curves(Response):
         apart = np.searchsorted(np.sort(ends), starts, "right").sum() / (n * (n - 1) / 2)
         if span >= (_LEAST_SPAN_APART if apart > 1 / 3 else _LEAST_SPAN):
             return
-        remedy = "Keep only the times that most subjects share"
+        remedy: list[Any] = ["Keep only the times that most subjects share"]
         if np.median(ends - starts) >= _LEAST_SPAN * np.max(ends - starts):
-            remedy = "Count time from each subject's first value, with from_start=True"
+            remedy = [
+                "Count time from each subject's first value, with ",
+                Option("from_start", True),
+            ]
         raise InputError(
             f"The curves run from {self._when(starts.min())} to {self._when(ends.max())}, but the "
             f"typical one covers only {100 * span:.2g}% of that, and would be held level over the "
-            f"rest. {remedy}; or use metric='frechet', which ignores the times."
+            "rest. ",
+            *remedy,
+            "; or use ",
+            Option("metric", "frechet"),
+            ", which ignores the times.",
         )
 
     def observations(self) -> list[Observed]:

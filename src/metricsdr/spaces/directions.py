@@ -21,7 +21,14 @@ _PRINTED_ROUNDING = 0.02
 
 @dataclass(frozen=True)
 class Geodesic(Metric):
-    """The angle between two unit vectors, in radians."""
+    """The angle between two unit vectors, in radians.
+
+    Examples
+    --------
+    >>> Y = ms.Directions([[1, 0], [0, 1]], metric="geodesic")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.571
+    """
 
     name = "geodesic"
 
@@ -35,7 +42,23 @@ def _arc(chord: Floats) -> Floats:
 
 
 class Directions(Rowwise):
-    """A unit vector for each subject: shape (n, q)."""
+    """A unit vector for each subject.
+
+    Parameters
+    ----------
+    data : array-like of shape (n, q)
+        Rows of length 1, to within 0.02.
+    metric : "geodesic" or Metric
+        The distance between two directions.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Examples
+    --------
+    >>> angles = np.radians([10, 350])
+    >>> ms.Directions(np.column_stack([np.cos(angles), np.sin(angles)]))
+    Directions(2 subjects, metric='geodesic')
+    """
 
     metrics = (Geodesic(),)
     noun = "unit vectors"

@@ -31,9 +31,21 @@ class Precomputed(Metric):
 
 
 class DistanceMatrix(Response):
-    """A square matrix, labelled or not, or SciPy's condensed form.
+    """Distances that you already have. The triangle inequality is not required.
 
-    A memory-mapped array is used in place. The triangle inequality is not required.
+    Parameters
+    ----------
+    data : array-like of shape (n, n), or SciPy's condensed form
+        A data frame's columns are matched to its rows. A memory-mapped array is used in place.
+    metric : "given"
+        There is no other.
+    ids : sequence, optional
+        The subjects' ids. By default, the matrix's labels.
+
+    Examples
+    --------
+    >>> ms.DistanceMatrix([3, 4, 5])
+    DistanceMatrix(3 subjects, metric='given')
     """
 
     metrics = (Precomputed(),)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.geometry.quantiles import Pieces
 from metricsdr.spaces import quantile_functions as functions
 from metricsdr.spaces.base import Metric, Response
@@ -21,10 +21,25 @@ _PERCENTILES = np.arange(1, 100) / 100
 
 
 class Distributions(Response):
-    """A sample for each subject: an (n, m) table, or a list of samples of any sizes.
+    """A distribution on the real line for each subject, given as a sample.
 
-    A table's shorter rows may end in missing cells. Any other missing value is an error, unless
-    `drop_missing` says to leave it out. `weights` has the layout of the samples.
+    Parameters
+    ----------
+    data : array-like of shape (n, m), or a sequence or dict of samples of any sizes
+        A table's shorter rows may end in missing cells.
+    weights : array-like, optional
+        A weight for each value, laid out like the samples.
+    metric : str or Metric
+        The Wasserstein distance of an order: "w1", "w2", "w1.5" and so on.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+    drop_missing : bool
+        Whether to leave out other missing values. Otherwise they are an error.
+
+    Examples
+    --------
+    >>> ms.Distributions({"a": [0, 4], "b": [0, 1, 5]})
+    Distributions(2 subjects, metric='w1')
     """
 
     metrics = (Wasserstein(1), Wasserstein(2))
@@ -77,7 +92,9 @@ class Distributions(Response):
             if gaps and not drop_missing:
                 raise InputError(
                     f"The sample of {self.subject(i)} has {gaps} missing values (NaN), the first "
-                    f"at position {present.argmin()}. Fill them in, or pass drop_missing=True."
+                    f"at position {present.argmin()}. Fill them in, or pass ",
+                    Option("drop_missing", True),
+                    ".",
                 )
             dropped += gaps
             kept.append(sample[present])
@@ -121,12 +138,37 @@ class Distributions(Response):
         metric: str | Metric = "w1",
         ids: Any = None,
     ) -> Self:
-        """Counts or shares (not densities), in bins with k + 1 `edges` or at k `support` points.
+        """A histogram for each subject. Mass is uniform within a bin.
 
-        Mass is uniform within a bin. Edges or points are shared, or given for each subject.
+        Parameters
+        ----------
+        masses : array-like of shape (n, k)
+            Counts or shares, not densities.
+        edges : array-like, optional
+            The k + 1 edges of the bins, shared or given for each subject.
+        support : array-like, optional
+            In place of edges, the k points at which the masses lie.
+        metric, ids
+            As for the constructor.
+
+        Returns
+        -------
+        Distributions
+
+        Examples
+        --------
+        >>> ms.Distributions.from_histograms([[3, 1], [1, 1]], [0, 3, 10]).quantiles(0.5)
+        array([[2.],
+               [3.]])
         """
         if (edges is None) == (support is None):
-            raise InputError("Give either edges= (of the bins) or support= (points), not both.")
+            raise InputError(
+                "Give either ",
+                Option("edges"),
+                " (of the bins) or ",
+                Option("support"),
+                " (points), not both.",
+            )
         self = cls._blank(masses, ids)
         rows = number_rows(masses, "the masses", self.subject)
         if support is not None:
@@ -153,9 +195,25 @@ class Distributions(Response):
     def from_quantiles(
         cls, quantiles: Any, levels: Any = None, *, metric: str | Metric = "w1", ids: Any = None
     ) -> Self:
-        """An (n, m) table of quantiles. Each stands for the probabilities nearest to its level.
+        """A table of quantiles. Each stands for the probabilities nearest to its level.
 
-        Without `levels`, they are taken at (j − ½)/m and weigh the same.
+        Parameters
+        ----------
+        quantiles : array-like of shape (n, m)
+            Rows that never fall.
+        levels : array-like of shape (m,), optional
+            Their probabilities. By default (j − ½)/m, so that all weigh the same.
+        metric, ids
+            As for the constructor.
+
+        Returns
+        -------
+        Distributions
+
+        Examples
+        --------
+        >>> ms.Distributions.from_quantiles([[1, 2, 4], [2, 3, 9]], [0.1, 0.5, 0.9])
+        Distributions(2 subjects, metric='w1')
         """
         self = cls._blank(quantiles, ids)
         values = as_floats(by_column(quantiles, self.subject)[0], "the quantiles").copy()
@@ -187,7 +245,28 @@ class Distributions(Response):
         metric: str | Metric = "w1",
         drop_missing: bool = False,
     ) -> Self:
-        """A table with a row for each measurement."""
+        """A table with a row for each measurement.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The long table. Subjects come in the order in which they first appear.
+        id, value : str
+            The names of its columns.
+        weight : str, optional
+            The name of a column of weights.
+        metric, drop_missing
+            As for the constructor.
+
+        Returns
+        -------
+        Distributions
+
+        Examples
+        --------
+        >>> ms.Distributions.from_long(pd.DataFrame({"id": list("aab"), "value": [3, 4, 5]}))
+        Distributions(2 subjects, metric='w1')
+        """
         ids, rows = long_rows(table, id, value, weight)
 
         def split(column: str) -> list[Floats]:
@@ -210,7 +289,22 @@ class Distributions(Response):
         return functions.as_grid(self._functions).values
 
     def quantiles(self, levels: Any) -> Floats:
-        """Each subject's quantiles at these probabilities: shape (n, len(levels))."""
+        """Each subject's quantiles, inf {y: F(y) ≥ u}.
+
+        Parameters
+        ----------
+        levels : float or array-like
+            The probabilities u.
+
+        Returns
+        -------
+        ndarray of shape (n, len(levels))
+
+        Examples
+        --------
+        >>> ms.Distributions([[1, 2, 3, 4]]).quantiles([0.25, 1])
+        array([[1., 4.]])
+        """
         at = np.atleast_1d(as_floats(levels, "the levels"))
         if not ((at >= 0) & (at <= 1)).all():
             raise InputError(f"The levels are {at}; give probabilities between 0 and 1.")

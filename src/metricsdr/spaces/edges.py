@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows, as_floats
-from metricsdr.core.errors import InputError, listing
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.spaces.layout import empty_stack
 
 
@@ -54,7 +54,9 @@ def from_table(
     names = [str(int(n)) if isinstance(n, float) and n.is_integer() else str(n) for n in seen]
     nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(str, nodes)))
     if unknown := sorted(set(names) - set(nodes)):
-        raise InputError(f"The edges use nodes that nodes= lacks: {listing(unknown)}. Add them.")
+        raise InputError(
+            "The edges use nodes that ", Option("nodes"), f" lacks: {listing(unknown)}. Add them."
+        )
     pairs = np.append(pd.Index(nodes).get_indexer(names), -1)[codes].reshape(-1, 2)
     stack = empty_stack(len(rows), len(nodes))
     listed = np.zeros(stack.shape, dtype=bool)
@@ -81,7 +83,11 @@ def from_table(
         i, a, b = np.argwhere(one_way)[0]
         raise InputError(
             f"Some edges are listed both ways, but {nodes[a]}-{nodes[b]} of {subject(i)} only one "
-            "way. Say which is meant, with directed=True or directed=False."
+            "way. Say which is meant, with ",
+            Option("directed", True),
+            " or ",
+            Option("directed", False),
+            ".",
         )
     return (stack if directed else np.where(one_way.mT, stack.mT, stack)), nodes
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.citations import Citation
-from metricsdr.core.errors import InputError, require_choice
+from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.memory import require_memory
 from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
@@ -36,13 +36,24 @@ def _require_no_negative_edge(response: Any, metric: str) -> None:
         raise InputError(
             f"The edge {response.nodes[a]}-{response.nodes[b]} of {response.subject(i)} has weight "
             f"{adjacency[i, a, b]:g}, and {metric} needs weights of 0 or more. Set negative edges "
-            "to 0, take absolute values, or use metric='laplacian' or 'strength'."
+            "to 0, take absolute values, or use ",
+            Option("metric", "laplacian"),
+            " or ",
+            Option("metric", "strength"),
+            ".",
         )
 
 
 @dataclass(frozen=True)
 class Laplacian(Metric):
-    """‖L₁ − L₂‖_F."""
+    """‖L₁ − L₂‖_F.
+
+    Examples
+    --------
+    >>> Y = ms.Networks([[[0, 1], [1, 0]], [[0, 3], [3, 0]]], metric="laplacian")
+    >>> print(Y.distances()[0, 1].round(3))
+    4.0
+    """
 
     name = "laplacian"
 
@@ -62,7 +73,22 @@ class Laplacian(Metric):
 class Diffusion(Metric):
     """‖exp(−tL₁) − exp(−tL₂)‖_F, at one `t` or the maximum over t = 0.1, 0.2, …, 1.
 
-    Weights are divided by `unit`; None takes the mean strength of a node over all the networks.
+    Parameters
+    ----------
+    t : float, optional
+        The one time at which to compare.
+    unit : float or None
+        Weights are divided by it. None takes the mean strength of a node over all the networks.
+
+    References
+    ----------
+    Hammond, Gur & Johnson (2013). Graph diffusion distance.
+
+    Examples
+    --------
+    >>> Y = ms.Networks([[[0, 1], [1, 0]], [[0, 3], [3, 0]]], metric=ms.metrics.Diffusion(t=1))
+    >>> print(Y.distances()[0, 1].round(3))
+    0.133
     """
 
     t: float | None = None
@@ -136,8 +162,11 @@ def _too_heavy(adjacency: Floats) -> InputError:
     return InputError(
         "The weights are so heavy that the heat kernels are the same to rounding, and diffusion "
         "distances would be noise. Rescale the weights: divide them by the mean strength, "
-        f"{_mean_strength(adjacency):.4g}, as metric='scaled-diffusion' does. Or use "
-        "metric='laplacian'."
+        f"{_mean_strength(adjacency):.4g}, as ",
+        Option("metric", "scaled-diffusion"),
+        " does. Or use ",
+        Option("metric", "laplacian"),
+        ".",
     )
 
 
@@ -147,6 +176,22 @@ class Centrality(Metric):
 
     Degree and strength count outgoing edges. The others are scaled as in NetworkX, and on a path
     an edge's length is 1 / its weight.
+
+    Parameters
+    ----------
+    measure : {"degree", "strength", "closeness", "betweenness", "eigenvector"}
+        The centrality C.
+
+    References
+    ----------
+    Roy, Schmid & Tredan (2014). Modeling and measuring graph similarity.
+
+    Examples
+    --------
+    >>> data = [[[0, 1], [1, 0]], [[0, 3], [3, 0]]]
+    >>> Y = ms.Networks(data, metric=ms.metrics.Centrality("strength"))
+    >>> print(Y.distances()[0, 1].round(3))
+    4.0
     """
 
     measure: str = "degree"

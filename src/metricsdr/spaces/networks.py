@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.spaces import edges
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.graph_statistics import CENTRALITIES, SUMMARY_DEFINITIONS, summary
@@ -26,10 +26,30 @@ _FEWEST_SUMMARISED = 40
 
 
 class Networks(Matrices):
-    """Adjacency matrices (an (n, k, k) array, data frames, sparse matrices) or NetworkX graphs.
+    """A network for each subject, on a common set of nodes.
 
-    Labelled nodes are matched by label, and the diagonal is ignored. If only one triangle is
-    filled in every network they are read as undirected, unless `directed` is True.
+    Parameters
+    ----------
+    data : array of shape (n, k, k), or a sequence or dict of matrices or NetworkX graphs
+        Adjacency matrices may be sparse, or data frames, which are matched by their labels. The
+        diagonal is ignored.
+    metric : str or Metric
+        "laplacian", "diffusion", "scaled-diffusion", or a centrality: "degree", "strength",
+        "closeness", "betweenness" or "eigenvector".
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+    directed : bool, optional
+        By default, networks are undirected if all are symmetric, or all fill only one triangle.
+
+    Attributes
+    ----------
+    nodes : list of str
+        The names of the nodes.
+
+    Examples
+    --------
+    >>> ms.Networks([[[0, 1], [1, 0]], [[0, 3], [3, 0]]])
+    Networks(2 subjects, metric='laplacian')
     """
 
     metrics = (Laplacian(), Diffusion(), Diffusion(unit=None), *map(Centrality, CENTRALITIES))
@@ -72,8 +92,31 @@ class Networks(Matrices):
     ) -> Self:
         """A table with a row for each edge. A node that a subject lacks is isolated there.
 
-        Without `weight`, a column named weight in any letter case is used. Failing that, another
-        column of numbers is an error, until `weight` names it or is False for unweighted edges.
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The long table. Subjects come in the order in which they first appear.
+        id, source, target : str
+            The names of its columns.
+        weight : str or False, optional
+            The column of weights, or False for unweighted edges. By default, a column named weight
+            in any letter case; failing that, another column of numbers is an error.
+        nodes : sequence, optional
+            All the nodes, in order. By default those that the edges name.
+        directed : bool, optional
+            By default, an edge that is listed once runs both ways.
+        metric : str or Metric
+            As for the constructor.
+
+        Returns
+        -------
+        Networks
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"id": [1, 2], "source": ["a", "b"], "target": ["b", "c"]})
+        >>> ms.Networks.from_edges(table).nodes
+        ['a', 'b', 'c']
         """
         ids, rows = long_rows(table, id, source, target, None if weight is False else weight)
         if weight is None:
@@ -106,7 +149,9 @@ class Networks(Matrices):
             i, a, b = unequal
             raise InputError(
                 f"{self._edge(i, a, b)} is {adjacency[i, a, b]:g} one way and "
-                f"{adjacency[i, b, a]:g} the other. Average the two, or drop directed=False."
+                f"{adjacency[i, b, a]:g} the other. Average the two, or drop ",
+                Option("directed", False),
+                ".",
             )
         self.directed = bool(directed or unequal)
         self._store(adjacency, metric)

@@ -47,7 +47,23 @@ class Custom(Metric):
 
 
 class Objects(Response):
-    """A sequence of anything, with `metric(a, b)` a function that returns their distance."""
+    """Any objects, with your own distance function.
+
+    Parameters
+    ----------
+    data : sequence or dict
+        An object for each subject.
+    metric : callable or Metric
+        `metric(a, b)` returns the distance. It is taken to be symmetric, and 0 from a to a.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Examples
+    --------
+    >>> Y = ms.Objects([{1, 2}, {2, 3}], metric=lambda a, b: len(a ^ b))
+    >>> print(Y.distances()[0, 1])
+    2.0
+    """
 
     def __init__(self, data: Any, *, metric: Any, ids: Any = None) -> None:
         self._identify(data, ids)

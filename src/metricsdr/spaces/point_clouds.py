@@ -24,7 +24,23 @@ from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
 @dataclass(frozen=True)
 class SlicedWasserstein(Metric):
-    """(mean over directions θ of W_k(θᵀy, θᵀy′)ᵏ)^(1/k)."""
+    """(mean over directions θ of W_k(θᵀy, θᵀy′)ᵏ)^(1/k).
+
+    Parameters
+    ----------
+    order : float
+        The power k, at least 1.
+    n_directions : int
+        The number of directions θ.
+    random_state : int
+        The seed of the directions, in three dimensions or more.
+
+    Examples
+    --------
+    >>> Y = ms.PointClouds([[[0, 0]], [[3, 4]]], metric=ms.metrics.SlicedWasserstein(order=2))
+    >>> print(Y.distances()[0, 1].round(3))
+    3.536
+    """
 
     order: float = 1
     n_directions: int = 60
@@ -77,7 +93,22 @@ class Transport(Wasserstein):
 
 
 class PointClouds(Response):
-    """An (m, q) array of points for each subject; m may differ between them."""
+    """A sample of points in several dimensions for each subject.
+
+    Parameters
+    ----------
+    data : sequence or dict of arrays of shape (m, q)
+        The number of points m may differ between subjects.
+    metric : str or Metric
+        "sliced-wasserstein", or exact transport: "wasserstein", "w2" and so on.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Examples
+    --------
+    >>> ms.PointClouds([[[0, 0], [1, 1]], [[3, 4]]])
+    PointClouds(2 subjects, metric='sliced-wasserstein')
+    """
 
     metrics = (SlicedWasserstein(), Transport())
     noun = "point clouds"

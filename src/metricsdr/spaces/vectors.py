@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.whitening import whiten
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
@@ -21,7 +21,14 @@ MOST_SUMMARIES = 4
 
 @dataclass(frozen=True)
 class Euclidean(Metric):
-    """‖y − y′‖₂."""
+    """‖y − y′‖₂.
+
+    Examples
+    --------
+    >>> Y = ms.Vectors([[0, 0], [3, 4]], metric="euclidean")
+    >>> print(Y.distances()[0, 1].round(3))
+    5.0
+    """
 
     name = "euclidean"
 
@@ -32,7 +39,19 @@ class Euclidean(Metric):
 
 @dataclass(frozen=True)
 class Mahalanobis(Metric):
-    """√((y − y′)ᵀS⁻¹(y − y′)). Subsets keep S, the sample covariance of the whole response."""
+    """√((y − y′)ᵀS⁻¹(y − y′)). Subsets keep S, the sample covariance of the whole response.
+
+    Parameters
+    ----------
+    root : ndarray, optional
+        A matrix R with RRᵀ = S⁻¹. By default it is estimated from the response.
+
+    Examples
+    --------
+    >>> Y = ms.Vectors([0, 10, 20], metric="mahalanobis")
+    >>> print(Y.distances()[0, 1].round(3))
+    1.0
+    """
 
     root: Floats | None = field(default=None, compare=False, repr=False)  # of S⁻¹
     name = "mahalanobis"
@@ -47,7 +66,9 @@ class Mahalanobis(Metric):
             raise InputError(
                 f"The covariance of the response's {len(response.columns)} columns over {n} "
                 "subjects has no inverse: a column is constant or a combination of others. Drop "
-                "such columns, or use metric='euclidean'."
+                "such columns, or use ",
+                Option("metric", "euclidean"),
+                ".",
             ) from error
         return Mahalanobis(whitened.root / whitened.scale[:, None] * ((n - 1) / n) ** 0.5)
 
@@ -59,7 +80,14 @@ class Mahalanobis(Metric):
 
 @dataclass(frozen=True)
 class Manhattan(Metric):
-    """‖y − y′‖₁."""
+    """‖y − y′‖₁.
+
+    Examples
+    --------
+    >>> Y = ms.Vectors([[0, 0], [3, 4]], metric="manhattan")
+    >>> print(Y.distances()[0, 1].round(3))
+    7.0
+    """
 
     name = "manhattan"
 
@@ -83,7 +111,9 @@ class Rowwise(Response):
         if values.ndim > 2 or values.size == 0:
             raise InputError(
                 f"{type(self).__name__} takes shape (n,) or (n, q), not {values.shape}. For a "
-                "matrix a subject, use Networks or Covariances."
+                "matrix a subject, use Networks or Covariances (",
+                Option("kind", "network"),
+                " for a file).",
             )
         values = values.reshape(len(values), -1).copy()
         names = getattr(data, "columns", labels or range(values.shape[1]))
@@ -111,7 +141,27 @@ class Rowwise(Response):
 
 
 class Vectors(Rowwise):
-    """A number or a vector for each subject: shape (n,) or (n, q)."""
+    """A number or a vector for each subject.
+
+    Parameters
+    ----------
+    data : array-like of shape (n,) or (n, q)
+        Labelled columns are matched by label.
+    metric : {"euclidean", "mahalanobis", "manhattan"} or Metric
+        The distance between two vectors.
+    ids : sequence, optional
+        The subjects' ids. By default, the data's index or keys.
+
+    Attributes
+    ----------
+    columns : list of str
+        The names of the columns.
+
+    Examples
+    --------
+    >>> ms.Vectors(pd.DataFrame({"height": [1.7, 1.8], "weight": [70, 82]})).columns
+    ['height', 'weight']
+    """
 
     metrics = (Euclidean(), Mahalanobis(), Manhattan())
 

@@ -16,7 +16,23 @@ from metricsdr.spaces.quantile_functions import wasserstein_geometry
 
 @dataclass(frozen=True)
 class Wasserstein(Metric):
-    """W_k = (inf E‖y − y′‖ᵏ)^(1/k); on the line, (∫₀¹ |F⁻¹ − G⁻¹|ᵏ)^(1/k)."""
+    """W_k = (inf E‖y − y′‖ᵏ)^(1/k); on the line, (∫₀¹ |F⁻¹ − G⁻¹|ᵏ)^(1/k).
+
+    Parameters
+    ----------
+    order : float
+        The power k, at least 1. Higher orders weigh the tails more.
+
+    References
+    ----------
+    Panaretos & Zemel (2019). Statistical aspects of Wasserstein distances.
+
+    Examples
+    --------
+    >>> Y = ms.Distributions([[0, 4], [0, 1, 5]], metric=ms.metrics.Wasserstein(order=2))
+    >>> print(Y.distances()[0, 1].round(3))
+    1.414
+    """
 
     order: float = 1
     citations = (
