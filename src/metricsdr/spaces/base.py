@@ -13,11 +13,13 @@ from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.stored import Stored
 from metricsdr.spaces.layout import boxed, each_subject
 from metricsdr.spaces.parts import Parts
 
 _MOST_STORED = 6000
+_MOST_LANDMARKS = 500
 
 
 class Metric(ABC):
@@ -310,13 +312,8 @@ class Response:
         return pd.DataFrame(self._summaries(), index=self.ids)
 
     def _summaries(self) -> dict[str, Any]:
-        landmarks = evenly(np.arange(len(self)), 500)
-        products = -0.5 * self.geometry.block(slice(None), landmarks) ** 2
-        products -= products[landmarks].mean(axis=0)
-        products -= products.mean(axis=1, keepdims=True)
-        values, vectors = np.linalg.eigh(products[landmarks])
-        axes = [k for k in (-1, -2) if values[k] > 1e-9 * values[-1]]
-        scores = products @ vectors[:, axes] / values[axes] ** 0.5
+        landmarks = evenly(np.arange(len(self)), _MOST_LANDMARKS)
+        scores = Embedding(self.geometry, landmarks).coordinates(2)
         return {f"Principal coordinate {k}": axis for k, axis in enumerate(scores.T, 1)}
 
     def parts(self, noun: str | None = None) -> Parts | None:
