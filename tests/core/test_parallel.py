@@ -1,4 +1,5 @@
 import multiprocessing
+import operator
 import os
 import signal
 import time
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from distributed import LocalCluster, get_worker
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -56,6 +58,22 @@ def scheduler():
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         cluster.wait_for_workers(2)
         yield cluster.scheduler_address
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_backend_that_cannot_stream_results():
+    with parallel_config(backend="multiprocessing"):
+        assert list(job_map(operator.mul, 2, range(5), n_jobs=2, description="")) == [0, 2, 4, 6, 8]
+
+
+def test_a_cluster_of_one_thread_does_the_work():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        on_cluster(cluster.scheduler_address),
+    ):
+        (worker,) = set(job_map(lambda *_: os.getpid(), None, range(3), n_jobs=-1, description=""))
+    assert worker != os.getpid()
 
 
 def everything():

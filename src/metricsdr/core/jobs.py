@@ -1,13 +1,15 @@
 """Independent jobs on joblib's workers: processes by default, or a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 
 from metricsdr.core.arrays import spans
-from metricsdr.core.cluster import sent_once
+from metricsdr.core.cluster import cluster_map
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.progress import progress
 from metricsdr.core.threads import Result, Task, single_blas
@@ -29,15 +31,18 @@ def job_map(
     """
     if n_jobs == 0:
         raise InputError(Option("n_jobs"), " is 0; give a number of workers, or -1 for all cores.")
-    n_workers = effective_n_jobs(n_jobs)
-    size = len(tasks) // (n_workers * _BATCHES_A_WORKER)
-    if n_workers > 1:  # with one, joblib runs the jobs here, whatever the backend
-        shared = sent_once(shared)
-    # Dask drops a worker's copy of the data unless it can see jobs that still need it.
-    batches = Parallel(n_jobs, return_as="generator", batch_size=1, pre_dispatch="all")(
-        delayed(_run_batch)(function, shared, list(tasks[span])) for span in spans(len(tasks), size)
-    )
-    return progress(chain.from_iterable(batches), len(tasks), description)
+    size = len(tasks) // (max(effective_n_jobs(n_jobs), 1) * _BATCHES_A_WORKER)
+    batches = [list(tasks[span]) for span in spans(len(tasks), size)]
+    backend = get_active_backend()[0]
+    if client := getattr(backend, "client", None):
+        # joblib would run the jobs here if the cluster had a single thread.
+        results = cluster_map(client, partial(_run_batch, function), shared, batches)
+    else:
+        return_as = "generator" if backend.supports_return_generator else "list"
+        results = Parallel(n_jobs, return_as=return_as, batch_size=1, pre_dispatch="all")(
+            delayed(_run_batch)(function, shared, batch) for batch in batches
+        )
+    return progress(chain.from_iterable(results), len(tasks), description)
 
 
 def _run_batch(
