@@ -1,6 +1,6 @@
 """The model scores = g(Z B) + noise, with g smooth, and its fit over orthonormal B."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 
@@ -23,7 +23,7 @@ class IndexData:
     Z: Floats
     scores: Floats
     precision: Floats
-    noise_floor: float = c.NOISE_FLOOR
+    noise_floor: float = field(default_factory=lambda: c.NOISE_FLOOR)
 
 
 class IndexModel:

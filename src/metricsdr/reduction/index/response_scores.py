@@ -19,7 +19,7 @@ def response_scores(D: Floats, landmarks: Rows) -> Floats:
     """
     D /= D.max()
     axes = _scaling_axes(D, landmarks)
-    return np.hstack([_rank_axes(D), _clipped(axes[:, : c.MAJOR_AXES]), _spread_axes(axes)])
+    return np.hstack([_rank_axes(D), _major_axes(axes), _spread_axes(axes)])
 
 
 def _rank_axes(D: Floats) -> Floats:
@@ -64,6 +64,10 @@ def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
     axes = inner @ vectors[:, :kept] / np.sqrt(values[:kept])
     clipped = _clipped(axes)  # all subjects fix the principal axes better than the landmarks do
     return axes @ descending_eigh(clipped.T @ clipped)[1]
+
+
+def _major_axes(axes: Floats) -> Floats:
+    return _clipped(axes[:, : c.MAJOR_AXES])
 
 
 def _clipped(axes: Floats) -> Floats:
