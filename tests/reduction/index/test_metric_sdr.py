@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metricsdr as ms
@@ -129,12 +128,15 @@ def test_large_samples_are_searched_in_part_and_fitted_whole(monkeypatch):
     assert not whole.notes_
 
 
-def test_a_held_fit_moves_as_far_as_a_cold_one():
-    sample, rows = ms.simulate("distribution-3", 300, 6, 0), np.arange(150)
+def test_quick_refits_move_as_far_as_fresh_ones(rng):
+    sample = ms.simulate("distribution-3", 300, 6, 0)
     full = ms.MetricSDR().fit(sample.X, sample.Y)
-    held = clone(full.held()).fit(sample.X[rows], sample.Y[rows])
-    cold = ms.MetricSDR(2).fit(sample.X[rows], sample.Y[rows])
-    assert error(held, cold.components_) < error(full, cold.components_) / 3
+    draws = rng.integers(300, size=(12, 300))
+    quick, fresh = (
+        [error(full, full.refitter(sample.X, sample.Y, afresh)(rows)) for rows in draws]
+        for afresh in (False, True)
+    )
+    assert np.mean(quick) == pytest.approx(np.mean(fresh), rel=0.2)
 
 
 def test_a_strong_link_is_seen_with_two_subjects_a_predictor(rng):

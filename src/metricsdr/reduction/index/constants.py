@@ -10,7 +10,6 @@ import numpy as np
 FEWEST_LANDMARKS, MOST_LANDMARKS = 100, 200  # tuned: between these, a third of the subjects
 RANK_AXES = 10  # tuned: principal components of the ranked distances
 MAJOR_AXES, ALL_AXES = 4, 40  # tuned: principal coordinates used as they are, and computed
-CENTRAL_SHARE = 0.8  # tuned: the least remote landmarks, which fix the principal coordinates
 CLIP_RADIUS = 3.0  # tuned: in upper quartiles of the subjects' distances from the centre
 SPREAD_AXES, SPREAD_WEIGHT = 2, 0.5  # tuned: the scores for the noise's shape, and their size
 SPREAD_NEEDS_SHARE = 0.15  # tuned: of the variation in the minor axes, for those scores to be used
@@ -45,7 +44,6 @@ RIDGE = 1.5  # tuned: times p / n
 SCALING_FLOOR = 0.05  # tuned: scores of smaller variance are not brought to full size
 RANK_FLOOR = 0.01  # tuned: likewise, for canonical correlations
 LEADING_VARIATES = 3  # tuned: those whose products suggest the next direction
-SHARPENING_STEPS = 3  # tuned
 
 # The search
 MOST_INDICES = 6  # tuned: the link's terms cannot fill more dimensions

@@ -23,19 +23,52 @@ from metricsdr.reduction.index.starts import (
     moment_directions,
 )
 from metricsdr.reduction.problem import Problem
+from metricsdr.reduction.spectral.works import SOALE_DONG
 from metricsdr.spaces.base import Response
 
 
 class MetricSDR(LinearReducer):
     """The recommended estimator. It sees only distances, and has nothing to tune.
 
-    n_components: the number of directions, or 'auto' to choose it, up to 6.
+    It fits the multi-index model scores = g(XB) + noise, where the scores describe each response
+    by its distances to the others, and the link g is any smooth function.
 
-    After `fit` there are also:
-    associated_: False, with a warning, if there is no evidence that X tells anything about y.
-    explained_: the share of the response's variation that each direction adds to those before it.
-    dimension_scores_: score k − 1 belongs to d = k, and the lowest wins under 'auto'.
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of directions. "auto" chooses from 1 to 6.
+
+    Attributes
+    ----------
+    components_ : array of shape (d, p)
+        The directions in the units of X, the most important first.
+    n_components_ : int
+    associated_ : bool
+        False, with a warning, if there is no evidence that X tells anything about the response.
+    explained_ : array of shape (d,)
+        The share of the scores' variation that each direction adds to those before it.
+    dimension_scores_ : array
+        The criterion for d = 1, 2, …, as far as the search went. The lowest wins under "auto".
+    notes_ : list of str
+        A sentence for each approximation made.
+
+    References
+    ----------
+    Soale, A.-N. & Dong, Y. (2024) pose the problem; the method is this library's own.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-4", n=300, p=6)
+    >>> model = ms.MetricSDR().fit(sample.X, sample.Y)
+    >>> model.n_components_, ms.subspace_distance(model.components_, sample.basis) < 0.05
+    (2, True)
     """
+
+    citations = (SOALE_DONG,)
+    phrase = (
+        "MetricSDR, which fits a smooth multi-index model to features of the distances between "
+        f"responses (building on {SOALE_DONG})"
+    )
 
     def __init__(self, n_components: int | str = "auto") -> None:
         self.n_components = n_components
@@ -58,10 +91,7 @@ class MetricSDR(LinearReducer):
     def _data(self, problem: Problem) -> IndexData:
         """The subjects in their canonical order."""
         order, root = problem.order, problem.whitened.root
-        size = min(max(len(order) // 3, c.FEWEST_LANDMARKS), c.MOST_LANDMARKS)
-        landmarks = evenly(np.arange(len(order)), size)
-        D = problem.geometry.block(order, order[landmarks])
-        return IndexData(problem.Z[order], response_scores(D, landmarks), root.T @ root)
+        return IndexData(problem.Z[order], response_scores(problem.geometry, order), root.T @ root)
 
     def _fit_span(
         self, problem: Problem, data: IndexData, linear: Floats, d: int | None
@@ -92,12 +122,12 @@ class MetricSDR(LinearReducer):
     def refitter(self, X: Floats, y: Response, afresh: bool = False) -> Refitter:
         if afresh:
             return super().refitter(X, y)
-        start = HeldMetricSDR(self.n_components_, self._span, self._shrinkage)
+        start = _WarmStart(self.n_components_, self._span, self._shrinkage)
         start.mean_, start.scale_, start.n_components_ = self.mean_, self.scale_, self.n_components_
         return start.refitter(X, y, afresh=True)
 
 
-class HeldMetricSDR(MetricSDR):
+class _WarmStart(MetricSDR):
     """MetricSDR for resamples: no search and no test, only the final fit from `span`."""
 
     def __init__(self, n_components: int | str, span: Floats, linear_weight: float) -> None:
@@ -106,7 +136,7 @@ class HeldMetricSDR(MetricSDR):
         self.linear_weight = linear_weight
 
     def _data(self, problem: Problem) -> IndexData:
-        """Without the lean towards small loadings, a bias that resamples cannot show."""
+        """No prior on the loadings: it biases them, and resamples cannot show a bias."""
         return replace(super()._data(problem), precision=np.eye(problem.Z.shape[1]))
 
     def _fit_span(

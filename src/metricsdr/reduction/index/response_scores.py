@@ -3,22 +3,26 @@
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.arrays import Floats, Rows, evenly, spans
 from metricsdr.core.compiled import kernel
 from metricsdr.core.threads import thread_each
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.embedding import Embedding
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.spectral.base import descending_eigh
 
 _CHUNK_FLOATS = 1 << 20
 
 
-def response_scores(D: Floats, landmarks: Rows) -> Floats:
+def response_scores(geometry: Geometry, order: Rows) -> Floats:
     """Centred columns whose sizes reflect their importance; the largest have variance near 1.
 
-    D has a column for each landmark, and `landmarks` gives their rows. D is overwritten.
+    The rows are the subjects in `order`, over which the landmarks are evenly spread.
     """
+    landmarks = evenly(order, min(max(len(order) // 3, c.FEWEST_LANDMARKS), c.MOST_LANDMARKS))
+    D = geometry.block(order, landmarks)
+    axes = _principal_axes(Embedding(geometry, landmarks).place(D, c.ALL_AXES) / D.max())
     D /= D.max()
-    axes = _scaling_axes(D, landmarks)
     return np.hstack([_rank_axes(D), _major_axes(axes), _spread_axes(axes)])
 
 
@@ -51,19 +55,11 @@ def _centred_ranks(columns: Floats, order: Rows, out: Floats) -> None:
                 start = stop
 
 
-def _scaling_axes(D: Floats, landmarks: Rows) -> Floats:
-    """Classical scaling of the central landmarks, extended to all: ranks bend a linear link."""
-    remoteness = D.mean(axis=0)
-    central = remoteness <= (1 + c.NEGLIGIBLE) * np.quantile(remoteness, c.CENTRAL_SHARE)
-    inner = D.compress(central, axis=1)
-    inner *= inner
-    np.subtract(inner.mean(axis=1, keepdims=True), inner, out=inner)
-    inner -= inner[landmarks[central]].mean(axis=0)
-    values, vectors = descending_eigh(inner[landmarks[central]])
-    kept = min(c.ALL_AXES, (values > c.NEGLIGIBLE * values[0]).sum())
-    axes = inner @ vectors[:, :kept] / np.sqrt(values[:kept])
-    clipped = _clipped(axes)  # all subjects fix the principal axes better than the landmarks do
-    return axes @ descending_eigh(clipped.T @ clipped)[1]
+def _principal_axes(coordinates: Floats) -> Floats:
+    """The landmarks' axes, rotated to those of all subjects. Unlike ranks, they bend no link."""
+    clipped = _clipped(coordinates)
+    values, vectors = descending_eigh(clipped.T @ clipped)
+    return coordinates @ vectors[:, values > c.NEGLIGIBLE * values.max(initial=0)]
 
 
 def _major_axes(axes: Floats) -> Floats:

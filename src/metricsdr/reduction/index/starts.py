@@ -58,12 +58,11 @@ def starts(data: IndexData, model: IndexModel | None, breadth: int) -> list[Floa
         targets.append(np.trace(products, axis1=1, axis2=2)[:, None])
     rest = complement(B)
     W, root = _bounded(data.Z @ rest)
-    guesses = [_leading(gram(target.T @ W)) for target in targets[:2]]
-    for target in targets:
-        moments = _second_moments(W, target)
-        leading, *others = descending_eigh(gram(moments))[1].T[:breadth]
-        guesses += [_sharpened(moments, leading), *([leading, *others] if others else [])]
-    return [np.linalg.qr(np.column_stack([B, rest @ root @ guess]))[0] for guess in guesses]
+    guesses = [_leading(gram(target.T @ W), 1) for target in targets[:2]]
+    guesses += [_leading(gram(_second_moments(W, target)), breadth) for target in targets]
+    return [
+        np.linalg.qr(np.column_stack([B, rest @ root @ guess]))[0] for guess in np.vstack(guesses)
+    ]
 
 
 def linear_rank(data: IndexData) -> int:
@@ -124,12 +123,5 @@ def _second_moments(W: Floats, targets: Floats) -> Floats:
     return np.array([W.T * (target - target.mean()) @ W for target in targets.T]) / len(W)
 
 
-def _leading(matrix: Floats) -> Floats:
-    return descending_eigh(matrix)[1][:, 0]
-
-
-def _sharpened(moments: Floats, direction: Floats) -> Floats:
-    """Climb Σ (vᵀ M v)², which unlike Σ M² ignores the targets that are only noise."""
-    for _ in range(c.SHARPENING_STEPS):
-        direction = _leading(np.tensordot(moments @ direction @ direction, moments, axes=1))
-    return direction
+def _leading(matrix: Floats, count: int) -> Floats:
+    return descending_eigh(matrix)[1].T[:count]
