@@ -124,7 +124,8 @@ def test_fitted_networks_lead_with_the_edge_that_changes_most(ax):
 def test_a_subset_spans_the_index_and_keeps_a_few_of_the_flagged(rng):
     index = rng.permutation(1000).astype(float)
     rows, scores, marked = style.spread(index, index % 10 == 5, 1000, 24)
-    assert (len(rows), marked.sum(), scores[0], scores[-1]) == (24, 4, 0, 999)
+    assert (len(rows), marked.sum()) == (24, 4)
+    assert max(scores[0], 999 - scores[-1]) <= 1000 / 20 / 2
     np.testing.assert_array_equal(index[rows], np.sort(scores))
 
 

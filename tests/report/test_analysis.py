@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.report import OUTPUT_FILES, figures
+from metricsdr.inference.bootstrap import bootstrap_in
+from metricsdr.io.results import OUTPUT_FILES
+from metricsdr.report import figures
 from tests.examples import example
 
 
@@ -23,9 +25,7 @@ def page_of(analysis, folder):
 @pytest.fixture
 def quickly(monkeypatch):
     """Few resamples, and figures that are built but not rendered."""
-    monkeypatch.setattr(
-        "metricsdr.report.analysis.bootstrap", partial(ms.bootstrap, n_resamples=20)
-    )
+    monkeypatch.setattr("metricsdr.analysis.bootstrap_in", partial(bootstrap_in, n_resamples=20))
     monkeypatch.setattr(figures.Figure, "savefig", lambda *_, **__: None)
 
 
@@ -178,8 +178,8 @@ def test_a_bad_argument_raises(study, options, message):
 
 @pytest.mark.usefixtures("quickly")
 def test_sensitivity_on_a_subset_says_so_and_compares_like_with_like(monkeypatch):
-    for module in ("analysis", "summary"):
-        monkeypatch.setattr(f"metricsdr.report.{module}.MOST_COMPARED", 20)
+    for module in ("analysis", "report.sections.sensitivity"):
+        monkeypatch.setattr(f"metricsdr.{module}.MOST_COMPARED", 20)
     # For numbers, the three metrics of vectors are the same up to scale.
     summary = ms.analyze(*example("scalar"), method="sa-ols", dims=1).summary()
     assert any("20 of the 40 subjects" in note["text"] for note in summary["notes"])

@@ -1,7 +1,7 @@
 import pytest
 
-from metricsdr.reduction.methods import METHODS
-from metricsdr.report import citations, words
+from metricsdr.reduction.methods import METHODS, named_estimator
+from metricsdr.report import words
 
 
 @pytest.mark.parametrize(
@@ -19,5 +19,6 @@ def test_series():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_citation_of_a_method_has_its_reference(method):
-    phrase = citations.method_phrase(method)
-    assert len(citations.cited_in(phrase)) == phrase.count("(") > 0
+    estimator = named_estimator(method, 1)
+    assert len(estimator.citations) == estimator.phrase.count("(")
+    assert all(work.key in estimator.phrase for work in estimator.citations)

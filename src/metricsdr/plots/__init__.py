@@ -2,10 +2,9 @@
 
 from metricsdr.plots.along import curves, distances, heatmap, responses, ridgelines
 from metricsdr.plots.estimates import dimension, loadings
-from metricsdr.plots.features import summaries
 from metricsdr.plots.influence import cooks_index, leverage_residual
 from metricsdr.plots.panels import clouds, matrices, networks
-from metricsdr.plots.trends import fitted, trend
+from metricsdr.plots.trends import fitted, summaries, trend
 
 __all__ = [
     "clouds",

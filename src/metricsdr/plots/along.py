@@ -4,29 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.colors import Normalize
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.plots import panels, style
-from metricsdr.plots.features import LEVELS, column_names, density
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.compositions import Compositions
-from metricsdr.spaces.covariances import Covariances
-from metricsdr.spaces.curves import Curves
 from metricsdr.spaces.distributions import Distributions
-from metricsdr.spaces.networks import Networks
-from metricsdr.spaces.point_clouds import PointClouds
-from metricsdr.spaces.vectors import Rowwise
+from metricsdr.spaces.quantile_functions import LEVELS, density
 
 MOST_RIDGES = 24
 MOST_LINES = 200
 MOST_CELLS = 200
 MOST_ROWS = 15
-MOST_NODES = 30
 
 _RIDGE_HEIGHT = 2
 _MOST_APART = 8  # so few ridges have room not to overlap
@@ -34,31 +26,59 @@ _TICKS = 5
 
 
 def responses(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """The picture that suits this kind of response."""
+    """The picture that suits this kind of response.
+
+    Parameters
+    ----------
+    Y : Response
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Curves([[0, 1, 3], [2, 2, 1], [1, 2, 4]])
+    >>> ax = ms.plots.responses(Y, index=[0.3, -1.2, 0.9])
+    """
     return picture_of(Y)(Y, index, flagged, ax)
 
 
 def picture_of(Y: Response) -> Callable[..., Axes]:
-    match Y:
-        case Distributions():
-            return ridgelines
-        case Curves():
-            return curves
-        case Networks() if len(Y.nodes) <= MOST_NODES:
-            return panels.networks
-        case Networks() | Covariances():
-            return panels.matrices
-        case PointClouds():
-            return panels.clouds
-        case Rowwise():
-            return heatmap
-    return distances
+    drawings = ridgelines, curves, heatmap, panels.networks, panels.matrices, panels.clouds
+    return {draw.__name__: draw for draw in drawings}.get(Y.picture, distances)
 
 
 def ridgelines(
     Y: Distributions, index: Any = None, flagged: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """Smoothed densities, each scaled to its own peak, with the far tails cut off."""
+    """Smoothed densities, each scaled to its own peak, with the far tails cut off.
+
+    Parameters
+    ----------
+    Y : Distributions
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Distributions([[1, 2, 4], [0, 1, 1, 2], [3, 5, 9]])
+    >>> ax = ms.plots.ridgelines(Y, index=[0.3, -1.2, 0.9])
+    """
     rows, _, marked = style.spread(index, flagged, len(Y), MOST_RIDGES)
     quantiles = Y[rows].quantiles(LEVELS)
     low = min(np.quantile(quantiles[:, 2], 0.2), quantiles[:, 60].min())
@@ -81,16 +101,35 @@ def ridgelines(
     _mark_dashes(ax, marked)
     _mark_subjects(ax.yaxis, index, Y, rows, MOST_RIDGES if index is None else _TICKS)
     ax.margins(x=0, y=0.01)
-    ax.set_xlabel("Value")
+    ax.set_xlabel(Y.value_label, **style.LITERAL)
     return ax
 
 
-def curves(
-    Y: Curves | Distributions, index: Any = None, flagged: Any = None, ax: Axes | None = None
-) -> Axes:
-    """Curves, or quantile functions, coloured by the index."""
+def curves(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
+    """Curves, or quantile functions, coloured by the index.
+
+    Parameters
+    ----------
+    Y : Curves or Distributions
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Curves([[0, 1, 3], [2, 2, 1], [1, 2, 4]])
+    >>> ax = ms.plots.curves(Y, index=[0.3, -1.2, 0.9])
+    """
     rows, scores, marked = style.spread(index, flagged, len(Y), MOST_LINES, most_flagged=4)
-    x, values = lines_of(Y[rows], LEVELS[1:-1])
+    parts = Y[rows].parts()
+    x, values = parts.positions, parts.values
     segments = np.stack(np.broadcast_arrays(x, values), axis=-1)
     # Drawn in order, the last colour would bury the others.
     mixed = np.random.default_rng(0).permutation(np.flatnonzero(~marked))
@@ -104,45 +143,66 @@ def curves(
     ax.autoscale_view()
     _mark_dashes(ax, marked)
     style.colour_bar(ax, lines, style.ROW if index is None else style.INDEX)
-    return label_lines(ax, Y)
+    return style.label_parts(ax, parts)
 
 
-def lines_of(Y: Curves | Distributions, levels: Floats) -> tuple[Floats, Floats]:
-    return (Y.times, Y.values) if isinstance(Y, Curves) else (levels, Y.quantiles(levels))
+def heatmap(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
+    """The columns of the response that vary most, with the subjects from left to right.
 
+    Parameters
+    ----------
+    Y : Vectors, Directions or Compositions
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
 
-def label_lines(ax: Axes, Y: Curves | Distributions) -> Axes:
-    ax.margins(x=0)
-    if isinstance(Y, Distributions):
-        ax.set_xlim(0, 1)
-        return style.label_axes(ax, "Probability", "Quantile")
-    if Y.dated:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
-    return style.label_axes(ax, "Time", "Value")
+    Returns
+    -------
+    matplotlib.axes.Axes
 
-
-def heatmap(Y: Rowwise, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """The columns of the response that vary most, with the subjects from left to right."""
+    Examples
+    --------
+    >>> Y = ms.Compositions([[5, 1, 3], [2, 2, 7], [9, 2, 4]])
+    >>> ax = ms.plots.heatmap(Y, index=[0.3, -1.2, 0.9])
+    """
     rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
-    values = Y.shares if isinstance(Y, Compositions) else Y.values
-    deviations = values.std(axis=0)
+    parts = Y.parts()
+    deviations = parts.values.std(axis=0)
     columns = np.sort(np.argsort(-deviations, kind="stable")[:MOST_ROWS])
-    if isinstance(Y, Compositions):
-        norm, unit = PowerNorm(0.5, vmin=0), "Share"
-    else:
-        values = (values - values.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
-        norm, unit = PowerNorm(1, -2.5, 2.5), "Standard deviations from the mean"
+    values = parts.values[:, columns]
+    values = (values - values.mean(axis=0)) / np.where(deviations > 0, deviations, 1)[columns]
     ax = style.prepared(ax)
-    names = column_names(Y)
-    _cells(ax, values[rows][:, columns].T, norm, unit, marked)
+    _cells(ax, values[rows].T, Normalize(-2.5, 2.5), "Standard deviations from the mean", marked)
     _mark_subjects(ax.xaxis, index, Y, rows)
-    ax.set_yticks(range(len(columns)), [style.short(names[j]) for j in columns], **style.LITERAL)
+    ax.set_yticks(range(len(columns)), map(style.short, parts.labels[columns]), **style.LITERAL)
     return ax
 
 
 def distances(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """The distance matrix in order of the index. A pale diagonal band shows a relation."""
+    """The distance matrix in order of the index. A pale diagonal band shows a relation.
+
+    Parameters
+    ----------
+    Y : Response
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.DistanceMatrix([[0, 2, 1], [2, 0, 3], [1, 3, 0]])
+    >>> ax = ms.plots.distances(Y, index=[0.3, -1.2, 0.9])
+    """
     rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
     D = Y.geometry.block(rows, rows)
     ax = style.prepared(ax)
@@ -168,6 +228,6 @@ def _mark_dashes(ax: Axes, marked: np.ndarray) -> None:
 
 
 def _mark_subjects(axis: Axis, index: Any, Y: Response, rows: Rows, most: int = _TICKS) -> None:
-    ticks = style.evenly(np.arange(len(rows)), most)
+    ticks = evenly(np.arange(len(rows)), most)
     axis.set_ticks(ticks, style.places(index, Y.ids, rows[ticks]), **style.LITERAL)
     axis.set_label_text("Subject" if index is None else style.INDEX)

@@ -10,11 +10,26 @@ from metricsdr.core.arrays import Floats, as_floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.plots import style
 
-_COLOURS = (style.BLUE, "#e69f00", style.INK, "#009e73", "#cc79a7", style.GREY)
-
 
 def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """From the columns predictor, direction and loading, with lower and upper for intervals."""
+    """From the columns predictor, direction and loading, with lower and upper for intervals.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Such as ``bootstrap(...).table(standardised=True)``. An infinite interval is dotted.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"predictor": ["age", "dose"], "direction": 1, "loading": [0.9, 0.2]})
+    >>> ax = ms.plots.loadings(table)
+    """
     if absent := [name for name in ("predictor", "direction", "loading") if name not in table]:
         raise InputError(f"The table lacks {listing(absent)}; it has {listing(table.columns)}.")
     predictors = pd.Index(table["predictor"].unique())
@@ -22,7 +37,10 @@ def loadings(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax = style.prepared(ax, 1.2 + len(predictors) * (0.2 + 0.08 * len(directions)))
     for k, (direction, part) in enumerate(directions):
         y = predictors.get_indexer(part["predictor"]) + 0.7 * ((k + 0.5) / len(directions) - 0.5)
-        colour, marker = _COLOURS[k % len(_COLOURS)], style.MARKERS[k % len(style.MARKERS)]
+        colour, marker = (
+            style.COLOURS[k % len(style.COLOURS)],
+            style.MARKERS[k % len(style.MARKERS)],
+        )
         if "lower" in part and "upper" in part:
             _intervals(ax, y, part[["lower", "upper"]].to_numpy(float), colour)
         name = f"direction {str(direction).removeprefix('direction_')}"
@@ -48,7 +66,24 @@ def _intervals(ax: Axes, y: Floats, bounds: Floats, colour: str) -> None:
 
 
 def dimension(scores: Any, chosen: int | None = None, ax: Axes | None = None) -> Axes:
-    """A criterion for 1, 2, … directions, such as `dimension_scores_`; its lowest is ringed."""
+    """A criterion for 1, 2, … directions, such as `dimension_scores_`; its lowest is ringed.
+
+    Parameters
+    ----------
+    scores : array of shape (d,)
+    chosen : int, optional
+        The number of directions to ring, if not the lowest.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.dimension([3.1, 1.2, 1.4])
+    """
     values = as_floats(scores, "the scores")
     chosen = int(np.nanargmin(values)) + 1 if chosen is None else chosen
     counts = np.arange(1, len(values) + 1)

@@ -11,7 +11,24 @@ _MOST_NAMED = 6
 
 
 def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None) -> Axes:
-    """Cook's distance by row, with the ids of the largest above the threshold."""
+    """Cook's distance by row, with the ids of the largest above the threshold.
+
+    Parameters
+    ----------
+    values : array of shape (n,)
+    ids : sequence of length n
+    threshold : float
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.cooks_index([0.01, 0.6, 0.02], ["a", "b", "c"], threshold=0.1)
+    """
     heights = style.per_subject(values, len(ids), "values")
     rows, flagged = np.arange(len(ids)), heights > threshold
     ax = style.prepared(ax)
@@ -30,7 +47,26 @@ def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None)
 def leverage_residual(
     leverage: Any, residual: Any, ids: Any, flagged: Any, ax: Axes | None = None
 ) -> Axes:
-    """Odd predictors lie to the right, and odd responses at the top."""
+    """Odd predictors lie to the right, and odd responses at the top.
+
+    Parameters
+    ----------
+    leverage, residual : arrays of shape (n,)
+        As in the result of `cooks_distance`.
+    ids : sequence of length n
+    flagged : array of bool
+        The subjects to mark. The most influential of them are named.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.leverage_residual([0.1, 0.5], [0.4, 3.0], ["a", "b"], [False, True])
+    """
     x = style.per_subject(leverage, len(ids), "leverage")
     y = style.per_subject(residual, len(ids), "residual")
     marked = style.flags(flagged, len(ids))

@@ -27,13 +27,33 @@ _ROOMY_NODES = 30  # more must shrink, or they merge into a ring
 def matrices(
     Y: Networks | Covariances, index: Any = None, flagged: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """Matrices on one colour scale, which is logarithmic if a few entries dwarf the rest."""
+    """Matrices on one colour scale, which is logarithmic if a few entries dwarf the rest.
+
+    Parameters
+    ----------
+    Y : Networks or Covariances
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Covariances([np.eye(2) + r for r in (0.2, 0.0, 0.7)])
+    >>> ax = ms.plots.matrices(Y, index=[0.3, -1.2, 0.9])
+    """
     ax = style.prepared(ax)
     shown = list(_panels(ax, Y, index, flagged))
     norm = _scale(np.array([matrix for _, matrix, _ in shown]))
     for panel, matrix, _ in shown:
         image = panel.imshow(matrix, cmap=style.SHADES, norm=norm)
-    style.colour_bar(ax, image, "Edge weight" if isinstance(Y, Networks) else "Covariance")
+    style.colour_bar(ax, image, Y[:1].parts().unit)
     return ax
 
 
@@ -45,7 +65,27 @@ def _scale(values: Floats) -> Normalize:
 
 
 def networks(Y: Networks, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """Nodes on a circle, sized by degree, with the strongest edges, whatever their direction."""
+    """Nodes on a circle, sized by degree, with the strongest edges, whatever their direction.
+
+    Parameters
+    ----------
+    Y : Networks
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Networks([np.eye(4, k=k) for k in (1, 2, 3)])
+    >>> ax = ms.plots.networks(Y, index=[0.3, -1.2, 0.9])
+    """
     angles = np.linspace(0, 2 * np.pi, len(Y.nodes), endpoint=False)
     spots = np.column_stack([np.sin(angles), np.cos(angles)])
     ax = style.prepared(ax)
@@ -64,7 +104,27 @@ def networks(Y: Networks, index: Any = None, flagged: Any = None, ax: Axes | Non
 
 
 def clouds(Y: PointClouds, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """The first two coordinates, on common axes. One coordinate is drawn against its rank."""
+    """The first two coordinates, on common axes. One coordinate is drawn against its rank.
+
+    Parameters
+    ----------
+    Y : PointClouds
+    index : array of shape (n,), optional
+        Orders the subjects; usually a column of ``model.transform(X)``.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.PointClouds(np.random.default_rng(0).normal(size=(3, 20, 2)))
+    >>> ax = ms.plots.clouds(Y, index=[0.3, -1.2, 0.9])
+    """
     ax = style.prepared(ax)
     shown = [
         (panel, _plane(cloud), marked) for panel, cloud, marked in _panels(ax, Y, index, flagged)

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+import pandas as pd
+from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 from matplotlib.transforms import Bbox
 
-from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
+from metricsdr.core.arrays import Floats, Rows, as_floats, evenly, require_finite
 from metricsdr.core.errors import InputError
+from metricsdr.spaces.parts import Parts
 
 BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#8a8f98", "#1f2328"
+COLOURS = (BLUE, "#e69f00", INK, "#009e73", "#cc79a7", GREY)
 # Lightness rises along it, so it survives grey print. Viridis's palest end is lost on white.
 RAMP = ListedColormap(colormaps["viridis"](np.linspace(0, 0.88, 256)))
 SHADES = "YlGnBu"
@@ -125,8 +128,13 @@ def places(index: Any, ids: Any, rows: Rows) -> list[str]:
     return [number(score) for score in as_floats(index, "the index").ravel()[rows]]
 
 
-def evenly(rows: Rows, most: int) -> Rows:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+def label_parts(ax: Axes, parts: Parts) -> Axes:
+    """For parts that lie in order along the horizontal axis."""
+    ax.margins(x=0)
+    if isinstance(parts.labels, pd.DatetimeIndex):
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+    return label_axes(ax, parts.axis or "", parts.unit)
 
 
 def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray) -> None:

@@ -4,20 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
 from metricsdr.plots import style
-from metricsdr.plots.along import label_lines, lines_of
-from metricsdr.plots.features import LEVELS, column_names
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.compositions import Compositions
-from metricsdr.spaces.covariances import Covariances
-from metricsdr.spaces.curves import Curves
-from metricsdr.spaces.distributions import Distributions
-from metricsdr.spaces.networks import Networks
-from metricsdr.spaces.vectors import Rowwise
 
 _SPAN = 0.75
 _FEWEST_SMOOTHED = 10
@@ -25,8 +18,46 @@ _MOST_ENTRIES = 12
 _DASHES = ("--", "-", "-.", ":")
 
 
+def summaries(Y: Response) -> pd.DataFrame:
+    """A few numbers for each subject, to plot against a sufficient predictor.
+
+    Parameters
+    ----------
+    Y : Response
+
+    Returns
+    -------
+    DataFrame
+        A row for each subject, as ``Y.summaries()`` gives.
+
+    Examples
+    --------
+    >>> ms.plots.summaries(ms.Distributions([[1, 2, 6], [0, 4]]))["Mean"].round(1).tolist()
+    [3.0, 2.0]
+    """
+    return Y.summaries()
+
+
 def trend(index: Any, values: Any, flagged: Any = None, ax: Axes | None = None) -> Axes:
-    """A summary against the index, with a loess curve, and another without the flagged."""
+    """A summary against the index, with a loess curve, and another without the flagged.
+
+    Parameters
+    ----------
+    index, values : arrays of shape (n,)
+        The name of a Series of values labels the axis.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.trend(np.arange(20), np.sqrt(np.arange(20)))
+    """
     x = style.per_subject(index, len(values), "the index")
     y = style.per_subject(values, len(x), "values")
     marked, known = style.flags(flagged, len(x)), np.isfinite(x + y)
@@ -60,58 +91,49 @@ def loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 def fitted(
     Y: Response, names: Sequence[str] = ("low", "middle", "high"), ax: Axes | None = None
 ) -> Axes:
-    """A few predicted objects: as lines, or by the entries that differ most between them."""
+    """A few predicted objects: as lines, or by the entries that differ most between them.
+
+    Parameters
+    ----------
+    Y : Response
+        Such as the result of a regression's ``predict``.
+    names : sequence of str
+        A name for each object.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.fitted(ms.Curves([[0, 1, 3], [1, 2, 5]]), names=["young", "old"])
+    """
     if len(names) != len(Y):
         raise InputError(f"There are {len(names)} names for {len(Y)} objects. Give one each.")
+    if (parts := Y.parts()) is None:
+        raise InputError(
+            f"A prediction of {Y.noun} is one of the subjects, and has no entries to draw. Look at "
+            "its ids, or draw it with plots.responses."
+        )
     colours = style.RAMP(np.linspace(0, 1, len(Y)))
     ax = style.prepared(ax)
-    if isinstance(Y, Distributions | Curves):
-        x, rows = lines_of(Y, LEVELS[4:-4])
-        for k, row in enumerate(rows):
-            ax.plot(x, row, _DASHES[k % len(_DASHES)], color=colours[k], lw=2, label=names[k])
-        label_lines(ax, Y)
+    if parts.positions is not None:
+        for k, row in enumerate(parts.values):
+            dashes = _DASHES[k % len(_DASHES)]
+            ax.plot(parts.positions, row, dashes, color=colours[k], lw=2, label=names[k])
+        style.label_parts(ax, parts)
     else:
-        entries, rows, unit = _changing_entries(Y)
-        y = np.arange(len(entries))
+        chosen = parts.widest(_MOST_ENTRIES)
+        rows, y = parts.values[:, chosen], np.arange(len(chosen))
         ax.hlines(y, rows.min(axis=0), rows.max(axis=0), color=style.GREY, linewidth=0.8)
         for k, row in enumerate(rows):
             marker = style.MARKERS[k % len(style.MARKERS)]
             ax.plot(row, y, marker, color=colours[k], markersize=5, label=names[k])
-        ax.set_yticks(y, map(style.short, entries), **style.LITERAL)
-        ax.set_ylim(len(entries) - 0.5, -0.5)
+        ax.set_yticks(y, map(style.short, parts.labels[chosen]), **style.LITERAL)
+        ax.set_ylim(len(chosen) - 0.5, -0.5)
         ax.locator_params(axis="x", nbins=4)
-        style.label_axes(ax, unit, "Counted from 0" if _unlabelled(Y) else "")
+        style.label_axes(ax, parts.unit, "Counted from 0" if parts.counted_from_zero else "")
     style.legend(ax)
     return ax
-
-
-def _changing_entries(Y: Response) -> tuple[list[str], Floats, str]:
-    if isinstance(Y, Rowwise):
-        rows, unit = (Y.shares, "Share") if isinstance(Y, Compositions) else (Y.values, "Value")
-        chosen = _widest(rows)
-        return [column_names(Y)[j] for j in chosen], rows[:, chosen], unit
-    if isinstance(Y, Networks):
-        labels, unit, link = Y.nodes, "Edge weight", "→" if Y.directed else "–"
-        wanted = ~(np.eye if Y.directed else np.tri)(len(labels), dtype=bool)
-    elif isinstance(Y, Covariances):
-        labels, unit, link = Y.variables, "Covariance", "×"
-        wanted = np.tri(len(labels), dtype=bool).T
-    else:
-        raise InputError(
-            f"A prediction of {type(Y).__name__} is one of the subjects, and has no entries to "
-            "draw. Look at its ids, or draw it with plots.responses."
-        )
-    rows = Y.values[:, wanted]
-    chosen = _widest(rows)
-    entries = [f"{labels[a]} {link} {labels[b]}" for a, b in np.argwhere(wanted)[chosen]]
-    return entries, rows[:, chosen], unit
-
-
-def _unlabelled(Y: Response) -> bool:
-    """Atlases, R and MATLAB count from 1, so bare positions would name the wrong regions."""
-    labels = getattr(Y, "nodes", getattr(Y, "variables", None))
-    return labels is not None and labels == list(map(str, range(len(labels))))
-
-
-def _widest(rows: Floats) -> np.ndarray:
-    return np.argsort(-np.ptp(rows, axis=0), kind="stable")[:_MOST_ENTRIES]

@@ -1,3 +1,3 @@
-"""The record of a whole analysis, and the files that it is saved as."""
+"""The record of a whole analysis, as a summary, a page and printed text."""
 
-OUTPUT_FILES = ("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv")
+from metricsdr.io.results import OUTPUT_FILES as OUTPUT_FILES

@@ -1,19 +1,21 @@
 """One HTML page that needs no other file, no script and no network."""
 
 import warnings
-from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib import style
 
-from metricsdr.report import citations, figures, words
+from metricsdr.report import figures, words
 from metricsdr.report.record import LEVEL, MOST_PICTURED, Record
-from metricsdr.report.text import by_reason
+from metricsdr.report.section import Facts, has_directions
+from metricsdr.report.sections import SECTIONS
+from metricsdr.report.sections.data import by_reason
 
 
-def page(record: Record, facts: dict[str, Any]) -> str:
+def page(record: Record, facts: Facts) -> str:
+    folders = "templates", "sections"
     environment = Environment(
-        loader=PackageLoader("metricsdr.report"),
+        loader=ChoiceLoader([PackageLoader("metricsdr.report", folder) for folder in folders]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -27,28 +29,20 @@ def page(record: Record, facts: dict[str, Any]) -> str:
         method_name=words.method_name,
         series=words.series,
         by_reason=by_reason,
-        cited_in=citations.cited_in,
     )
-    return environment.get_template("report.html").render(
-        facts,
-        pictures=_pictures(record, facts),
-        parts=words.PARTS,
-        noun=words.NOUNS.get(facts["data"]["response"], "responses"),
-        most_pictured=MOST_PICTURED,
-        method_phrase=citations.method_phrase(record.method),
-        metric_phrase=citations.metric_phrase(record.Y.metric),
-        level=LEVEL,
-        has_fitted=record.fitted is not None,
-    )
-
-
-def _pictures(record: Record, facts: dict[str, Any]) -> dict[str, Any]:
+    shown = [section for section in SECTIONS if section.is_shown(facts)]
     # The page must not depend on the caller's matplotlib settings, which come back afterwards.
     with style.context(["default", figures.STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        shown = record.status != "none"
-        return {
-            "estimates": list(figures.estimates(facts)) if shown else [],
-            "directions": list(figures.directions(record, facts)) if shown else [],
-            "influence": list(figures.influence(record)),
-        }
+        sections = [(section, list(section.pictures(record, facts))) for section in shown]
+    return environment.get_template("report.html").render(
+        facts,
+        record=record,
+        sections=sections,
+        references=sorted({work.text for section in shown for work in section.citations(record)}),
+        parts=words.PARTS,
+        noun=record.Y.noun,
+        most_pictured=MOST_PICTURED,
+        level=LEVEL,
+        has_directions=has_directions(facts),
+    )

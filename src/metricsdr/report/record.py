@@ -9,6 +9,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.ids import as_text
+from metricsdr.data.study import Study
 from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap
 from metricsdr.inference.predictor_tests import PredictorTests
@@ -16,7 +17,7 @@ from metricsdr.inference.sensitivity import Sensitivity
 from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
 from metricsdr.influence.result import Influence
-from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.base import LinearReducer
 from metricsdr.spaces.base import Response
 
 LEVEL = 0.05
@@ -30,14 +31,10 @@ class Record:
     """A part is None if it was not called for, or if `not_computed` says why."""
 
     title: str
-    Y: Response
-    ids: pd.Index
-    predictors: list[str]
-    confounders: list[str]
-    n_groups: int | None
+    study: Study
     method: str
     dims: int | None
-    model: Reducer
+    model: LinearReducer
     scores: Floats
     left_out: dict[str, str]
     settings: dict[str, Any]
@@ -57,6 +54,15 @@ class Record:
     fitted: list[Response] | None = None  # at FITTED_AT, for each pictured direction
 
     @property
+    def Y(self) -> Response:
+        return self.study.Y
+
+    @property
+    def n_groups(self) -> int | None:
+        labels = self.study.dependence.labels
+        return None if labels is None else len(labels)
+
+    @property
     def status(self) -> str:
         """'found'; 'weak' if the test and the estimator disagree; 'none'; or 'untested'."""
         if self.association is None:
@@ -68,7 +74,7 @@ class Record:
     @property
     def flagged_rows(self) -> np.ndarray:
         if self.influence is None:
-            return np.zeros(len(self.ids), dtype=bool)
+            return np.zeros(len(self.study.ids), dtype=bool)
         return self.influence.flagged[self.influence.unit_of_row]
 
     def add_notes(self, part: str, notes: Iterable[str]) -> None:
@@ -76,13 +82,13 @@ class Record:
             self.notes.setdefault(note, part)
 
     def scores_table(self) -> pd.DataFrame:
-        index = as_text(self.ids).rename("id")
+        index = as_text(self.study.ids).rename("id")
         return pd.DataFrame(self.scores, index, self.model.get_feature_names_out())
 
     def influence_table(self) -> pd.DataFrame:
         """By subject, or by group. The distances are empty where they could not be computed."""
         if self.influence is None:
-            table = pd.DataFrame({"cooks_distance": np.nan}, self.ids)
+            table = pd.DataFrame({"cooks_distance": np.nan}, self.study.ids)
         else:
             table = self.influence.table()
         first = self.first_axis.values if self.first_axis else np.nan

@@ -17,15 +17,6 @@ PARTS = {
     "summaries": "The summaries of the responses",
     "fitted": "The fitted responses",
 }
-NOUNS = {
-    "Distributions": "distributions",
-    "Networks": "networks",
-    "Curves": "curves",
-    "Covariances": "covariance matrices",
-    "Compositions": "compositions",
-    "Directions": "unit vectors",
-    "PointClouds": "point clouds",
-}
 
 
 def number(value: float | None) -> str:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from metricsdr.core.errors import InputError
 
+OUTPUT_FILES = ("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv")
+
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import metricsdr as ms
-from metricsdr.report.files import spreadsheet_text, write_together
+from metricsdr.io.results import spreadsheet_text, write_together
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+2", "@SUM(A1)", " =1", "\tx", "\r=1", "＝1"])
