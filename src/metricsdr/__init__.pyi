@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
+from .analysis import analyze as analyze
 from .core.errors import InputError as InputError
 from .data.pairing import align as align
 from .inference.association import association_test as association_test
@@ -29,7 +30,6 @@ from .reduction.spectral.sliced import SurrogateSIR as SurrogateSIR
 from .reduction.subspaces import subspace_distance as subspace_distance
 from .regression.frechet import FrechetRegression as FrechetRegression
 from .regression.validation import cross_val_predict as cross_val_predict
-from .report.analysis import analyze as analyze
 from .simulation.designs import simulate as simulate
 from .spaces.base import Response as Response
 from .spaces.compositions import Compositions as Compositions

@@ -51,7 +51,7 @@ def as_response(Y: Any) -> Response:
     # A resampled series repeats its labels, so they are checked against X but not for repeats.
     labels = index_ids(Y)
     response = Vectors(Y if labels is None or labels.is_unique else Y.reset_index(drop=True))
-    response.ids = response.ids if labels is None else labels
+    response = response if labels is None else response.with_ids(labels)
     values = response.values
     square = values.shape[0] == values.shape[1] > 1
     if square and not values.diagonal().any() and np.allclose(values, values.T, atol=0):
