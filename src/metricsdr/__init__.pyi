@@ -3,6 +3,7 @@ from . import metrics as metrics
 from . import plots as plots
 from .analysis import analyze as analyze
 from .core.errors import InputError as InputError
+from .data.object_predictors import Predictors as Predictors
 from .data.pairing import align as align
 from .inference.association import association_test as association_test
 from .inference.bootstrap import bootstrap as bootstrap

@@ -1,9 +1,14 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import metricsdr as ms
+from metricsdr.data.predictors import Coding, take_rows
 
 
 @pytest.fixture
@@ -54,6 +59,61 @@ def test_bad_predictors_are_named(table, columns, message):
         fit(table.assign(**columns))
 
 
-def test_more_predictors_than_subjects_points_to_shrinkage(rng):
-    with pytest.raises(ms.InputError, match=r"12 predictors for 10 subjects.*shrinkage='auto'"):
+def test_more_predictors_than_subjects_points_to_selection(rng):
+    with pytest.raises(ms.InputError, match=r"12 predictors for 10 subjects.*SparseSDR"):
         fit(rng.normal(size=(10, 12)))
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pl.LazyFrame, pa.table])
+def test_other_libraries_frames_are_read_with_their_names(table, frame):
+    columns, y = table.to_dict("list"), np.sin(np.arange(30))
+    model = ms.SurrogateOLS().fit(frame(columns), y)
+    assert model.predictor_names_ == ["age", "kg", "sex[male]"]
+    assert_allclose(model.transform(frame(columns)), fit(table).transform(table))
+    with pytest.raises(ms.InputError, match="same order"):
+        model.transform(frame({name: columns[name] for name in ("kg", "age", "sex")}))
+
+
+def test_only_ordered_categories_set_the_reference():
+    dose = ["low", "none", "high"] * 10
+    ordered = pl.Series("dose", dose, dtype=pl.Enum(["none", "low", "high"]))
+    assert fit(ordered.to_frame()).predictor_names_ == ["dose[low]", "dose[high]"]
+    assert fit(ordered.to_frame().to_arrow()).predictor_names_ == ["dose[low]", "dose[high]"]
+    as_they_come = pl.Series("dose", dose, dtype=pl.Categorical).to_frame()
+    assert fit(as_they_come).predictor_names_ == ["dose[low]", "dose[none]"]
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [1990, 2000, 2010], None])
+def test_reordered_integer_names_are_refused(rng, labels):
+    X = pd.DataFrame(rng.normal(size=(30, 3)), columns=labels)
+    model = fit(X.to_numpy() if labels is None else X)
+    assert_allclose(model.transform(X), model.transform(X.to_numpy()))
+    with pytest.raises(ms.InputError, match="same columns in the same order"):
+        model.transform(X.iloc[:, [1, 0, 2]])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [["rare"] + ["a"] * 14 + ["b"] * 15, ["rare"] + ["a"] * 29, [1] + [0] * 29, np.arange(30) < 1],
+)
+def test_a_level_that_a_fold_lacks_is_predicted(table, column):
+    X, y = table.assign(site=column), table["age"].to_numpy() * 2
+    assert_allclose(ms.cross_val_predict(ms.FrechetRegression(), X, y).values[:, 0], y)
+
+
+def test_a_declared_level_is_the_average_subject_and_a_misspelt_one_is_refused():
+    X = pd.DataFrame({"site": ["rare", "a", "b", "b", "b", "c"]})
+    coding = Coding.learn(take_rows(X, np.arange(1, 6)))
+    assert_allclose(coding.apply(X[:3]), [[0.6, 0.2], [0, 0], [1, 0]])
+    misspelt = pd.DataFrame({"site": ["rar"]})
+    for new in (misspelt, misspelt.astype("category")):
+        with pytest.raises(ms.InputError, match="did not see: rar"):
+            coding.apply(new)
+    with pytest.warns(UserWarning, match="did not see rar"):
+        assert_allclose(coding.admitting(misspelt).apply(misspelt), [[0.6, 0.2]])
+
+
+def test_declared_levels_pass_through_scikit_learns_folds(table):
+    X = table.assign(site=["rare"] + ["a"] * 29).astype({"site": "category"})
+    model = make_pipeline(ms.SurrogateOLS(), ms.FrechetRegression())
+    assert cross_val_score(model, X, X["age"], error_score="raise").min() > 0.9

@@ -35,7 +35,7 @@ def whiten(X: Floats, names: list[str], shrinkage: float | str | None = None) ->
     if p >= n and not shrinkage:
         raise InputError(
             f"There are {p} predictors for {n} subjects, so their covariance has no inverse. "
-            f"Use fewer predictors, or {_SHRINK}."
+            "Use fewer predictors, or let ms.SparseSDR() choose among them."
         )
     mean = X.mean(axis=0)
     standardised = X - mean

@@ -1,6 +1,8 @@
 """A user's predictors, as an array or a data frame, to a numeric matrix."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +13,11 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
-from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import index_ids, subject_name
+from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.core.frames import as_pandas
+from metricsdr.core.ids import as_text, index_ids, subject_name
+from metricsdr.data.object_columns import ObjectAxes, holds_objects, object_column, with_axes
+from metricsdr.spaces.base import Response
 
 _NUMERIC = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 _TEXT = {"categorical", "mixed", "mixed-integer", "string"}
@@ -21,36 +26,71 @@ _MOST_NUMERALS_IN_A_FACTOR = 12
 
 @dataclass(frozen=True)
 class Coding:
-    """The user's columns, each with its levels if it is a factor. The first is the reference."""
+    """The user's columns, and how each becomes numbers.
+
+    A factor has its `levels`, of which the first is the reference. A column of objects has `axes`.
+    `absent` has the categories that were declared for a factor but that no row had. Each is coded
+    as the average subject, by the `shares` of the factor's other levels.
+    """
 
     columns: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]
+    named: bool = False  # whether the columns had names, and not only positions
+    absent: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    shares: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    axes: dict[str, ObjectAxes] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, X: pd.DataFrame | Floats) -> Self:
         if not isinstance(X, pd.DataFrame):
-            return cls(tuple(f"x{j}" for j in range(X.shape[1])), (None,) * X.shape[1])
-        if X.columns.has_duplicates:
-            repeated = listing(X.columns[X.columns.duplicated()])
+            return cls(_numbered(X.shape[1]), (None,) * X.shape[1])
+        if (names := as_text(X.columns)).has_duplicates:
+            repeated = listing(names[names.duplicated()])
             raise InputError(f"X has several columns named {repeated}. Rename or drop them.")
-        return cls(tuple(map(str, X.columns)), tuple(_levels(column) for _, column in X.items()))
+        levels: dict[str, Any] = dict.fromkeys(map(str, X.columns))
+        absent, shares, axes = {}, {}, {}
+        for label, column in X.select_dtypes(exclude=float).items():
+            name = str(label)
+            if holds_objects(column):
+                axes[name] = ObjectAxes.learn(column)
+            elif seen := _levels(column):
+                levels[name], absent[name] = seen, _unused(column, seen)
+                shares[name] = tuple(_indicators(column, seen).mean(axis=0).tolist())
+        coding = cls(tuple(levels), tuple(levels.values()), True, absent, shares, axes)
+        if not coding.names:
+            raise InputError(f"Every predictor is constant: {listing(coding.columns)}. Add others.")
+        return coding
 
-    @property
+    @cached_property
     def terms(self) -> dict[str, list[str]]:
         """For each of the user's columns, the names of the numeric columns that code it."""
-        return {
+        terms = {
             column: [column] if levels is None else [f"{column}[{level}]" for level in levels[1:]]
             for column, levels in zip(self.columns, self.levels, strict=True)
         }
+        for column, axes in self.axes.items():
+            terms[column] = [f"{column}[axis {k + 1}]" for k in range(axes.count)]
+        return terms
 
     @property
     def names(self) -> list[str]:
         return [name for names in self.terms.values() for name in names]
 
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each predictor that can play no part."""
+        return [
+            f"Predictor {column} is {levels[0]} in every row of this fit, so it plays no part."
+            for column, levels in zip(self.columns, self.levels, strict=True)
+            if levels and len(levels) == 1
+        ]
+
     def apply(self, X: pd.DataFrame | Floats) -> Floats:
-        if any(self.levels):
+        if isinstance(X, pd.DataFrame):
+            self._require_same_columns(X.columns)
+        if any(self.levels) or self.axes:
             columns = (column for _, column in pd.DataFrame(X).items())
-            matrix = np.column_stack(list(map(_code, columns, self.levels)))
+            matrix = np.column_stack(list(map(self._code, columns, self.columns, self.levels)))
         else:
             matrix = as_floats(X, "X")
         require_finite(
@@ -58,17 +98,68 @@ class Coding:
         )
         return matrix
 
+    def admitting(self, X: pd.DataFrame | Floats) -> Self:
+        """The coding for a score: scikit-learn's folds do not declare the levels that they lose."""
+        absent = dict(self.absent)
+        for (_, column), name, levels in zip(
+            pd.DataFrame(X).items(), self.columns, self.levels, strict=True
+        ):
+            if levels and (new := {*column.dropna().astype(str)} - {*levels, *absent[name]}):
+                absent[name] += tuple(sorted(new))
+                warnings.warn(
+                    f"The fit did not see {listing(sorted(new))} in predictor {name}, so those "
+                    "subjects are scored as if they had its average level.",
+                    stacklevel=3,
+                )
+        return replace(self, absent=absent)
+
+    def fixed(self, X: pd.DataFrame | Floats) -> pd.DataFrame | Floats:
+        """X, of which any part will be coded on these axes, so that loadings can be compared."""
+        if not self.axes or not isinstance(X, pd.DataFrame):
+            return X
+        return X.assign(**{name: with_axes(X[name], axes) for name, axes in self.axes.items()})
+
+    def _require_same_columns(self, given: pd.Index) -> None:
+        """scikit-learn checks only names that are text."""
+        names = tuple(map(str, given))
+        expected = self.columns if self.named else tuple(map(str, range(len(self.columns))))
+        if names != expected and (self.named or set(names) == set(expected)):
+            raise InputError(
+                f"X has the columns {listing(names)}, and the fit had {listing(expected)}. Give "
+                "the same columns in the same order."
+            )
+
+    def _code(self, column: pd.Series, name: str, levels: tuple[str, ...] | None) -> Floats:
+        if name in self.axes:
+            return self.axes[name].apply(column)
+        if levels is None:
+            return as_floats(column, f"predictor {name}")
+        missing, text = column.isna().to_numpy(), column.astype(str)
+        absent = text.isin(self.absent[name]).to_numpy()
+        if (unseen := ~(text.isin(levels).to_numpy() | absent | missing)).any():
+            raise InputError(
+                f"Predictor {name} has levels that the fit did not see: "
+                f"{listing(text[unseen].unique())}. Use {listing(levels)}. If a rare level can be "
+                "absent from the rows of a fit, as in cross-validation, declare all levels first "
+                f"with X.astype({{{name!r}: 'category'}})."
+            )
+        codes = _indicators(column, levels)
+        codes[absent], codes[missing] = self.shares[name], np.nan
+        return codes
+
 
 def as_table(X: Any) -> pd.DataFrame | Floats:
-    """A data frame as it is, and anything else as a two-dimensional array."""
+    """A data frame of any library in pandas, a response as one column, and all else as an array."""
     if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
         return X
-    if isinstance(X, pd.Series):
-        X = X.to_frame()
-    if isinstance(X, pd.DataFrame):
+    if isinstance(X, Response):
+        X = object_column(X).rename(X.noun)
+    elif (converted := as_pandas(X)) is not X:
+        X = _with_sorted_categories(pd.DataFrame(converted))
+    if isinstance(X, pd.Series | pd.DataFrame):
         if X.empty:
             raise InputError(f"X is empty, with shape {X.shape}. Give it a row for each subject.")
-        return X
+        return X if type(X) is pd.DataFrame else pd.DataFrame(X)
     try:
         return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
     except ValueError as error:
@@ -77,9 +168,36 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
         ) from error
 
 
-def take_rows(X: Any, rows: Rows) -> pd.DataFrame | Floats:
+def as_frame(X: Any) -> pd.DataFrame:
+    """X with its columns named as its coding names them."""
     table = as_table(X)
-    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
+    if isinstance(table, pd.DataFrame):
+        return table.rename(columns=str)
+    return pd.DataFrame(table, columns=_numbered(table.shape[1]))
+
+
+def take_rows(X: Any, rows: Rows) -> pd.DataFrame | Floats:
+    """These rows of X. A factor or an indicator that loses a level in them keeps it declared."""
+    table = as_table(X)
+    if not isinstance(table, pd.DataFrame):
+        return table[rows]
+    part = table.iloc[rows]
+    declared = {}
+    for label in _may_lose_levels(table, part):
+        if len(levels := table[label].dropna().unique()) > part[label].nunique():
+            declared[label] = pd.CategoricalDtype(sorted(levels, key=str))
+    return part.astype(declared) if declared else part
+
+
+def _may_lose_levels(table: pd.DataFrame, part: pd.DataFrame) -> list[Any]:
+    """The columns of text, and those of two numbers of which the part has only one."""
+    if table.columns.has_duplicates:
+        return []
+    numbers = part.select_dtypes(["number", "bool"])
+    constant = numbers.columns[np.ptp(numbers.to_numpy(float, na_value=np.nan), axis=0) == 0]
+    others = table.select_dtypes(exclude=["number", "bool", "category"]).items()
+    text = [k for k, column in others if infer_dtype(column) in _TEXT and not holds_objects(column)]
+    return [*text, *(label for label in constant if table[label].nunique() == 2)]
 
 
 def match_columns(estimator: BaseEstimator, X: Any, reset: bool = False) -> pd.DataFrame | Floats:
@@ -105,12 +223,15 @@ def _levels(column: pd.Series) -> tuple[str, ...] | None:
     else:
         levels = sorted(column.dropna().astype(str).unique())
         _refuse_numbers_as_text(column, levels)
-    if len(levels) < 2:
-        raise InputError(f"Predictor {column.name} is constant ({listing(levels)}). Drop it.")
+    leave_out = "Leave it out (", Option("exclude", [str(column.name)]), " for a file)"
+    if not levels or len(levels) + len(_unused(column, tuple(levels))) < 2:
+        fault = f"Predictor {column.name} is constant ({listing(levels)}). "
+        raise InputError(fault, *leave_out, ".")
     if len(levels) == len(column) > 2:
         raise InputError(
-            f"Predictor {column.name} has another label in every row, like an id. Drop it, or "
-            f"make it the index with set_index({column.name!r})."
+            f"Predictor {column.name} has another label in every row, like an id. ",
+            *leave_out,
+            f", or make it the index with set_index({column.name!r}).",
         )
     return tuple(levels)
 
@@ -124,14 +245,24 @@ def _refuse_numbers_as_text(column: pd.Series, levels: list[str]) -> None:
         )
 
 
-def _code(column: pd.Series, levels: tuple[str, ...] | None) -> Floats:
-    if levels is None:
-        return as_floats(column, f"predictor {column.name}")
-    missing = column.isna().to_numpy()
+def _unused(column: pd.Series, levels: tuple[str, ...]) -> tuple[str, ...]:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return ()
+    return tuple(name for name in map(str, column.cat.categories) if name not in levels)
+
+
+def _indicators(column: pd.Series, levels: tuple[str, ...]) -> Floats:
     codes = pd.Index(levels).get_indexer(column.astype(str))
-    if (unseen := (codes < 0) & ~missing).any():
-        raise InputError(
-            f"Predictor {column.name} has levels that the fit did not see: "
-            f"{listing(column[unseen].unique())}. Use {listing(levels)}, or merge rare levels."
-        )
-    return np.where(missing[:, None], np.nan, codes[:, None] == np.arange(1, len(levels)))
+    return (codes[:, None] == np.arange(1, len(levels))).astype(float)
+
+
+def _with_sorted_categories(frame: pd.DataFrame) -> pd.DataFrame:
+    """Polars and Arrow list unordered categories as they come, which would follow the rows."""
+    for label, column in frame.select_dtypes("category").items():
+        if not column.cat.ordered:
+            frame[label] = column.cat.reorder_categories(column.cat.categories.sort_values())
+    return frame
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(count))
