@@ -11,6 +11,7 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 
 import metricsdr as ms
 from metricsdr.plots import style
+from metricsdr.plots.ordering import Ordering
 from metricsdr.plots.trends import loess
 
 N = 40
@@ -123,7 +124,8 @@ def test_fitted_networks_lead_with_the_edge_that_changes_most(ax):
 
 def test_a_subset_spans_the_index_and_keeps_a_few_of_the_flagged(rng):
     index = rng.permutation(1000).astype(float)
-    rows, scores, marked = style.spread(index, index % 10 == 5, 1000, 24)
+    rows, marked = Ordering.of(index, 1000).spread(index % 10 == 5, 24)
+    scores = index[rows]
     assert (len(rows), marked.sum()) == (24, 4)
     assert max(scores[0], 999 - scores[-1]) <= 1000 / 20 / 2
     np.testing.assert_array_equal(index[rows], np.sort(scores))
@@ -173,3 +175,46 @@ def test_nodes_without_labels_are_said_to_count_from_zero(rng, ax):
 def test_a_few_ridges_do_not_hide_one_another(rng, ax):
     ms.plots.ridgelines(ms.Distributions(rng.normal(size=(6, 30))), ax=ax)
     assert [int(line.get_ydata().max()) for line in ax.lines] == list(range(6))
+
+
+@pytest.mark.parametrize("kind", ["distributions", "curves", "covariances", "compositions"])
+@pytest.mark.parametrize("draw", [ms.plots.responses, ms.plots.ordination])
+def test_a_factor_orders_and_names_the_subjects(kind, draw, rng, ax):
+    factor = pd.Series(["_wet", r"$\dry_$"] * (N // 2), name="soil")
+    texts = " ".join(drawn_text(draw(KINDS[kind](rng), factor, ax=ax)))
+    assert "_wet" in texts
+    assert r"$\dry_$" in texts
+
+
+def test_each_level_has_its_own_colour_and_median(ax):
+    levels = ["a", "b", "a", "b"]
+    ms.plots.curves(ms.Curves([[0, 0], [5, 5], [1, 1], [9, 9]]), levels, ax=ax)
+    lines = ax.collections[0]
+    pairs = zip(lines.get_segments(), lines.get_colors(), strict=True)
+    colours = {segment[0, 1]: tuple(colour) for segment, colour in pairs}
+    assert colours[0] == colours[1] != colours[5] == colours[9]
+    ms.plots.trend(levels, [0, 5, 1, 9], ax=ax)
+    assert [bar[0, 1] for bar in ax.collections[-1].get_segments()] == [0.5, 7]
+
+
+def test_an_ordination_of_points_in_a_plane_keeps_their_distances(rng, ax):
+    points = rng.normal(size=(N, 2))
+    drawn = ms.plots.ordination(ms.Vectors(points), ax=ax).collections[0].get_offsets()
+    np.testing.assert_allclose(np.sort(pdist(drawn)), np.sort(pdist(points)), atol=1e-9)
+
+
+def test_long_curves_are_drawn_with_few_points_and_keep_their_spikes(rng, ax):
+    values = rng.normal(size=(1, 10_000))
+    values[0, 4321], values[0, 77] = 50, -40
+    (line,) = ms.plots.curves(ms.Curves(values), ax=ax).collections[0].get_segments()
+    assert len(line) <= 500
+    assert (line[:, 1].min(), line[:, 1].max()) == (-40, 50)
+
+
+def test_trace_elements_are_apart_from_zero(ax):
+    Y = ms.Compositions([[1, 1e-4, 1e-6], [1, 2e-4, 1e-5], [1, 3e-4, 1e-4]])
+    assert ms.plots.fitted(Y, ax=ax).get_xscale() == "log"
+    np.testing.assert_allclose(ax.lines[0].get_xdata()[0], 1e-6, rtol=1e-3)
+    ax.clear()
+    shades = ms.plots.heatmap(Y, ax=ax).images[0]
+    assert shades.norm(1e-4) - shades.norm(1e-6) == pytest.approx(1 / 3, abs=0.01)

@@ -1,6 +1,6 @@
 """Figures from arrays, data frames and responses. Each takes `ax=` and returns the axes."""
 
-from metricsdr.plots.along import curves, distances, heatmap, responses, ridgelines
+from metricsdr.plots.along import curves, distances, heatmap, ordination, responses, ridgelines
 from metricsdr.plots.estimates import dimension, loadings
 from metricsdr.plots.influence import cooks_index, leverage_residual
 from metricsdr.plots.panels import clouds, matrices, networks
@@ -18,6 +18,7 @@ __all__ = [
     "loadings",
     "matrices",
     "networks",
+    "ordination",
     "responses",
     "ridgelines",
     "summaries",

@@ -7,10 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm, Normalize
 
 from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.errors import InputError
+from metricsdr.geometry.embedding import Embedding
 from metricsdr.plots import panels, style
+from metricsdr.plots.ordering import Ordering
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.quantile_functions import LEVELS, density
@@ -19,10 +22,13 @@ MOST_RIDGES = 24
 MOST_LINES = 200
 MOST_CELLS = 200
 MOST_ROWS = 15
+MOST_POINTS = 2000
 
 _RIDGE_HEIGHT = 2
 _MOST_APART = 8  # so few ridges have room not to overlap
 _TICKS = 5
+_STROKES = 250
+_MOST_LANDMARKS = 500
 
 
 def responses(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
@@ -32,7 +38,7 @@ def responses(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | No
     ----------
     Y : Response
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -64,7 +70,7 @@ def ridgelines(
     ----------
     Y : Distributions
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -79,13 +85,15 @@ def ridgelines(
     >>> Y = ms.Distributions([[1, 2, 4], [0, 1, 1, 2], [3, 5, 9]])
     >>> ax = ms.plots.ridgelines(Y, index=[0.3, -1.2, 0.9])
     """
-    rows, _, marked = style.spread(index, flagged, len(Y), MOST_RIDGES)
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_RIDGES)
     quantiles = Y[rows].quantiles(LEVELS)
     low = min(np.quantile(quantiles[:, 2], 0.2), quantiles[:, 60].min())
     high = max(np.quantile(quantiles[:, -8], 0.7), quantiles[:, -60].max())
     margin = 0.04 * (high - low) or 1.0
     at = np.linspace(low - margin, high + margin, 150)
-    colours = 0.25 + 0.75 * style.RAMP(np.linspace(0, 1, len(rows)))
+    by_rank = style.RAMP(np.linspace(0, 1, len(rows)))
+    colours = 0.25 + 0.75 * (ordering.colours(rows) if ordering.levels else by_rank)
     height = _RIDGE_HEIGHT if len(rows) > _MOST_APART else 0.9
     ax = style.prepared(ax, 4.5)
     for k, row in enumerate(quantiles):
@@ -99,7 +107,7 @@ def ridgelines(
             name = style.short(Y.ids[rows[k]], 14)
             ax.text(at[-1], k, f" {name}", va="center", size=8, **style.LITERAL)
     _mark_dashes(ax, marked)
-    _mark_subjects(ax.yaxis, index, Y, rows, MOST_RIDGES if index is None else _TICKS)
+    _mark_subjects(ax.yaxis, ordering, Y, rows, MOST_RIDGES if index is None else _TICKS)
     ax.margins(x=0, y=0.01)
     ax.set_xlabel(Y.value_label, **style.LITERAL)
     return ax
@@ -112,7 +120,7 @@ def curves(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None 
     ----------
     Y : Curves or Distributions
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -127,23 +135,37 @@ def curves(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None 
     >>> Y = ms.Curves([[0, 1, 3], [2, 2, 1], [1, 2, 4]])
     >>> ax = ms.plots.curves(Y, index=[0.3, -1.2, 0.9])
     """
-    rows, scores, marked = style.spread(index, flagged, len(Y), MOST_LINES, most_flagged=4)
-    parts = Y[rows].parts()
-    x, values = parts.positions, parts.values
-    segments = np.stack(np.broadcast_arrays(x, values), axis=-1)
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_LINES, most_flagged=4)
+    parts = style.parts_of(Y[rows])
+    if parts.positions is None:
+        raise InputError(f"These {Y.noun} are not lines. Draw them with plots.responses.")
+    x, values = _outline(parts.positions, parts.values)
     # Drawn in order, the last colour would bury the others.
     mixed = np.random.default_rng(0).permutation(np.flatnonzero(~marked))
-    norm = Normalize(*np.quantile(scores, [0.02, 0.98]))
-    lines = LineCollection(list(segments[mixed]), cmap=style.RAMP, norm=norm, linewidths=0.7)
-    lines.set(array=scores[mixed], alpha=0.75, rasterized=values.size > 10_000)
+    segments = np.stack(np.broadcast_arrays(x, values[mixed]), axis=-1)
+    lines = LineCollection(list(segments), colors=ordering.colours(rows[mixed]), linewidths=0.7)
+    lines.set(alpha=0.75, rasterized=values.size > 10_000)
     ax = style.prepared(ax)
     ax.add_collection(lines)
     for row in values[marked]:
         ax.plot(x, row, "--", color=style.RED, linewidth=1.3)
     ax.autoscale_view()
     _mark_dashes(ax, marked)
-    style.colour_bar(ax, lines, style.ROW if index is None else style.INDEX)
+    ordering.add_key(ax)
     return style.label_parts(ax, parts)
+
+
+def _outline(x: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Where many points share a stroke of the pen, only their lowest and highest can be seen."""
+    if len(x) <= 4 * _STROKES:
+        return x, values
+    starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], _STROKES, endpoint=False)))
+    ends = np.append(starts[1:], len(x)) - 1
+    low, high = (extreme.reduceat(values, starts, axis=1) for extreme in (np.minimum, np.maximum))
+    rising = values[:, ends] >= values[:, starts]
+    outline = np.stack([np.where(rising, low, high), np.where(rising, high, low)], axis=-1)
+    return np.column_stack([x[starts], x[ends]]).ravel(), outline.reshape(len(values), -1)
 
 
 def heatmap(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
@@ -153,7 +175,7 @@ def heatmap(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None
     ----------
     Y : Vectors, Directions or Compositions
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -168,15 +190,21 @@ def heatmap(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None
     >>> Y = ms.Compositions([[5, 1, 3], [2, 2, 7], [9, 2, 4]])
     >>> ax = ms.plots.heatmap(Y, index=[0.3, -1.2, 0.9])
     """
-    rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
-    parts = Y.parts()
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_CELLS)
+    parts = style.parts_of(Y[rows])
     deviations = parts.values.std(axis=0)
     columns = np.sort(np.argsort(-deviations, kind="stable")[:MOST_ROWS])
-    values = parts.values[:, columns]
-    values = (values - values.mean(axis=0)) / np.where(deviations > 0, deviations, 1)[columns]
     ax = style.prepared(ax)
-    _cells(ax, values[rows].T, Normalize(-2.5, 2.5), "Standard deviations from the mean", marked)
-    _mark_subjects(ax.xaxis, index, Y, rows)
+    if "share" in Y.part_nouns:
+        # On a plain scale, every trace element would look like zero.
+        parts = style.parts_of(Y[rows], "share")
+        _cells(ax, parts.values[:, columns].T, LogNorm(), parts.unit, marked)
+    else:
+        values = parts.values[:, columns]
+        values = (values - values.mean(axis=0)) / np.where(deviations > 0, deviations, 1)[columns]
+        _cells(ax, values.T, Normalize(-2.5, 2.5), "Standard deviations from the mean", marked)
+    _mark_subjects(ax.xaxis, ordering, Y, rows)
     ax.set_yticks(range(len(columns)), map(style.short, parts.labels[columns]), **style.LITERAL)
     return ax
 
@@ -188,7 +216,7 @@ def distances(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | No
     ----------
     Y : Response
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -203,13 +231,57 @@ def distances(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | No
     >>> Y = ms.DistanceMatrix([[0, 2, 1], [2, 0, 3], [1, 3, 0]])
     >>> ax = ms.plots.distances(Y, index=[0.3, -1.2, 0.9])
     """
-    rows, _, marked = style.spread(index, flagged, len(Y), MOST_CELLS)
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_CELLS)
     D = Y.geometry.block(rows, rows)
     ax = style.prepared(ax)
     _cells(ax, D, Normalize(0, float(np.quantile(D, 0.98)) or None), "Distance", marked)
     for axis in (ax.xaxis, ax.yaxis):
-        _mark_subjects(axis, index, Y, rows)
+        _mark_subjects(axis, ordering, Y, rows)
     return ax
+
+
+def ordination(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
+    """The subjects on their first two principal coordinates, coloured by the index.
+
+    Parameters
+    ----------
+    Y : Response
+    index : array of shape (n,), optional
+        Numbers or the levels of a factor, which colour the subjects.
+    flagged : array of bool, optional
+        The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> Y = ms.Compositions([[5, 1, 3], [2, 2, 7], [9, 2, 4], [1, 3, 9]])
+    >>> ax = ms.plots.ordination(Y, ["wet", "dry", "wet", "dry"])
+    """
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_POINTS)
+    landmarks = evenly(np.arange(len(rows)), _MOST_LANDMARKS)
+    found = Embedding(Y[rows].geometry, landmarks).coordinates(2)
+    x, y = np.pad(found, [(0, 0), (0, 2 - found.shape[1])]).T
+    ax = style.prepared(ax)
+    shapes = ordering.values[rows] % len(style.MARKERS) if ordering.levels else np.zeros(len(rows))
+    dots: dict[str, Any] = {"s": float(np.clip(4000 / len(rows), 4, 28)), "linewidths": 0}
+    dots |= {"alpha": 0.85, "rasterized": len(rows) > style.MOST_VECTOR_MARKS}
+    mixed = np.random.default_rng(0).permutation(len(rows))
+    for shape in np.unique(shapes):
+        alike = mixed[shapes[mixed] == shape]
+        colours, marker = ordering.colours(rows[alike]), style.MARKERS[int(shape)]
+        ax.scatter(x[alike], y[alike], color=colours, marker=marker, **dots)
+    if marked.any():
+        ax.scatter(x[marked], y[marked], 70, "none", edgecolors=style.RED, label="influential")
+    ax.set_aspect("equal", adjustable="datalim")
+    ordering.add_key(ax, markers=True)
+    return style.label_axes(ax, "Principal coordinate 1", "Principal coordinate 2")
 
 
 def _cells(ax: Axes, values: Floats, norm: Normalize, unit: str, marked: np.ndarray) -> None:
@@ -227,7 +299,12 @@ def _mark_dashes(ax: Axes, marked: np.ndarray) -> None:
         style.legend(ax)
 
 
-def _mark_subjects(axis: Axis, index: Any, Y: Response, rows: Rows, most: int = _TICKS) -> None:
+def _mark_subjects(
+    axis: Axis, ordering: Ordering, Y: Response, rows: Rows, most: int = _TICKS
+) -> None:
     ticks = evenly(np.arange(len(rows)), most)
-    axis.set_ticks(ticks, style.places(index, Y.ids, rows[ticks]), **style.LITERAL)
-    axis.set_label_text("Subject" if index is None else style.INDEX)
+    if ordering.levels:  # each in the middle of its run
+        _, starts, counts = np.unique(ordering.values[rows], return_index=True, return_counts=True)
+        ticks = starts + counts // 2
+    axis.set_ticks(ticks, ordering.names(rows[ticks], Y.ids), **style.LITERAL)
+    axis.set_label_text(ordering.label if ordering.given else "Subject", **style.LITERAL)

@@ -11,6 +11,7 @@ from matplotlib.colors import Normalize, SymLogNorm
 
 from metricsdr.core.arrays import Floats
 from metricsdr.plots import style
+from metricsdr.plots.ordering import Ordering
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.covariances import Covariances
 from metricsdr.spaces.networks import Networks
@@ -33,7 +34,7 @@ def matrices(
     ----------
     Y : Networks or Covariances
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -53,7 +54,7 @@ def matrices(
     norm = _scale(np.array([matrix for _, matrix, _ in shown]))
     for panel, matrix, _ in shown:
         image = panel.imshow(matrix, cmap=style.SHADES, norm=norm)
-    style.colour_bar(ax, image, Y[:1].parts().unit)
+    style.colour_bar(ax, image, Y.value_label)
     return ax
 
 
@@ -71,7 +72,7 @@ def networks(Y: Networks, index: Any = None, flagged: Any = None, ax: Axes | Non
     ----------
     Y : Networks
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -110,7 +111,7 @@ def clouds(Y: PointClouds, index: Any = None, flagged: Any = None, ax: Axes | No
     ----------
     Y : PointClouds
     index : array of shape (n,), optional
-        Orders the subjects; usually a column of ``model.transform(X)``.
+        Orders the subjects: a column of ``model.transform(X)``, a predictor, or a factor.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -148,8 +149,9 @@ def _plane(cloud: Floats) -> Floats:
 
 def _panels(ax: Axes, Y: Response, index: Any, flagged: Any) -> Iterator[tuple[Axes, Any, bool]]:
     """An inset of the axes for each subject shown, with its object and its flag."""
-    rows, _, marked = style.spread(index, flagged, len(Y), MOST_PANELS)
-    places = style.places(index, Y.ids, rows)
+    ordering = Ordering.of(index, len(Y))
+    rows, marked = ordering.spread(flagged, MOST_PANELS)
+    places = ordering.names(rows, Y.ids)
     lines = ceil(len(rows) / _COLUMNS)
     columns = ceil(len(rows) / lines)
     width, height = 1 / columns, 1 / lines

@@ -11,8 +11,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 from matplotlib.transforms import Bbox
 
-from metricsdr.core.arrays import Floats, Rows, as_floats, evenly, require_finite
+from metricsdr.core.arrays import Floats, as_floats
 from metricsdr.core.errors import InputError
+from metricsdr.spaces.base import Response
 from metricsdr.spaces.parts import Parts
 
 BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#8a8f98", "#1f2328"
@@ -72,7 +73,8 @@ def legend(ax: Axes, columns: int = 3) -> None:
 
 
 def colour_bar(ax: Axes, colours: ScalarMappable, label: str) -> None:
-    bar = ax.figure.colorbar(colours, ax=ax, label=label, aspect=30, pad=0.03)
+    bar = ax.figure.colorbar(colours, ax=ax, aspect=30, pad=0.03)
+    bar.set_label(label, **LITERAL)
     bar.ax.spines[:].set_visible(False)
 
 
@@ -102,30 +104,10 @@ def flags(flagged: Any, n: int) -> np.ndarray:
     return mask
 
 
-def spread(
-    index: Any, flagged: Any, n: int, most: int, most_flagged: int | None = None
-) -> tuple[Rows, Floats, np.ndarray]:
-    """Up to `most` subjects, evenly spaced in rank of the index: their rows, index and flags.
-
-    Where not all fit, the flagged are sure of a few places, but cannot crowd out the others.
-    Without an index, the rows keep their order.
-    """
-    index = np.arange(n) if index is None else index
-    scores, marked = per_subject(index, n, "the index"), flags(flagged, n)
-    require_finite(scores, lambda row: f"The index of row {row}")
-    order = np.argsort(scores, kind="stable")
-    if n > most:
-        room = max(most // 6 if most_flagged is None else most_flagged, most - (~marked).sum())
-        odd = evenly(order[marked[order]], room)
-        order = order[np.isin(order, [*odd, *evenly(order[~marked[order]], most - len(odd))])]
-    return order, scores[order], marked[order]
-
-
-def places(index: Any, ids: Any, rows: Rows) -> list[str]:
-    """What marks each of the rows in a picture: its index, or without one, its id."""
-    if index is None:
-        return [short(row if ids is None else ids[row], 16) for row in rows]
-    return [number(score) for score in as_floats(index, "the index").ravel()[rows]]
+def parts_of(Y: Response, noun: str | None = None) -> Parts:
+    if (parts := Y.parts(noun)) is None:
+        raise InputError(f"These {Y.noun} have no entries to draw. Use plots.responses.")
+    return parts
 
 
 def label_parts(ax: Axes, parts: Parts) -> Axes:

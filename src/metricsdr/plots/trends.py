@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, evenly
 from metricsdr.core.errors import InputError
 from metricsdr.plots import style
+from metricsdr.plots.ordering import Ordering
 from metricsdr.spaces.base import Response
 
 _SPAN = 0.75
 _FEWEST_SMOOTHED = 10
+_MOST_SMOOTHED = 10_000
 _MOST_ENTRIES = 12
 _DASHES = ("--", "-", "-.", ":")
 
@@ -44,7 +46,7 @@ def trend(index: Any, values: Any, flagged: Any = None, ax: Axes | None = None) 
     Parameters
     ----------
     index, values : arrays of shape (n,)
-        The name of a Series of values labels the axis.
+        The names of Series label the axes. A factor as index gives a strip for each level.
     flagged : array of bool, optional
         The subjects to mark, such as ``cooks_distance(X, Y).flagged``.
     ax : matplotlib.axes.Axes, optional
@@ -58,24 +60,40 @@ def trend(index: Any, values: Any, flagged: Any = None, ax: Axes | None = None) 
     --------
     >>> ax = ms.plots.trend(np.arange(20), np.sqrt(np.arange(20)))
     """
-    x = style.per_subject(index, len(values), "the index")
+    ordering = Ordering.of(index, len(values), allow_missing=True)
+    x = ordering.values
     y = style.per_subject(values, len(x), "values")
     marked, known = style.flags(flagged, len(x)), np.isfinite(x + y)
     ax = style.prepared(ax)
-    style.dots(ax, x, y, marked)
-    if known.sum() >= _FEWEST_SMOOTHED:
-        ax.plot(*loess(x[known], y[known]), color=style.BLUE, linewidth=2, label="loess", zorder=4)
-    if marked.any() and (kept := known & ~marked).sum() >= _FEWEST_SMOOTHED:
-        line: dict[str, Any] = {"color": style.INK, "linewidth": 1.1, "zorder": 5}
-        ax.plot(*loess(x[kept], y[kept]), "--", label="without influential", **line)
+    if ordering.levels:
+        _by_level(ax, ordering, y, marked)
+    else:
+        style.dots(ax, x, y, marked)
+        if known.sum() >= _FEWEST_SMOOTHED:
+            ax.plot(*loess(x[known], y[known]), color=style.BLUE, lw=2, label="loess", zorder=4)
+        if marked.any() and (kept := known & ~marked).sum() >= _FEWEST_SMOOTHED:
+            line: dict[str, Any] = {"color": style.INK, "linewidth": 1.1, "zorder": 5}
+            ax.plot(*loess(x[kept], y[kept]), "--", label="without influential", **line)
     if marked.any():
         style.legend(ax)
     name = getattr(values, "name", None)
-    return style.label_axes(ax, style.INDEX, "" if name is None else style.short(name, 36))
+    return style.label_axes(ax, ordering.label, "" if name is None else style.short(name, 36))
+
+
+def _by_level(ax: Axes, ordering: Ordering, y: Floats, marked: np.ndarray) -> None:
+    """A strip of dots for each level, with a bar at its median."""
+    x = ordering.values
+    style.dots(ax, x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)), y, marked)
+    medians = pd.Series(y).groupby(x).median()
+    ax.hlines(medians, medians.index - 0.32, medians.index + 0.32, color=style.BLUE, lw=2, zorder=4)
+    ax.set_xticks(medians.index, ordering.levels, **style.LITERAL)
 
 
 def loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Local lines with tricube weights, drawn short of the extremes, where they rest on little."""
+    if len(x) > _MOST_SMOOTHED:
+        rows = evenly(np.argsort(x, kind="stable"), _MOST_SMOOTHED)
+        x, y = x[rows], y[rows]
     at = np.unique(np.quantile(x, np.linspace(0.01, 0.99, 60), method="nearest"))
     offsets = x - at[:, None]
     reach = np.sort(np.abs(offsets), axis=1)[:, [int(_SPAN * len(x)) - 1]]
@@ -112,11 +130,7 @@ def fitted(
     """
     if len(names) != len(Y):
         raise InputError(f"There are {len(names)} names for {len(Y)} objects. Give one each.")
-    if (parts := Y.parts()) is None:
-        raise InputError(
-            f"A prediction of {Y.noun} is one of the subjects, and has no entries to draw. Look at "
-            "its ids, or draw it with plots.responses."
-        )
+    parts = style.parts_of(Y)
     colours = style.RAMP(np.linspace(0, 1, len(Y)))
     ax = style.prepared(ax)
     if parts.positions is not None:
@@ -126,6 +140,11 @@ def fitted(
         style.label_parts(ax, parts)
     else:
         chosen = parts.widest(_MOST_ENTRIES)
+        if "share" in Y.part_nouns:
+            parts = style.parts_of(Y, "share")
+            ax.set_xscale("log", nonpositive="mask")
+        else:
+            ax.locator_params(axis="x", nbins=4)
         rows, y = parts.values[:, chosen], np.arange(len(chosen))
         ax.hlines(y, rows.min(axis=0), rows.max(axis=0), color=style.GREY, linewidth=0.8)
         for k, row in enumerate(rows):
@@ -133,7 +152,6 @@ def fitted(
             ax.plot(row, y, marker, color=colours[k], markersize=5, label=names[k])
         ax.set_yticks(y, map(style.short, parts.labels[chosen]), **style.LITERAL)
         ax.set_ylim(len(chosen) - 0.5, -0.5)
-        ax.locator_params(axis="x", nbins=4)
         style.label_axes(ax, parts.unit, "Counted from 0" if parts.counted_from_zero else "")
     style.legend(ax)
     return ax
