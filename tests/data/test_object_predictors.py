@@ -55,10 +55,7 @@ def test_axes_are_few_and_none_is_negligible(rng, curves):
         lambda v: ms.Curves(v, metric="fourier"),
         lambda v: ms.Networks(v.reshape(-1, 4, 4) + v.reshape(-1, 4, 4).mT, metric="diffusion"),
         lambda v: ms.Compositions(v, metric="bray-curtis"),
-        pytest.param(
-            lambda v: ms.Compositions(v, metric=ms.metrics.Aitchison(pseudocount=0.5)),
-            marks=pytest.mark.xfail(reason="joined adds the pseudocount again"),
-        ),
+        lambda v: ms.Compositions(v, metric=ms.metrics.Aitchison(pseudocount=0.5)),
         lambda v: ms.Objects(list(v), metric=lambda a, b: float(np.abs(a - b).max())),
     ],
 )

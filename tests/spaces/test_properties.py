@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import metricsdr as ms
 from tests.examples import EVERY_METRIC, example
 
 N = 24
@@ -68,3 +69,11 @@ def test_all_the_weight_on_one_subject_gives_that_subject(Y):
     geometry = Y.joined([Y.means(np.eye(N)[[4]])]).geometry
     distances = geometry.block(np.array([N]), slice(N))[0]
     assert distances[4] <= 2e-3 * distances.mean()  # histograms' means are on a grid
+
+
+@pytest.mark.parametrize(
+    ("kind", "metric"), [*EVERY_METRIC, ("compositions", ms.metrics.Aitchison(pseudocount=0.5))]
+)
+def test_distances_to_other_subjects_keep_the_metric(kind, metric):
+    Y = example(kind, n=9)[1].with_metric(metric)
+    np.testing.assert_allclose(Y[:5].distances_to(Y[5:]), Y.distances()[:5, 5:], atol=1e-10)

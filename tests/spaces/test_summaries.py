@@ -29,13 +29,18 @@ def test_network_summaries_match_networkx():
     table = ms.Networks(graphs).summaries()
     for (_, row), graph in zip(table.iterrows(), graphs, strict=True):
         authority = np.array(list(nx.hits(graph)[1].values()))
-        expected = [nx.density(graph), nx.transitivity(graph), nx.global_efficiency(graph)]
+        expected = [
+            graph.size(),
+            nx.density(graph),
+            nx.transitivity(graph),
+            nx.global_efficiency(graph),
+        ]
         np.testing.assert_allclose(row, [*expected, authority.mean() / authority.max()], rtol=1e-6)
 
 
 def test_a_network_without_edges_has_finite_summaries():
     table = ms.Networks(np.array([np.zeros((3, 3)), np.ones((3, 3))])).summaries()
-    np.testing.assert_allclose(table, [[0, 0, 0, 1], [1, 1, 1, 1]])
+    np.testing.assert_allclose(table, [[0, 0, 0, 0, 1], [3, 1, 1, 1, 1]])
 
 
 def test_curve_summaries_weigh_uneven_times():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Rows
 from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.core.frames import as_pandas
 
 
 def shown_ids(index: pd.Index | None) -> pd.Index | None:
@@ -21,7 +22,7 @@ def index_ids(data: Any) -> pd.Index | None:
 
 
 def checked_ids(ids: Any, n: int, what: str) -> pd.Index:
-    index = pd.Index(ids).to_flat_index()
+    index = pd.Index(as_pandas(ids)).to_flat_index()
     if len(index) != n:
         raise InputError(
             f"There are {len(index)} ids for the {n} subjects of {what}; give one each."

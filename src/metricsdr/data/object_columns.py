@@ -77,9 +77,7 @@ class ObjectAxes:
     def _distances(self, response: Response, rows: Rows) -> Floats:
         if response is self.response:
             return response.geometry.block(rows, self.rows)
-        m = len(self.rows)
-        both = self.landmarks.joined([response[rows]]).with_metric(self.response.metric)
-        return both.geometry.block(slice(m, None), slice(m))
+        return self.landmarks.distances_to(response[rows]).T
 
     def pattern(self, weights: Floats) -> Floats:
         """How each part differs, on average, with one standard deviation of a combination of axes.

@@ -11,11 +11,12 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, Option, require_choice
+from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.stored import Stored
-from metricsdr.spaces.layout import boxed, each_subject
+from metricsdr.spaces.layout import boxed, each_subject, plain
 from metricsdr.spaces.parts import Parts
 
 _MOST_STORED = 6000
@@ -116,7 +117,7 @@ class Response:
     notes: tuple[str, ...] = ()  # readings of the data that a report should state
 
     def __init__(self, data: Any, *, metric: Any = None, ids: Any = None) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         objects = data if isinstance(data, np.ndarray) else boxed(each_subject(data))
         self._store(objects, self.metrics[0] if metric is None else metric)
 
@@ -127,7 +128,9 @@ class Response:
         response._identify(data, ids)
         return response
 
-    def _identify(self, data: Any, ids: Any) -> None:
+    def _identify(self, data: Any, ids: Any) -> Any:
+        """Record the subjects, and return the data in the types that the spaces read."""
+        data = plain(data)
         if not hasattr(data, "__len__") or isinstance(data, str) or getattr(data, "ndim", 1) == 0:
             raise InputError(f"The response is {data!r}; give one object for each subject.")
         if len(data) == 0:
@@ -137,6 +140,7 @@ class Response:
         self.ids = None if ids is None else checked_ids(ids, len(data), "the response")
         self.positions = np.arange(len(data))
         self.numbered = ids is None and isinstance(data, pd.DataFrame | pd.Series)
+        return data
 
     def _store(self, objects: Any, metric: Any) -> None:
         self._objects = objects
@@ -195,6 +199,32 @@ class Response:
         """
         return self.geometry.matrix(n_jobs)
 
+    def distances_to(self, other: Self) -> Floats:
+        """The distances to another response's subjects, in this one's metric as it was fixed.
+
+        Parameters
+        ----------
+        other : Response
+            Objects of the same kind. Labelled parts are matched by label.
+
+        Returns
+        -------
+        ndarray of shape (len(self), len(other))
+
+        Examples
+        --------
+        >>> ms.Vectors([0, 3]).distances_to(ms.Vectors([7]))
+        array([[7.],
+               [4.]])
+        """
+        if type(other) is not type(self):
+            raise InputError(f"Expected {type(self).__name__}, not {type(other).__name__}.")
+        return self._beside(other).geometry.block(slice(len(self)), slice(len(self), None))
+
+    def _beside(self, other: Self) -> Self:
+        """These subjects and then the others, under this metric."""
+        return self._concatenated([self, other]).with_metric(self.metric)
+
     def with_metric(self, metric: Any) -> Self:
         """The same objects under another metric.
 
@@ -234,7 +264,7 @@ class Response:
         ['a', 'b']
         """
         other = copy(self)
-        other.ids = None if ids is None else pd.Index(ids).to_flat_index()
+        other.ids = None if ids is None else pd.Index(as_pandas(ids)).to_flat_index()
         if other.ids is not None and len(other.ids) != len(self):
             raise InputError(f"There are {len(ids)} ids for {len(self)} subjects; give one each.")
         return other
@@ -404,12 +434,12 @@ class Response:
             losses[:, strip] = weights @ self.geometry.block(slice(None), strip) ** 2
         return self[losses.argmin(axis=1)]
 
-    def _like(self, objects: Any, n: int | None = None) -> Self:
-        """New, valid objects of the same space, under the metric of its means."""
+    def _like(self, objects: Any, n: int | None = None, metric: Metric | None = None) -> Self:
+        """New, valid objects of the same space, by default under the metric of its means."""
         other = copy(self)
         other.ids, other.positions = None, np.arange(len(objects) if n is None else n)
         other.numbered = False
-        other._store(objects, self.mean_metric)
+        other._store(objects, metric or self.mean_metric)
         return other
 
     def joined(self, others: Sequence[Self]) -> Self:

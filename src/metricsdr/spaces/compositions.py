@@ -195,3 +195,7 @@ class Compositions(Rowwise):
 
     def _in_our_layout(self, other: Self) -> Floats:
         return super()._in_our_layout(other) + getattr(other.metric, "pseudocount", 0)
+
+    def _beside(self, other: Self) -> Self:
+        both = np.vstack([self.values, Rowwise._in_our_layout(self, other)])
+        return self._like(both, metric=self.metric)

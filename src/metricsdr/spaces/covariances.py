@@ -56,7 +56,7 @@ class Covariances(Matrices):
     def __init__(
         self, data: Any, *, metric: str | Metric = "log-euclidean", ids: Any = None
     ) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         matrices, labels = matrix_stack(data, self.subject)
         self.nodes = labels or [str(k) for k in range(matrices.shape[1])]
         require_finite(matrices, self._entry)

@@ -5,17 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
-from metricsdr.core.ids import is_row_numbers
+from metricsdr.core.frames import as_pandas
 from metricsdr.core.memory import require_memory
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
 from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.times import as_days, own_times
 
 Observed = tuple[Floats, Floats]
 
@@ -23,9 +23,6 @@ _MOST_POOLED_TIMES = 5000
 # Shares of the pooled range that the median curve must span. Dropout leaves short curves too, but
 # those overlap.
 _LEAST_SPAN_APART, _LEAST_SPAN = 0.5, 0.05
-_TIME_TYPES = ("integer", "floating", "mixed-integer-float", "date", "timedelta")
-# Not 0830 or 202101, which are codes for a time of day or a month.
-_PLAIN_NUMERAL = r"-?(0|[1-9]\d{0,4})(\.\d+)?"
 
 
 class Curves(Response):
@@ -40,6 +37,7 @@ class Curves(Response):
     times : array-like, optional
         Numbers or dates (counted in days): one grid, or one for each subject. By default a data
         frame's columns or each series' index where those are times, and else 0, 1, 2, ….
+        Labels such as d1, d3, d7, whose numbers may mean something else, need `times`.
     metric : {"l2", "fourier", "fourier-modulus", "frechet"} or Metric
         The distance between two curves.
     ids : sequence, optional
@@ -68,6 +66,7 @@ class Curves(Response):
     times: Floats
     dated = False  # whether the times were dates, now days since 1970
     _observed: list[Observed] | None = None  # kept where the grids differ
+    _n_even = 0  # the length to which `sequences` resamples such curves
 
     def __init__(
         self,
@@ -79,10 +78,10 @@ class Curves(Response):
         drop_missing: bool = False,
         from_start: bool = False,
     ) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         rows = number_rows(data, "the curves", self.subject)
         if times is None:
-            times = _own_times(data)
+            times = own_times(data)
         else:
             times = arranged_like(times, data, self.ids, "the times")
         self._build(rows, self._grids(rows, times), metric, drop_missing, from_start)
@@ -141,11 +140,12 @@ class Curves(Response):
         >>> ms.Curves.from_long(table)
         Curves(2 subjects, metric='l2')
         """
+        table = as_pandas(table)
         ids, rows = long_rows(table, id, time, value)
-        times, values = _as_times(table[time]), as_floats(table[value], f"column {value}")
+        (times, dated), values = as_days(table[time]), as_floats(table[value], f"column {value}")
         curves, grids = [values[own] for own in rows], [times[own] for own in rows]
         self = cls._blank(curves, ids)
-        self.dated = _are_dates(table[time])
+        self.dated = dated
         self._build(curves, grids, metric, drop_missing, from_start)
         return self
 
@@ -160,10 +160,11 @@ class Curves(Response):
                 )
             times = np.arange(len(rows[0]))
         if is_shared_row(times):
-            self.dated = _are_dates(times)
-            return [_as_times(times)] * len(self)
-        self.dated = _are_dates(each_subject(times)[0])
-        return [_as_times(grid) for grid in each_subject(times)]
+            grid, self.dated = as_days(times)
+            return [grid] * len(self)
+        grids, dated = zip(*map(as_days, each_subject(times)), strict=True)
+        self.dated = dated[0]
+        return list(grids)
 
     def _sorted(self, row: int, grid: Floats, values: Floats, drop_missing: bool) -> Observed:
         """One checked curve, in order of time."""
@@ -206,7 +207,8 @@ class Curves(Response):
         if all(len(grid) == len(self.times) for grid, _ in observed):
             return np.array([values for _, values in observed])
         self._observed, which = observed, "pooled"
-        most = max(_MOST_POOLED_TIMES, 2 * max(len(grid) for grid, _ in observed))
+        self._n_even = max(len(grid) for grid, _ in observed)
+        most = max(_MOST_POOLED_TIMES, 2 * self._n_even)
         if len(self.times) > most:
             self.times, which = np.linspace(self.times[0], self.times[-1], most), "evenly spaced"
         self.notes += (
@@ -253,11 +255,9 @@ class Curves(Response):
 
     def sequences(self) -> Floats:
         """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
-        if self._observed is None:
+        if self._observed is None or not self._n_even:
             return self.values
-        even = np.linspace(
-            self.times[0], self.times[-1], max(len(grid) for grid, _ in self._observed)
-        )
+        even = np.linspace(self.times[0], self.times[-1], self._n_even)
         return np.array([np.interp(even, *curve) for curve in self.observations()])
 
     def _parts(self, noun: str) -> Parts:
@@ -283,55 +283,25 @@ class Curves(Response):
     def means(self, weights: Floats) -> Self:
         return self._like(weights @ self.values)
 
-    def _like(self, objects: Any, n: int | None = None) -> Self:
+    def _like(self, objects: Any, n: int | None = None, metric: Metric | None = None) -> Self:
         on_one_grid = copy(self)
         on_one_grid._observed = None
-        return super(Curves, on_one_grid)._like(objects)
+        return super(Curves, on_one_grid)._like(objects, n, metric)
+
+    def _beside(self, other: Self) -> Self:
+        return self._from_observed(self.observations() + other.observations())
+
+    def _from_observed(self, observed: list[Observed]) -> Self:
+        """Other curves on this common grid, under this metric."""
+        other = self._like(np.array([np.interp(self.times, *curve) for curve in observed]))
+        other._observed, other.metric = observed, self.metric
+        other.geometry = self.metric.geometry(other)
+        return other
 
     def _in_our_layout(self, other: Self) -> Floats:
         return np.array([np.interp(self.times, other.times, values) for values in other.values])
 
 
-def _own_times(data: Any) -> Any:
-    """The times that the labels of a frame, or of each subject's series, show; else None."""
-    if isinstance(data, pd.DataFrame):
-        return _shown_times(data.columns)
-    if isinstance(data, np.ndarray):
-        return None
-    grids = []
-    for row in each_subject(data):
-        labelled = isinstance(row, pd.Series) and not is_row_numbers(row.index)
-        if (grid := _shown_times(row.index) if labelled else None) is None:
-            return None
-        grids.append(grid)
-    return grids
-
-
-def _shown_times(labels: pd.Index) -> pd.Index | None:
-    # pivot puts the name of the values above the times.
-    while labels.nlevels > 1 and labels.get_level_values(0).nunique() == 1:
-        labels = labels.droplevel(0)
-    if isinstance(labels, pd.CategoricalIndex):
-        labels = labels.astype(labels.categories.dtype)
-    if isinstance(labels, pd.PeriodIndex):
-        labels = labels.to_timestamp()
-    if infer_dtype(labels) == "string" and labels.str.fullmatch(_PLAIN_NUMERAL).all():
-        labels = labels.astype(float)
-    return labels if labels.is_unique and infer_dtype(labels).startswith(_TIME_TYPES) else None
-
-
 def _elapsed(grid: Floats, dated: bool) -> Floats:
     # Days since 1970 are exact to a microsecond at best, which would set equal times apart.
     return np.round((grid - grid[0]) * 86400, 5) / 86400 if dated else grid - grid[0]
-
-
-def _are_dates(times: Any) -> bool:
-    return infer_dtype(times).startswith("date")
-
-
-def _as_times(times: Any) -> Floats:
-    if _are_dates(times):
-        times = pd.to_datetime(pd.Index(times), utc=True) - pd.Timestamp("1970", tz="UTC")
-    if infer_dtype(times).startswith("timedelta"):
-        times = pd.to_timedelta(pd.Index(times)) / pd.Timedelta(days=1)
-    return as_floats(times, "the times")

@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 
 from metricsdr.core.arrays import as_floats, require_finite
 from metricsdr.core.errors import InputError, listing
+from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import as_text, checked_ids, shown_ids
 from metricsdr.geometry.base import TILE, Geometry, upper_pairs
 from metricsdr.geometry.stored import Stored
@@ -51,7 +52,7 @@ class DistanceMatrix(Response):
     metrics = (Precomputed(),)
 
     def __init__(self, data: Any, *, metric: str | Metric = "given", ids: Any = None) -> None:
-        if isinstance(data, pd.DataFrame):
+        if isinstance(data := as_pandas(data), pd.DataFrame):
             data, labels = _match_labels(data)
             ids = labels if ids is None else ids
         mapped = isinstance(data, np.memmap) and data.ndim == 2

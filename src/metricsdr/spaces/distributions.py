@@ -8,11 +8,13 @@ from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
+from metricsdr.core.frames import as_pandas
 from metricsdr.geometry.quantiles import Pieces
 from metricsdr.spaces import quantile_functions as functions
 from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.densities import cell_masses, refuse_heights
 from metricsdr.spaces.labels import arranged_like, by_column
-from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows
+from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows, plain
 from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.quantile_functions import Grid
 from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
@@ -58,8 +60,10 @@ class Distributions(Response):
         ids: Any = None,
         drop_missing: bool = False,
     ) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         samples = number_rows(data, "the samples", self.subject)
+        if isinstance(data, pd.DataFrame) and weights is None:
+            refuse_heights(np.asarray(samples), data.columns)
         if (
             isinstance(data, list)
             and len(set(map(len, samples))) == 1
@@ -169,17 +173,19 @@ class Distributions(Response):
                 Option("support"),
                 " (points), not both.",
             )
-        self = cls._blank(masses, ids)
+        self = cls._blank(masses := plain(masses), ids)
         rows = number_rows(masses, "the masses", self.subject)
         if support is not None:
             support = arranged_like(support, masses, self.ids, "the support")
             points = list(self._for_each(support, "the support"))
             return cls(points, weights=rows, metric=metric, ids=self.ids)
         edges = arranged_like(edges, masses, self.ids, "the edges")
+        self._store_bins(rows, self._for_each(edges, "the edges"), metric)
+        return self
+
+    def _store_bins(self, masses: Any, edges: Any, metric: Any) -> None:
         kept, low, high = [], [], []
-        for i, (mass, ends) in enumerate(
-            zip(rows, self._for_each(edges, "the edges"), strict=True)
-        ):
+        for i, (mass, ends) in enumerate(zip(masses, edges, strict=True)):
             if len(ends) != len(mass) + 1:
                 raise self._mismatch(i, f"{len(mass)} bins", f"{len(ends)} edges (one more is due)")
             require_finite(ends, lambda k, i=i: f"Bin edge {k} of {self.subject(i)}")
@@ -189,6 +195,46 @@ class Distributions(Response):
             low.append(ends[:-1][filled])
             high.append(ends[1:][filled])
         self._store(functions.from_masses(kept, low, high), metric)
+
+    @classmethod
+    def from_densities(
+        cls, heights: Any, grid: Any = None, *, metric: str | Metric = "w1", ids: Any = None
+    ) -> Self:
+        """The heights of each subject's density. They are scaled to integrate to 1.
+
+        The trapezoid rule gives the mass between two points, which is spread evenly.
+
+        Parameters
+        ----------
+        heights : array-like of shape (n, m)
+            Numbers of 0 or more.
+        grid : array-like, optional
+            The m points, shared or given for each subject. By default a data frame's columns.
+        metric, ids
+            As for the constructor.
+
+        Returns
+        -------
+        Distributions
+
+        Examples
+        --------
+        >>> ms.Distributions.from_densities([[1, 1, 1], [2, 1, 0]], [0, 3, 6]).quantiles(0.5)
+        array([[3.],
+               [2.]])
+        """
+        self = cls._blank(heights := plain(heights), ids)
+        rows = number_rows(heights, "the heights", self.subject)
+        if grid is None and not isinstance(heights, pd.DataFrame):
+            raise InputError("Say at which points the heights lie, with ", Option("grid"), ".")
+        grid = (
+            heights.columns if grid is None else arranged_like(grid, heights, self.ids, "the grid")
+        )
+        grids = self._for_each(grid, "the grid")
+        masses, points = zip(
+            *map(cell_masses, rows, grids, map(self.subject, range(len(self)))), strict=True
+        )
+        self._store_bins(masses, points, metric)
         return self
 
     @classmethod
@@ -215,7 +261,7 @@ class Distributions(Response):
         >>> ms.Distributions.from_quantiles([[1, 2, 4], [2, 3, 9]], [0.1, 0.5, 0.9])
         Distributions(2 subjects, metric='w1')
         """
-        self = cls._blank(quantiles, ids)
+        self = cls._blank(quantiles := plain(quantiles), ids)
         values = as_floats(by_column(quantiles, self.subject)[0], "the quantiles").copy()
         if values.ndim != 2 or values.size == 0:
             raise InputError(f"The quantiles have shape {values.shape}; give an (n, m) table.")
@@ -267,6 +313,7 @@ class Distributions(Response):
         >>> ms.Distributions.from_long(pd.DataFrame({"id": list("aab"), "value": [3, 4, 5]}))
         Distributions(2 subjects, metric='w1')
         """
+        table = as_pandas(table)
         ids, rows = long_rows(table, id, value, weight)
 
         def split(column: str) -> list[Floats]:

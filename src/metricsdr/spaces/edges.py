@@ -1,6 +1,7 @@
 """Edge lists and NetworkX graphs to adjacency matrices over the union of their nodes."""
 
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,29 +16,71 @@ def is_graph(item: Any) -> bool:
     return hasattr(item, "is_directed") and hasattr(item, "nodes")
 
 
-def from_graphs(graphs: list[Any]) -> tuple[Floats, list[str]]:
-    """Parallel edges add up, as in NetworkX; an edge without a `weight` weighs 1."""
-    nodes = _in_order(str(node) for graph in graphs for node in graph.nodes)
+def node_name(node: Any) -> str:
+    """Nodes that are equal, such as 1 and 1.0, have one name."""
+    if isinstance(node, tuple):
+        return f"({', '.join(map(node_name, node))})"
+    return (
+        str(int(node))
+        if isinstance(node, float | np.floating | bool) and node % 1 == 0
+        else str(node)
+    )
+
+
+def from_graphs(
+    graphs: list[Any], weight: Any, subject: Callable[[int], str]
+) -> tuple[Floats, list[str]]:
+    """Parallel edges add up, as in NetworkX; an edge without a weight weighs 1."""
+    names = [{node: node_name(node) for node in graph.nodes} for graph in graphs]
+    nodes = _in_order(name for own in names for name in own.values())
     position = {node: k for k, node in enumerate(nodes)}
     stack = empty_stack(len(graphs), len(nodes))
-    for matrix, graph in zip(stack, graphs, strict=True):
-        edges = list(graph.edges(data="weight", default=1))
-        ends = [np.array([position[str(edge[side])] for edge in edges], int) for side in (0, 1)]
-        np.add.at(matrix, (ends[0], ends[1]), as_floats([edge[2] for edge in edges], "the weights"))
+    for i, (matrix, graph, own) in enumerate(zip(stack, graphs, names, strict=True)):
+        if (text := pd.Index(own.values())).has_duplicates:
+            raise InputError(
+                f"The graph of {subject(i)} has several nodes that read "
+                f"{listing(text[text.duplicated()])}, such as a number and its text. Relabel them."
+            )
+        edges = list(graph.edges(data=True))
+        key = _weight_attribute([edge[2] for edge in edges], weight, subject(i))
+        ends = [np.array([position[own[edge[side]]] for edge in edges], int) for side in (0, 1)]
+        weights = as_floats([edge[2].get(key, 1) for edge in edges], "the weights")
+        np.add.at(matrix, (ends[0], ends[1]), weights)
         if not graph.is_directed():
             matrix += matrix.T
     return stack, nodes
+
+
+def _weight_attribute(edges: list[dict[Any, Any]], weight: Any, subject: str) -> Any:
+    if weight is False or not edges:
+        return None
+    if any(("weight" if weight is None else weight) in edge for edge in edges):
+        return "weight" if weight is None else weight
+    found = {name: value for edge in edges for name, value in edge.items()}
+    if weight is not None:
+        raise InputError(f"The edges of {subject} have no {weight!r}, only [{listing(found)}].")
+    return weight_column(
+        [k for k, value in found.items() if is_weight(k) or isinstance(value, Real)]
+    )
 
 
 def is_weight(name: Any) -> bool:
     return str(name).strip().lower() == "weight"
 
 
-def weight_column(others: list[Any], remedy: Callable[[list[Any]], str]) -> Any:
-    """Of an edge list's unexplained columns, the one called weight. None if there are none."""
+def _name_or_decline(names: list[Any]) -> Iterable[object]:
+    return "Say so with ", Option("weight", names[0]), ", or else give ", Option("weight", False)
+
+
+def weight_column(
+    others: list[Any], remedy: Callable[[list[Any]], Iterable[object]] = _name_or_decline
+) -> Any:
+    """Of the edges' unexplained numbers, those called weight. None if there are none."""
     named = list(filter(is_weight, others))
     if others and len(named) != 1:
-        raise InputError(f"Column {listing(others)} may hold the weights. {remedy(others)}.")
+        raise InputError(
+            f"The edges' {listing(others)} may hold the weights. ", *remedy(others), "."
+        )
     return named[0] if named else None
 
 
@@ -51,8 +94,8 @@ def from_table(
 ) -> tuple[Floats, list[str]]:
     """`ends` has two columns. A row with no weight may name only a node, or only a subject."""
     codes, seen = pd.factorize(ends.to_numpy().ravel())
-    names = [str(int(n)) if isinstance(n, float) and n.is_integer() else str(n) for n in seen]
-    nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(str, nodes)))
+    names = list(map(node_name, seen))
+    nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(node_name, nodes)))
     if unknown := sorted(set(names) - set(nodes)):
         raise InputError(
             "The edges use nodes that ", Option("nodes"), f" lacks: {listing(unknown)}. Add them."

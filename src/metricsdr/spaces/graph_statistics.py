@@ -1,11 +1,16 @@
 """Centralities of the nodes, and summaries of a whole network."""
 
+from heapq import heappop, heappush
+
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from metricsdr.core.arrays import Floats, spans
-from metricsdr.core.errors import import_extra
+from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.compiled import kernel
+from metricsdr.core.errors import InputError
 from metricsdr.core.threads import thread_each
+
+_TIED = 1e-14  # of a path's length: what rounding can leave of a sum
 
 SUMMARY_DEFINITIONS = {
     "Density": "Density is the share of node pairs with a positive edge.",
@@ -19,8 +24,8 @@ def batches(adjacency: Floats) -> list[slice]:
     return spans(len(adjacency), (1 << 16) // adjacency[0].size)
 
 
-def summary(adjacency: Floats) -> dict[str, float]:
-    """Negative edges count as absent, and transitivity ignores weights and directions."""
+def summary(adjacency: Floats, directed: bool) -> dict[str, float]:
+    """Negative edges count only in the total. Transitivity ignores weights and directions."""
     weights = np.maximum(adjacency, 0)
     pairs = len(weights) * (len(weights) - 1)
     links = ((weights + weights.T) > 0).astype(float)
@@ -28,6 +33,7 @@ def summary(adjacency: Floats) -> dict[str, float]:
     lengths = path_lengths(weights)[~np.eye(len(weights), dtype=bool)]
     authority = leading_vectors((weights.T @ weights)[None])[0]
     return {
+        "Total weight": adjacency.sum() / (1 if directed else 2),
         "Density": np.count_nonzero(weights) / pairs,
         "Transitivity": (links @ links * links).sum() / max(degrees @ (degrees - 1), 1),
         "Efficiency": (1 / lengths).mean(),
@@ -53,28 +59,79 @@ def _closeness(adjacency: Floats) -> Floats:
 
 
 def _betweenness(adjacency: Floats) -> Floats:
-    igraph = import_extra("igraph", "graphs")
-    k = adjacency.shape[1]
-    out = np.zeros(adjacency.shape[:2])
-    for row, network in zip(out, adjacency, strict=True):
-        if len(weights := network[network > 0]):
-            graph = igraph.Graph(n=k, edges=np.argwhere(network > 0).tolist(), directed=True)
-            row[:] = graph.betweenness(weights=weights.max() / weights if np.ptp(weights) else None)
+    out, k = np.zeros(adjacency.shape[:2]), adjacency.shape[1]
+
+    def fill(rows: slice) -> None:
+        for row, network in zip(out[rows], adjacency[rows], strict=True):
+            sources, targets = np.nonzero(network)
+            weights = network[sources, targets]
+            starts = np.searchsorted(sources, np.arange(k + 1))
+            longest = _add_dependencies(starts, targets.copy(), network.max() / weights, row)
+            if longest * _TIED > 0.1:
+                raise InputError(
+                    f"A network's weights run from {weights.min():g} to {weights.max():g}, so "
+                    "that rounding would decide which path is shortest. Set the least to 0."
+                )
+
+    thread_each(fill, batches(adjacency))
     return out / max((k - 1) * (k - 2), 1)
 
 
+@kernel()
+def _add_dependencies(starts: Rows, targets: Rows, lengths: Floats, out: Floats) -> float:
+    """Brandes's algorithm, on edges sorted by source. It returns the longest shortest path."""
+    k, longest = len(out), 0.0
+    even = np.all(lengths == 1)  # then nodes are found in order, and a queue serves as the heap
+    useful = np.empty((len(targets), 2), np.intp)  # edges that were once on a shortest path
+    for source in range(k):
+        distance, paths, dependency = np.full(k, np.inf), np.zeros(k), np.zeros(k)
+        distance[source], paths[source] = 0, 1
+        heap, n_reached, n_useful = [(0.0, source)], 0, 0
+        while len(heap) > even * n_reached:
+            so_far, node = heap[n_reached] if even else heappop(heap)
+            if so_far > distance[node]:
+                continue
+            n_reached, longest = n_reached + 1, max(longest, so_far)
+            for edge in range(starts[node], starts[node + 1]):
+                target, through = targets[edge], so_far + lengths[edge]
+                if through > distance[target] * (1 + _TIED):
+                    continue
+                if through < distance[target] * (1 - _TIED):
+                    distance[target], paths[target] = through, 0
+                    if even:
+                        heap.append((through, target))
+                    else:
+                        heappush(heap, (through, target))
+                paths[target] += paths[node]
+                useful[n_useful, 0], useful[n_useful, 1], n_useful = node, edge, n_useful + 1
+        for step in range(n_useful - 1, -1, -1):
+            node, edge = useful[step, 0], useful[step, 1]
+            target = targets[edge]
+            if node != source and distance[node] + lengths[edge] <= distance[target] * (1 + _TIED):
+                dependency[node] += paths[node] / paths[target] * (1 + dependency[target])
+        out += dependency
+    return longest
+
+
 def leading_vectors(adjacency: Floats) -> Floats:
-    """The limit of power iteration from equal scores, so disconnected networks have one too."""
+    """The limit of power iteration from equal scores, so that every network has one.
+
+    Each power is kept in units of the scores so far. Otherwise its entries would lie too far
+    apart for floating point wherever the limit is reached slowly, as along a path without a cycle.
+    """
     out = np.empty(adjacency.shape[:2])
 
     def fill(rows: slice) -> None:
         largest = adjacency[rows].max(axis=(1, 2), keepdims=True)
         power = adjacency[rows] / np.where(largest > 0, largest, 1) + np.eye(adjacency.shape[1])
-        scores = np.zeros(power.shape[:2])
+        logs, scores = np.zeros((2, *power.shape[:2]))
         for _ in range(28):  # 2²⁸ steps; many more would let rounding break a tie
             power, before = power @ power, scores
-            power /= power.max(axis=(1, 2), keepdims=True)
-            scores = power.sum(axis=1)
+            growth = power.sum(axis=1)
+            growth = np.maximum(growth / (top := growth.max(axis=1, keepdims=True)), 1e-150)
+            power *= (growth / top)[:, :, None] / growth[:, None]
+            logs += np.log(growth)
+            scores = np.exp(logs - logs.max(axis=1, keepdims=True))
             if np.abs(scores - before).max() < 1e-9:
                 break
         out[rows] = scores

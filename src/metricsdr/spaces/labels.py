@@ -14,14 +14,14 @@ from metricsdr.core.ids import (
     require_same_order,
     shown_ids,
 )
-from metricsdr.spaces.layout import boxed, each_subject, is_shared_row
+from metricsdr.spaces.layout import boxed, each_subject, is_shared_row, plain
 
 _LABELLED = pd.DataFrame | pd.Series
 
 
 def arranged_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any:
     """Weights, times or bins, with their subjects and cells in the order of the data's."""
-    if other is None:
+    if (other := plain(other)) is None:
         return None
     if is_shared_row(other):
         if isinstance(data, pd.DataFrame):

@@ -10,8 +10,17 @@ from scipy import sparse
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, rows_of_each, spans
 from metricsdr.core.errors import InputError, listing
+from metricsdr.core.frames import all_as_pandas
 from metricsdr.core.ids import as_text, shown_ids
 from metricsdr.core.memory import require_memory
+
+
+def plain(data: Any) -> Any:
+    """Other libraries' frames in pandas, and a sparse table as an array."""
+    if not sparse.issparse(data):
+        return all_as_pandas(data)
+    require_memory(3.0 * np.prod(data.shape), "The sparse table, in full,", "Use fewer columns.")
+    return data.toarray()
 
 
 def each_subject(data: Any) -> list[Any]:

@@ -124,7 +124,11 @@ class Diffusion(Metric):
         require_memory(
             np.prod(shape, dtype=float),
             f"Holding the heat kernels of {len(adjacency):,} networks",
-            "Use one time, as in Diffusion(t=1), or metric='laplacian'.",
+            "Use one time, with ",
+            Option("metric", Diffusion(t=1)),
+            ", or ",
+            Option("metric", "laplacian"),
+            ".",
         )
         if duration * (strongest := float(adjacency.sum(axis=2).max())) > _HEAVIEST:
             raise _too_heavy(adjacency)

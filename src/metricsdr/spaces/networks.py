@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats, as_floats, require_finite
+from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
+from metricsdr.core.frames import as_pandas
 from metricsdr.spaces import edges
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.graph_statistics import CENTRALITIES, SUMMARY_DEFINITIONS, summary
@@ -21,6 +22,7 @@ from metricsdr.spaces.network_metrics import Centrality, Diffusion, Laplacian
 from metricsdr.spaces.parts import Parts
 
 _MOST_NODES_DRAWN = 30
+_PRINTED_ROUNDING = 1e-3
 _SUMMARY_STEPS = 2e9
 _FEWEST_SUMMARISED = 40
 
@@ -32,7 +34,7 @@ class Networks(Matrices):
     ----------
     data : array of shape (n, k, k), or a sequence or dict of matrices or NetworkX graphs
         Adjacency matrices may be sparse, or data frames, which are matched by their labels. The
-        diagonal is ignored.
+        diagonal is ignored. Laplacians are read as the networks that they stand for.
     metric : str or Metric
         "laplacian", "diffusion", "scaled-diffusion", or a centrality: "degree", "strength",
         "closeness", "betweenness" or "eigenvector".
@@ -40,6 +42,8 @@ class Networks(Matrices):
         The subjects' ids. By default, the data's index or keys.
     directed : bool, optional
         By default, networks are undirected if all are symmetric, or all fill only one triangle.
+    weight : str or False, optional
+        For graphs, the attribute that holds the weights, as in `from_edges`.
 
     Attributes
     ----------
@@ -65,16 +69,22 @@ class Networks(Matrices):
         metric: str | Metric = "laplacian",
         ids: Any = None,
         directed: bool | None = None,
+        weight: str | Literal[False] | None = None,
     ) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         items = each_subject(data)
         nodes: list[str] | None
         if all(map(edges.is_graph, items)):
-            adjacency, nodes = edges.from_graphs(items)
+            adjacency, nodes = edges.from_graphs(items, weight, self.subject)
             if directed is None and any(graph.is_directed() for graph in items):
                 directed = True
+        elif weight is not None:
+            raise InputError(Option("weight"), " is for graphs; matrices hold their own weights.")
         else:
             adjacency, nodes = matrix_stack(data, self.subject)
+            if _are_laplacians(adjacency):
+                adjacency = 0 - adjacency
+                self.notes = ("The matrices are Laplacians, so their networks were read.",)
         self._build(adjacency, nodes, directed, metric)
 
     @classmethod
@@ -118,12 +128,12 @@ class Networks(Matrices):
         >>> ms.Networks.from_edges(table).nodes
         ['a', 'b', 'c']
         """
+        table = as_pandas(table)
         ids, rows = long_rows(table, id, source, target, None if weight is False else weight)
         if weight is None:
             others = table.columns.drop([id, source, target])
             weight = edges.weight_column(
                 [name for name in others if edges.is_weight(name) or _has_numbers(table[name])],
-                lambda names: f"Say so with weight={names[0]!r}, or else give weight=False",
             )
         self = cls._blank(rows, ids)
         weights = (
@@ -142,7 +152,9 @@ class Networks(Matrices):
         self.nodes = nodes or [str(k) for k in range(adjacency.shape[1])]
         np.einsum("nii->ni", adjacency)[:] = 0
         if not directed and _mirror_lone_triangle(adjacency):
-            self.notes = ("Only one triangle was filled, so the networks were read as undirected.",)
+            self.notes += (
+                "Only one triangle was filled, so the networks were read as undirected.",
+            )
         require_finite(adjacency, self._edge)
         unequal = first_asymmetry(adjacency, tolerance=1e-12)
         if unequal and directed is False:
@@ -176,14 +188,15 @@ class Networks(Matrices):
 
     @property
     def picture(self) -> str:  # type: ignore[override]
-        return "networks" if len(self.nodes) <= _MOST_NODES_DRAWN else "matrices"
+        few_lines = len(self.nodes) <= _MOST_NODES_DRAWN and np.mean(self._objects != 0) <= 0.5
+        return "networks" if few_lines else "matrices"
 
     @property
     def most_summarised(self) -> int:  # type: ignore[override]
         return max(int(_SUMMARY_STEPS / len(self.nodes) ** 3), _FEWEST_SUMMARISED)
 
     def _summaries(self) -> dict[Any, Any]:
-        return pd.DataFrame(map(summary, self.values)).to_dict("list")
+        return pd.DataFrame(summary(one, self.directed) for one in self.values).to_dict("list")
 
     def _parts(self, noun: str) -> Parts:
         if noun == "node":
@@ -198,6 +211,29 @@ def _has_numbers(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return column.dtype.kind in "biuf"
     return bool(pd.to_numeric(column.drop_duplicates().astype(object), errors="coerce").count())
+
+
+def _are_laplacians(matrices: Floats) -> bool:
+    """Whether all are D − A. Those with only one of its two marks could be edges, or not."""
+    diagonals = np.einsum("nii->ni", matrices)
+    if not (diagonals.any() and all_finite(diagonals)):
+        return False
+    off = ~np.eye(matrices.shape[1], dtype=bool)
+    slack = _PRINTED_ROUNDING * np.abs(diagonals).max(axis=1)
+    balanced = any(
+        all(np.abs(m.sum(axis)).max() <= most for m, most in zip(matrices, slack, strict=True))
+        for axis in (0, 1)
+    )
+    negative = (
+        all(m[off].max(initial=0) <= 0 for m in matrices) and matrices.min() < 0 < diagonals.max()
+    )
+    if balanced != negative:
+        raise InputError(
+            "The matrices may be signed or normalised Laplacians: they have a diagonal, and "
+            f"{'their rows sum to 0' if balanced else 'no positive entry off it'}. Give the "
+            "weights of the edges, with a diagonal of 0."
+        )
+    return balanced
 
 
 def _mirror_lone_triangle(adjacency: Floats) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import LARGEST, Floats, Rows
 from metricsdr.core.errors import InputError
+from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import subject_name
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.pairs import PairFunction
@@ -66,7 +67,7 @@ class Objects(Response):
     """
 
     def __init__(self, data: Any, *, metric: Any, ids: Any = None) -> None:
-        self._identify(data, ids)
+        self._identify(data := as_pandas(data), ids)  # the objects themselves stay as they are
         self._store(boxed(each_subject(data)), metric)
 
     def _resolve(self, metric: Any) -> Metric:

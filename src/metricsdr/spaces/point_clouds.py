@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
-from metricsdr.core.errors import InputError, import_extra, require_count
+from metricsdr.core.errors import InputError, Option, import_extra, require_count
 from metricsdr.core.memory import require_memory
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import PowerMean
@@ -69,7 +69,9 @@ class SlicedWasserstein(Metric):
         require_memory(
             2 * len(points) * len(directions),
             f"Projecting {len(points):,} points on {len(directions)} directions",
-            "Use a smaller n_directions in SlicedWasserstein, or fewer points.",
+            "Use fewer points, or fewer directions, as in ",
+            Option("metric", SlicedWasserstein(n_directions=10)),
+            ".",
         )
         points = points - points[0]
         lines = (np.split(np.einsum("ij,j->i", points, theta), ends) for theta in directions)
@@ -87,7 +89,11 @@ class Transport(Wasserstein):
         import_extra("ot", "transport", package="pot")
         most = max(map(len, response.values))
         require_memory(
-            10 * most**2, f"Exact transport of {most:,} points", "Use metric='sliced-wasserstein'."
+            10 * most**2,
+            f"Exact transport of {most:,} points",
+            "Use ",
+            Option("metric", "sliced-wasserstein"),
+            ".",
         )
         return PairFunction(partial(_transport, response.values, self.order), len(response))
 
@@ -117,7 +123,7 @@ class PointClouds(Response):
     def __init__(
         self, data: Any, *, metric: str | Metric = "sliced-wasserstein", ids: Any = None
     ) -> None:
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         matched = each_subject(by_column(data, self.subject)[0])
         clouds = [as_floats(cloud, "the points").copy() for cloud in matched]
         for i, cloud in enumerate(clouds):
@@ -142,17 +148,34 @@ class PointClouds(Response):
 
 
 def _transport(clouds: np.ndarray, order: float, left: Rows, right: Rows) -> Floats:
+    pairs = zip(clouds[left], clouds[right], strict=True)
+    return np.array([_least_cost(cdist(first, second), order) for first, second in pairs])
+
+
+def _least_cost(distances: Floats, order: float) -> float:
+    """The solvers resolve costs only relative to the largest, so needless large ones are capped."""
+    cap = distances.max()
+    while cap > 0:
+        used, masses = _best_plan((np.minimum(distances, cap) / cap) ** order)
+        if (farthest := distances[used].max()) == 0:
+            break
+        total = farthest * (masses @ (distances[used] / farthest) ** order) ** (1 / order)
+        # A best plan moves at least 1 / size along a route, so it uses none longer than this.
+        longest = total * (2 * distances.size) ** (1 / order)
+        if longest > cap * 1e-3 ** (1 / order):
+            return total
+        cap = longest
+    return 0.0
+
+
+def _best_plan(cost: Floats) -> tuple[Any, Floats]:
+    """The routes that it uses, and the mass on each."""
     import ot
 
-    def distance(first: Floats, second: Floats) -> float:
-        cost = cdist(first, second)
-        unit = cost.max() or 1.0  # the solver's tolerances are absolute
-        cost = (cost / unit) ** order
-        if len(first) == len(second):  # the best plan is a matching, which is faster to find
-            return unit * cost[linear_sum_assignment(cost)].mean() ** (1 / order)
-        masses = ot.unif(len(first)), ot.unif(len(second))
-        # POT's default of 100,000 iterations stops short of the optimum on large clouds.
-        total = ot.emd2(*masses, cost, numItermax=2**31 - 1)
-        return unit * max(float(total), 0.0) ** (1 / order)
-
-    return np.array(list(map(distance, clouds[left], clouds[right])))
+    rows, cols = cost.shape
+    if rows == cols:  # the best plan is a matching, which is faster to find
+        return linear_sum_assignment(cost), np.full(rows, 1 / rows)
+    # Whole masses leave no rounding error to send along a dear route. POT's default of 100,000
+    # iterations stops short of the optimum on large clouds.
+    plan = ot.emd(np.full(rows, float(cols)), np.full(cols, float(rows)), cost, 2**31 - 1)
+    return (used := np.nonzero(plan)), plan[used] / cost.size

@@ -105,7 +105,7 @@ class Rowwise(Response):
 
     def _table(self, data: Any, ids: Any) -> Floats:
         """The data as a finite (n, q) array of our own."""
-        self._identify(data, ids)
+        data = self._identify(data, ids)
         rows, labels = by_column(data, self.subject, self._absent)
         values = as_floats(rows, "the response")
         if values.ndim > 2 or values.size == 0:
