@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.inference import link_terms as features
+from metricsdr.data.study import Study
+from metricsdr.independence.coordinates import response_coordinates
 
 VALUES = np.array([0.1, 0.2, 0.3, 1.1, 1.2, 1.3])
 ARM = np.repeat([0.0, 1.0], 3)
@@ -82,15 +83,13 @@ def test_more_predictors_than_subjects(rng):
     assert ms.association_test(X, rng.normal(size=30)).pvalue > 0.05
 
 
-def test_landmarks_are_recorded_and_change_little(rng, monkeypatch):
+def test_landmarks_change_little(rng):
     X = rng.normal(size=(300, 3))
-    y = 0.3 * X[:, 0] + rng.normal(size=300)
-    exact = ms.association_test(X, y)
-    monkeypatch.setattr(features, "_MOST_EXACT", 100)
-    approximate = ms.association_test(X, y)
-    assert not exact.notes
-    assert "100 landmark" in approximate.notes[0]
-    assert approximate.statistic == pytest.approx(exact.statistic, rel=0.1)
+    study = Study.of(X, ms.Distributions(X[:, :1] + rng.normal(size=(300, 20))))
+    exact, approximate = (response_coordinates(study, most)[:, 0] for most in (300, 100))
+    assert abs(np.corrcoef(exact, approximate)[0, 1]) > 0.999
+    assert not ms.association_test(X, study.Y).notes
+    assert "500 landmark" in ms.association_test(np.r_[X, X + 1], np.arange(600.0)).notes[0]
 
 
 def test_texas(data_dir):

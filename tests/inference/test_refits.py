@@ -23,7 +23,7 @@ ANALYSES = {
         ms.association_test(*data, n_permutations=49, **options).table().to_numpy()
     ),
     "predictors": lambda *data, **options: (
-        ms.predictor_tests(*data, n_permutations=49, **options).table().to_numpy()
+        ms.predictor_tests(*data, n_permutations=49, **options).table().iloc[:, :3].to_numpy()
     ),
 }
 each_analysis = pytest.mark.parametrize("analysis", ANALYSES.values(), ids=ANALYSES)
@@ -86,8 +86,8 @@ def test_a_level_that_resamples_miss_costs_only_its_own_loadings(rare):
     lost = np.isnan(result.resamples[:, 0]).sum(axis=0)
     assert list(lost[:4] > 0) == [False, False, False, rare == "a"]
     assert f"{result.names[-1]} in {lost[-1]}" in result.notes[0]
-    assert list(np.isfinite(result.lower[0])) == list(lost == 0)
-    assert "unbounded" in result.notes[1]
+    assert list(result.lower[0] == -result.upper[0]) == list(lost > 0)
+    assert "every value" in result.notes[1]
     assert result.lower[0, 0] > 0.6
     assert ms.stability(OLS, X, Y, n_resamples=30).values.max() < 0.5
 

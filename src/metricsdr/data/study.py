@@ -10,8 +10,8 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.ids import index_ids
+from metricsdr.data.annotations import checked_coordinates, checked_dates, group_codes
 from metricsdr.data.dependence import Dependence
-from metricsdr.data.groups import group_codes
 from metricsdr.data.pairing import matched_response, require_variation
 from metricsdr.data.predictors import Coding, as_table, take_rows
 from metricsdr.geometry.base import Geometry
@@ -32,18 +32,45 @@ class Study:
     dependence: Dependence
 
     @classmethod
-    def of(cls, X: Any, Y: Any, *, confounders: Any = None, groups: Any = None) -> Self:
+    def of(
+        cls,
+        X: Any,
+        Y: Any,
+        *,
+        confounders: Any = None,
+        groups: Any = None,
+        dates: Any = None,
+        coordinates: Any = None,
+    ) -> Self:
         table = as_table(X)
         response = matched_response(table, Y)
         coding = Coding.learn(table)
+        table = coding.fixed(table)
         matrix = coding.apply(table)
         require_variation(response)
         ids = response.ids if response.ids is not None else index_ids(table)
         ids = pd.RangeIndex(len(table)) if ids is None else ids
-        order = partial(_order, matrix, response.geometry)
-        grouping = () if groups is None else group_codes(groups, ids, len(ids))
+        codes, labels = (None, None) if groups is None else group_codes(groups, ids, len(ids))
+        dependence = Dependence(
+            partial(_order, matrix, response.geometry),
+            codes,
+            labels,
+            days := checked_dates(dates, ids),
+            None if coordinates is None else checked_coordinates(coordinates, ids),
+            dated_by_ids=dates is None and days is not None,
+        )
         named = _confounders(coding.columns, confounders)
-        return cls(table, matrix, coding, response, ids, named, Dependence(order, *grouping))
+        return cls(table, matrix, coding, response, ids, named, dependence)
+
+    @property
+    def observed(self) -> Response:
+        """The response as it was measured, for predictions and influence."""
+        return self.Y
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a result should say of how the data were taken."""
+        return ()
 
     @property
     def predictors(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """An interval for each loading."""
 
 from dataclasses import dataclass
+from math import ceil
 from numbers import Real
 from typing import Any
 
@@ -10,8 +11,9 @@ from scipy.special import ndtri, stdtrit
 from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError, listing, require_count
+from metricsdr.core.errors import InputError, Option, listing, require_count
 from metricsdr.data.study import Study
+from metricsdr.inference.design_effect import design_effects
 from metricsdr.inference.refits import missing_loadings, refits
 from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 from metricsdr.reduction.residuals import regress_out
@@ -22,9 +24,19 @@ _FEWEST_DEGREES = 0.75
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bootstrap:
-    """`estimate`, `lower` and `upper` are laid out like `components_`, in the units of X.
+    """What `bootstrap` returns.
 
-    `resamples` holds the aligned refits, and `scale` the standard deviations of the predictors.
+    Attributes
+    ----------
+    estimate, lower, upper : array
+        Laid out like `components_`, in the units of X.
+    resamples : array
+        The aligned refits.
+    scale, names
+        The standard deviations and names of the coded predictors.
+    level : float
+    method : str
+    notes : tuple of str
     """
 
     estimate: Floats
@@ -34,6 +46,7 @@ class Bootstrap:
     scale: Floats
     names: tuple[str, ...]
     level: float
+    method: str
     notes: tuple[str, ...]
 
     def table(self, standardised: bool = False) -> pd.DataFrame:
@@ -70,15 +83,46 @@ def bootstrap(
     n_resamples: int = 200,
     level: float = 0.95,
     groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> Bootstrap:
-    """Intervals from refits to subjects, or `groups`, drawn with replacement.
+    """An interval for each loading, from refits to subjects or groups drawn with replacement.
 
-    The dimension and any tuning are held at the full fit's values, and each refit is rotated onto
-    the full fit. The intervals are for the basis of the true subspace nearest to the estimate.
+    The dimension stays that of the full fit, and each refit is rotated onto it. The intervals are
+    for the basis of the true subspace that lies nearest to the estimate.
+
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+        Any whose scores are linear in X.
+    X, Y
+        The predictors and the response.
+    n_resamples : int
+    level : float
+        The coverage of each interval.
+    groups, dates, coordinates : optional
+        How the subjects depend on one another, as in `association_test`.
+    random_state : int, Generator or None
+    n_jobs : int, optional
+        Worker processes. It changes no result.
+
+    Returns
+    -------
+    Bootstrap
+
+    References
+    ----------
+    Efron, B. & Tibshirani, R. J. (1993). An introduction to the bootstrap. Chapman & Hall.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=100, p=4)
+    >>> ms.bootstrap(ms.SurrogateOLS(), sample.X, sample.Y, n_resamples=50).table().shape
+    (4, 5)
     """
-    study = Study.of(X, Y, groups=groups).stored(n_jobs)
+    study = Study.of(X, Y, groups=groups, dates=dates, coordinates=coordinates).stored(n_jobs)
     fit = fitted(estimator, study.table, study.Y, study.dependence.keywords())
     return bootstrap_in(study, fit, n_resamples, level, random_state=random_state, n_jobs=n_jobs)
 
@@ -89,6 +133,13 @@ def bootstrap_in(
     require_count("n_resamples", n_resamples, least=2)
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"level is {level!r}; give a share between 0 and 1, like 0.95.")
+    if n_resamples < (needed := ceil(round(level / (1 - level), 6))) and level > 0.95:
+        raise InputError(
+            f"{n_resamples} resamples cannot show where {100 * level:g}% of them end. Lower the "
+            "level, or give ",
+            Option("n_resamples", needed),
+            " or more.",
+        )
     full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=False)
     estimate, draw = full.values, study.dependence.units.bootstrap
     loadings, notes = refits(refit, draw, n_resamples, description="Bootstrap", **drawing)
@@ -100,30 +151,57 @@ def bootstrap_in(
 
     # A refit may leave out a deliberate bias of the estimator, which resamples cannot show.
     centre, resamples = aligned(refit(np.arange(len(study.X)))), aligned(loadings)
-    reach = _reach(resamples - centre, _degrees_of_freedom(study, full.names), level)
-    lower, upper = np.fmin(centre - reach, estimate), np.fmax(centre + reach, estimate)
-    if (unbounded := np.isinf(reach[0])).any():
+    loaded = np.isin(study.coding.names, full.names)
+    X = regress_out(study.X[:, loaded], study.X[:, ~loaded])[1]
+    errors, degrees = resamples - centre, _degrees_of_freedom(study, loaded)
+    method = f"{n_resamples:,} bootstrap resamples" + " of whole groups" * (
+        "groups" in study.dependence.kinds
+    )
+    if study.dependence.has_neighbours:
+        ratios, their_degrees = design_effects(study, X @ estimate.T, _least_squares_weights(X))
+        errors, degrees = errors * np.sqrt(ratios), np.minimum(degrees, their_degrees)
+        method += ", widened by the design effect of neighbouring subjects"
+    reach, largest = _reach(errors, degrees, level), _largest_loadings(X, estimate)
+    lower = np.fmin(np.maximum(centre - reach, -largest), estimate)
+    upper = np.fmax(np.minimum(centre + reach, largest), estimate)
+    if (whole := reach[0] >= largest + np.abs(centre[0])).any():
         notes += (
-            f"The loadings of {listing(np.array(full.names)[unbounded])} rest on a single subject "
-            "or group, so their intervals are unbounded. Merge rare levels, or drop the predictor.",
+            f"The loadings of {listing(np.array(full.names)[whole])} rest on so few subjects or "
+            "groups that their intervals hold every value that a loading can have. Merge rare "
+            "levels, or drop the predictor.",
         )
-    return Bootstrap(estimate, lower, upper, resamples, full.scale, full.names, level, notes)
+    return Bootstrap(
+        estimate, lower, upper, resamples, full.scale, full.names, level, method, notes
+    )
 
 
-def _degrees_of_freedom(study: Study, names: tuple[str, ...]) -> Floats:
+def _least_squares_weights(X: Floats) -> Floats:
+    """A column for each slope: how much each row's response counts in it."""
+    scale = np.linalg.norm(X, axis=0)
+    return np.linalg.pinv(X / scale).T / scale
+
+
+def _largest_loadings(X: Floats, estimate: Floats) -> Floats:
+    """Scores of unit variance bound each loading, by how well the others predict its column."""
+    unit_scores = np.allclose((X @ estimate.T).std(axis=0), 1)
+    if not unit_scores or np.linalg.matrix_rank(X / np.linalg.norm(X, axis=0)) < X.shape[1]:
+        return np.full(X.shape[1], np.inf)
+    return np.sqrt(len(X)) * np.linalg.norm(_least_squares_weights(X), axis=0)
+
+
+def _degrees_of_freedom(study: Study, loaded: np.ndarray) -> Floats:
     """One less than the number of units that, in effect, carry each loading (Satterthwaite).
 
     It is small for few groups or a rare level. Ranks keep extreme values out of it: the resamples
     that miss them already show their effect.
     """
-    loaded = np.isin(study.coding.names, names)
     X = regress_out(rankdata(study.X[:, loaded], axis=0), study.X[:, ~loaded])[1]
-    weights = study.dependence.units.totals(np.linalg.pinv(X).T ** 2)
+    weights = study.dependence.units.totals(_least_squares_weights(X) ** 2)
     return weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0) - 1
 
 
 def _reach(errors: Floats, degrees: Floats, level: float) -> Floats:
-    """Half of each interval: a quantile of the errors' sizes, widened as t is beside the normal."""
+    """Half of each interval: a quantile of the errors' sizes, times Student's t over the normal."""
     bounded = (degrees >= _FEWEST_DEGREES) & ~np.isnan(errors).all(axis=(0, 1))
     degrees, upper = degrees[bounded], (1 + level) / 2
     widening = np.sqrt(1 + 1 / degrees) * stdtrit(degrees, upper) / ndtri(upper)

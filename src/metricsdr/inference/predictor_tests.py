@@ -7,81 +7,164 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import require_count
+from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
+from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
-from metricsdr.inference.nulls import Sample, all_signs, evidence, flipped_statistics, tail
+from metricsdr.independence.coordinates import response_coordinates
+from metricsdr.independence.links import Sides
+from metricsdr.independence.nulls import NullDraws, evidence, normal_scores, tail
+from metricsdr.independence.overall import N_DRAWS
+from metricsdr.independence.row_order import row_order_caution
+from metricsdr.inference.association import approximations, described
+from metricsdr.inference.permanova import MOST_EXACT, pseudo_f, signed_coordinates
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PredictorTests:
-    """An entry for each of `names`. `adjusted` controls the chance of any false finding."""
+    """What `predictor_tests` returns, with an entry for each of `names`.
+
+    Attributes
+    ----------
+    statistics : array
+        Standard deviations above chance; with `linear=True`, the pseudo-F.
+    pvalues, adjusted : array
+        `adjusted` controls the chance of any false finding.
+    links : tuple of str
+        The strongest kind of link: "trend", "curve" or "interaction".
+    method, least_pvalue, caution, notes
+        As in `AssociationTest`.
+    """
 
     names: tuple[str, ...]
     statistics: Floats
     pvalues: Floats
     adjusted: Floats
-    least_pvalue: float  # that so few draws could give
+    links: tuple[str, ...]
+    method: str
+    least_pvalue: float
+    caution: InputError | None
     notes: tuple[str, ...]
 
     def table(self) -> pd.DataFrame:
         """A row for each predictor."""
         columns = {"statistic": self.statistics, "pvalue": self.pvalues, "adjusted": self.adjusted}
-        return pd.DataFrame(columns, pd.Index(self.names, name="predictor"))
+        return pd.DataFrame(columns | {"link": self.links}, pd.Index(self.names, name="predictor"))
+
+    def plot(self, ax: Any = None) -> Any:
+        """The adjusted p-values."""
+        from metricsdr.plots.pvalues import pvalues
+
+        return pvalues(self.table()["adjusted"], ax)
 
     def __repr__(self) -> str:
         table = self.table().to_string(float_format="{:.3g}".format)
-        return "\n".join(["Tests of each predictor, given the others", table, *self.notes])
+        lines = [self.caution, "Tests of each predictor, given the others", table, *self.notes]
+        return "\n".join(map(str, filter(None, lines)))
 
 
 def predictor_tests(
     X: Any,
     Y: Any,
     *,
-    n_permutations: int = 999,
+    linear: bool = False,
+    n_permutations: int = N_DRAWS,
     confounders: Any = None,
     groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> PredictorTests:
-    """Test each column of X, a factor as a whole. `confounders` are held fixed but not tested.
+    """Test each column of X given the others, a factor as a whole.
 
-    The column and the response are both regressed on the other columns, with curves and products
-    where the data call for them, and the signs of the residuals are flipped, by subject or group.
-    The test holds in large samples if those terms can describe how either depends on the others.
+    The column and the response are both regressed on the other columns, with curves, logarithms,
+    steps and products where the data call for them, and the residuals are compared. The test holds
+    if those terms can describe how either side depends on the others.
+
+    Parameters
+    ----------
+    X, Y, n_permutations, confounders, groups, dates, coordinates, random_state
+        As in `association_test`. Confounders are held fixed, but not tested.
+    linear : bool
+        True gives the marginal PERMANOVA: only linear effects are sought or held fixed.
+    n_jobs : int, optional
+        Worker processes. It changes no result.
+
+    Returns
+    -------
+    PredictorTests
+
+    References
+    ----------
+    McArdle, B. H. & Anderson, M. J. (2001). Fitting multivariate models to community data. Ecology
+    82, 290–297.
+
+    Westfall, P. H. & Young, S. S. (1993). Resampling-based multiple testing. Wiley.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.normal(size=(200, 3)), columns=["a", "b", "c"])
+    >>> tests = ms.predictor_tests(X, X.a + X.b**2 + rng.normal(size=200))
+    >>> tests.table().query("adjusted < 0.05")["link"].to_dict()
+    {'a': 'trend', 'b': 'curve'}
     """
-    study = Study.of(X, Y, confounders=confounders, groups=groups)
-    return predictor_tests_in(study, n_permutations, random_state=random_state, n_jobs=n_jobs)
+    study = Study.of(
+        X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
+    )
+    return predictor_tests_in(
+        study, n_permutations, linear=linear, random_state=random_state, n_jobs=n_jobs
+    )
 
 
 def predictor_tests_in(
-    study: Study, n_permutations: int = 999, *, random_state: Any, n_jobs: int | None
+    study: Study,
+    n_permutations: int = N_DRAWS,
+    *,
+    linear: bool = False,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
 ) -> PredictorTests:
     require_count("n_permutations", n_permutations)
-    sample, owners, names = Sample.of(study), study.owners, study.predictors
-    signs, _ = all_signs(
-        sample.flipped, n_permutations, random_state=random_state, n_jobs=None, description="Signs"
-    )
-    statistics = job_map(
-        flipped_statistics,
-        (sample, signs),
-        [(owners == name, owners != name) for name in names],
-        n_jobs=n_jobs,
-        description="Predictor tests",
-    )
-    strengths = np.column_stack([evidence(each).max(axis=1) for each in statistics])
-    notes = tuple(
+    whiten(study.X, study.coding.names)
+    F, signature = signed_coordinates(study) if linear else (response_coordinates(study), None)
+    sides, names, owners = Sides(study, F), study.predictors, study.owners
+    draws = NullDraws.of(study.dependence, sides.whiten, n_permutations, random_state)
+    columns = [owners == name for name in names]
+    working: dict[str, Any] = {"n_jobs": n_jobs, "description": "Predictor tests"}
+    if signature is not None:
+        ratios, sums = zip(
+            *job_map(pseudo_f, (sides, signature, draws), columns, **working), strict=True
+        )
+        statistics, strengths = np.array(ratios), normal_scores(np.column_stack(sums))
+        links, method = ("trend",) * len(names), described(draws, draws.can_permute(MOST_EXACT))
+        notes = study.notes
+    else:
+        kinds = list(job_map(_evidence, (sides, draws), columns, **working))
+        strengths = np.column_stack([np.max(list(each.values()), axis=0) for each in kinds])
+        links = tuple(max(each, key=lambda kind: each[kind][0]) for each in kinds)
+        method = described(draws, False) + " and permutations" * draws.can_permute()
+        statistics, notes = strengths[0], approximations(study)
+    notes += tuple(
         f"The other predictors leave nothing of {name}, or of the response, to test. Its p-value "
         "is 1."
         for name, seen in zip(names, strengths[0], strict=True)
         if np.isinf(seen)
     )
-    pvalues, adjusted = tail(strengths, strengths[0]), _step_down(strengths)
-    least = 1 / len(strengths)
-    return PredictorTests(names, strengths[0], pvalues, adjusted, least, sample.notes + notes)
+    pvalues, adjusted = tail(strengths, strengths[0]), step_down(strengths)
+    caution, least = row_order_caution(study, sides), 1 / len(strengths)
+    return PredictorTests(
+        names, statistics, pvalues, adjusted, links, method, least, caution, notes
+    )
 
 
-def _step_down(strengths: Floats) -> Floats:
+def _evidence(shared: tuple[Sides, NullDraws], tested: np.ndarray) -> dict[str, Floats]:
+    sides, draws = shared
+    return evidence(draws.statistics(sides.links(tested, ~tested)))
+
+
+def step_down(strengths: Floats) -> Floats:
     """Westfall & Young: each is judged against the largest of itself and those weaker than it."""
     rising = np.argsort(strengths[0], kind="stable")
     tails = tail(np.maximum.accumulate(strengths[:, rising], axis=1), strengths[0, rising])

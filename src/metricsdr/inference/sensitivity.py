@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
 from metricsdr.data.study import Study
 from metricsdr.reduction.adjusted import Adjusted
 from metricsdr.reduction.base import Reducer
-from metricsdr.reduction.fitting import require_estimator
+from metricsdr.reduction.fitting import fitted, require_estimator
 from metricsdr.reduction.methods import METHODS, named_estimator
 from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.spaces.base import Response
@@ -25,9 +24,17 @@ _SLOW = "It is slow, so it is fitted only when asked for by name."
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sensitivity:
-    """`fits` by the label 'estimator, metric'. `skipped` gives the reason for each one left out."""
+    """What `sensitivity` returns.
 
-    fits: dict[str, Reducer]
+    Attributes
+    ----------
+    fits : dict
+        The fitted estimators, by the label "estimator, metric".
+    skipped : dict
+        The reason for each one left out.
+    """
+
+    fits: dict[str, Any]
     skipped: dict[str, str]
 
     @property
@@ -55,24 +62,49 @@ def sensitivity(
     estimators: Any = None,
     metrics: Any = None,
     n_components: Any = None,
+    groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
     n_jobs: int | None = None,
 ) -> Sensitivity:
     """Fit every estimator under every metric, and compare the fits.
 
-    `estimators` lists estimators or their short names, or maps labels to them; by default
-    MetricSDR, sa-OLS and sa-SIR. `metrics` defaults to Y's own and the other quick ones of its
-    kind. All fits have `n_components` directions; by default as many as the first estimator finds,
-    which is one if it is given by name.
+    Parameters
+    ----------
+    X, Y
+        The predictors and the response.
+    estimators : list or dict, optional
+        Estimators or their short names, perhaps by label. By default MetricSDR, sa-OLS and sa-SIR.
+    metrics : list, optional
+        By default Y's own and the other quick ones of its kind.
+    n_components : int or "auto", optional
+        The dimension of all fits. By default that which the first estimator finds, which is one if
+        it is given by name.
+    groups, dates, coordinates : optional
+        How the subjects depend on one another, as in `association_test`.
+    n_jobs : int, optional
+        Worker processes. It changes no result.
+
+    Returns
+    -------
+    Sensitivity
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=100)
+    >>> list(ms.sensitivity(sample.X, sample.Y, estimators=["sa-ols"]).fits)
+    ['sa-ols, w1', 'sa-ols, w2']
     """
-    response = Study.of(X, Y).Y
+    study = Study.of(X, Y, groups=groups, dates=dates, coordinates=coordinates)
+    response, keywords = study.observed, study.dependence.keywords()
     labelled = _labelled(_ESTIMATORS if estimators is None else estimators)
     responses, skipped = _measured(response, metrics)
     if n_components in (None, "auto"):
         first = next(iter(labelled.values()))
-        chooser = clone(first) if n_components is None else first.at_dimension(n_components)
-        n_components = chooser.fit(X, response).n_components_
+        chooser = first if n_components is None else first.at_dimension(n_components)
+        n_components = fitted(chooser, X, response, keywords).n_components_
     d = require_count("n_components", n_components)
-    shared = X, [estimator.at_dimension(d) for estimator in labelled.values()]
+    shared = X, keywords, [estimator.at_dimension(d) for estimator in labelled.values()]
     results = job_map(_fits, shared, list(responses.values()), n_jobs=n_jobs, description="Fits")
     outcomes = [outcome for under_one_metric in results for outcome in under_one_metric]
     fits = {}
@@ -89,13 +121,15 @@ def sensitivity(
     return Sensitivity(fits, skipped)
 
 
-def _fits(shared: tuple[Any, list[Reducer]], response: Response) -> list[Reducer | str]:
-    X, estimators = shared
+def _fits(
+    shared: tuple[Any, dict[str, Any], list[Reducer]], response: Response
+) -> list[Reducer | str]:
+    X, keywords, estimators = shared
     outcomes: list[Reducer | str] = []
     for estimator in estimators:
         try:
             response = response.stored()
-            outcomes.append(clone(estimator).fit(X, response))
+            outcomes.append(fitted(estimator, X, response, keywords))
         except InputError as error:
             outcomes.append(str(error))
     return outcomes

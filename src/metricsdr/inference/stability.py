@@ -8,16 +8,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.data.study import Study
 from metricsdr.inference.refits import missing_loadings, refits
-from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
+from metricsdr.reduction.fitting import (
+    Loadings,
+    at_own_dimension,
+    fit_to_rows,
+    fitted,
+    refitter_of,
+    scores_of,
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Stability:
-    """`values` is Δ between the full fit and each subsample's, on standardised loadings."""
+    """What `stability` returns.
+
+    Attributes
+    ----------
+    values : array
+        Δ between the full fit and each subsample's, on standardised loadings. For a reducer that is
+        not linear, it is between the spans of all subjects' scores.
+    mean : float
+    """
 
     values: Floats
     fraction: float
@@ -49,25 +64,75 @@ def stability(
     fraction: float = 0.6,
     n_resamples: int = 500,
     groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> Stability:
-    """Δ between the fit to all subjects and fits to a `fraction` of them, or of their `groups`.
+    """How far the directions move between fits to part of the subjects.
 
-    Each subsample is fitted afresh, at the full fit's dimension.
+    Each subsample is fitted afresh, at the full fit's dimension. It takes whole groups, periods or
+    regions.
+
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+    X, Y
+        The predictors and the response.
+    fraction : float
+        The share of the subjects in each subsample.
+    n_resamples : int
+    groups, dates, coordinates : optional
+        How the subjects depend on one another, as in `association_test`.
+    random_state : int, Generator or None
+    n_jobs : int, optional
+        Worker processes. It changes no result.
+
+    Returns
+    -------
+    Stability
+
+    References
+    ----------
+    Soale, A.-N. & Dong, Y. (2024), Tables 6 and 8.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=200)
+    >>> ms.stability(ms.SurrogateOLS(), sample.X, sample.Y, n_resamples=20).mean < 0.5
+    True
     """
     require_count("n_resamples", n_resamples)
     if not isinstance(fraction, Real) or not 0 < fraction < 1:
         raise InputError(f"fraction is {fraction!r}; give a share between 0 and 1, like 0.6.")
-    study = Study.of(X, Y, groups=groups).stored(n_jobs)
-    fit, units = fitted(estimator, X, study.Y, study.dependence.keywords()), study.dependence.units
-    full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=True)
+    study = Study.of(X, Y, groups=groups, dates=dates, coordinates=coordinates).stored(n_jobs)
+    fit, units = (
+        fitted(estimator, X, study.Y, study.dependence.keywords()),
+        study.dependence.blocks(),
+    )
     size = min(max(round(fraction * units.count), 1), units.count - 1)
     drawing = {"random_state": random_state, "n_jobs": n_jobs, "description": "Stability"}
-    loadings, notes = refits(refit, partial(units.subsample, size=size), n_resamples, **drawing)
-    notes = (*getattr(fit, "notes_", ()), *missing_loadings(loadings, full.names), *notes)
-    values = _distances(full.values * full.scale, loadings * full.scale)
-    return Stability(values, fraction, len(full.values), notes)
+    run = partial(refits, draw=partial(units.subsample, size=size), count=n_resamples, **drawing)
+    try:
+        full = Loadings.of(fit, study)
+    except InputError:  # it has no loadings, so its scores are compared
+        whole = _centred_scores(fit, study)
+        parts, notes = run(partial(_refitted_scores, at_own_dimension(fit, len(whole)), study))
+    else:
+        loadings, notes = run(refitter_of(fit, study, afresh=True))
+        whole, parts = full.values * full.scale, loadings * full.scale
+        notes = (*missing_loadings(loadings, full.names), *notes)
+    notes = (*getattr(fit, "notes_", ()), *notes)
+    return Stability(_distances(whole, parts), fraction, len(whole), notes)
+
+
+def _centred_scores(fit: Any, study: Study) -> Floats:
+    scores = scores_of(fit, study.table)
+    return (scores - scores.mean(axis=0)).T
+
+
+def _refitted_scores(estimator: Any, study: Study, rows: Rows) -> Floats:
+    return _centred_scores(fit_to_rows(estimator, study, rows), study)
 
 
 def _distances(full: Floats, loadings: Floats) -> Floats:

@@ -1,16 +1,18 @@
 """Adjustment for confounders: directions among the other predictors only."""
 
+import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, listing
 from metricsdr.data.study import Study
-from metricsdr.reduction.base import Reducer, Refitter
+from metricsdr.reduction.base import Reducer, Refitter, verdict
 from metricsdr.reduction.fitting import fitted, refitter_of, scores_of
 from metricsdr.reduction.problem import signs
 from metricsdr.reduction.residuals import regress_out, residual_response, spread
@@ -66,7 +68,8 @@ class Adjusted(Reducer):
     def _fit(self, study: Study) -> None:
         if isinstance(self.estimator, Adjusted):
             raise InputError("Adjusted holds another Adjusted. List all the confounders in one.")
-        self.is_confounder_ = study.adjusted_for(self.confounders).is_confounder
+        study = study.adjusted_for(self.confounders)
+        self.is_confounder_ = study.is_confounder
         self.predictor_names_ = np.array(study.coding.names)[~self.is_confounder_].tolist()
         others, confounders = study.X[:, ~self.is_confounder_], study.X[:, self.is_confounder_]
         self.mean_, self.scale_ = others.mean(axis=0), others.std(axis=0)
@@ -75,7 +78,14 @@ class Adjusted(Reducer):
         _require_unexplained(others, left, self.predictor_names_)
         response = self._response(study.Y, confounders)
         self.adjusts_response_ = response is not study.Y
-        fit = fitted(self.estimator, self._named(left), response, study.dependence.keywords())
+        estimator = clone(self.estimator, safe=False)
+        if hasattr(estimator, "terms"):  # which coded columns belong together
+            estimator.terms = study.owners[~self.is_confounder_]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "There is no evidence")
+            fit = fitted(estimator, self._named(left), response, study.dependence.keywords())
+        if hasattr(fit, "associated_"):
+            fit.associated_ = verdict(study)
         if hasattr(fit, "components_"):
             # The sign rule goes by the predictors' own standard deviations, not the residuals'.
             fit.components_ *= signs(fit.components_ * self.scale_)[:, None]
@@ -109,15 +119,28 @@ class Adjusted(Reducer):
         return self.estimator_.table().mul(self.scale_ if standardised else 1, axis=0)
 
     def refitter(self, X: Floats, y: Response, afresh: bool = False) -> Refitter:
-        """The inner estimator's refits, to what the confounders leave of each resample."""
-        return partial(self._refit, X, y, afresh)
+        """The inner estimator's refits, to what the confounders leave.
 
-    def _refit(self, X: Floats, Y: Response, afresh: bool, rows: Rows) -> Floats:
-        confounders = X[rows][:, self.is_confounder_]
-        left = regress_out(X[rows][:, ~self.is_confounder_], confounders)[1]
-        response = residual_response(Y[rows], confounders) if self.adjusts_response_ else Y[rows]
-        study = Study.of(self._named(left), response)
-        return refitter_of(self.estimator_, study, afresh)(np.arange(len(rows)))
+        To first order the error of the adjustment does not move the loadings, so it is redone
+        only for a fit afresh, or for a resample that has lost a rare level.
+        """
+        again = partial(self._adjusted_again, X, y)
+        if afresh:
+            return again
+        return partial(_unless_constant, self._inner_refitter(X, y, afresh), again, X)
+
+    def _adjusted_again(self, X: Floats, Y: Response, rows: Rows) -> Floats:
+        return self._inner_refitter(X[rows], Y[rows], afresh=True)(np.arange(len(rows)))
+
+    def _inner_refitter(self, X: Floats, Y: Response, afresh: bool) -> Refitter:
+        confounders = X[:, self.is_confounder_]
+        left = regress_out(X[:, ~self.is_confounder_], confounders)[1]
+        response = residual_response(Y, confounders) if self.adjusts_response_ else Y
+        return refitter_of(self.estimator_, Study.of(self._named(left), response), afresh)
+
+
+def _unless_constant(usual: Refitter, otherwise: Refitter, X: Floats, rows: Rows) -> Floats:
+    return (usual if np.ptp(X[rows], axis=0).all() else otherwise)(rows)
 
 
 # These describe X as it was given, of which the inner fit saw only residuals.

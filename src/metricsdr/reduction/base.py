@@ -1,5 +1,6 @@
 """What every estimator shares, and what those with linear directions share."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
@@ -22,6 +23,7 @@ from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
 from metricsdr.geometry.correlation import distance_correlation
 from metricsdr.geometry.features import L2Features
+from metricsdr.independence.overall import is_associated
 from metricsdr.reduction.dimension import dimension_scores
 from metricsdr.reduction.problem import Problem, as_components, whiten_resample
 from metricsdr.spaces.base import Response
@@ -54,7 +56,9 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         """The works that `phrase` cites."""
         return ()
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, dates: Any = None, coordinates: Any = None
+    ) -> Self:
         """Find the sufficient predictors.
 
         Parameters
@@ -63,17 +67,17 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
             A row of predictors for each subject.
         y : Response or array
             The objects; an array holds numbers or vectors.
-        groups : optional
+        groups, dates, coordinates : optional
             How the subjects depend on one another, as in `association_test`.
 
         Returns
         -------
         self
         """
-        study = Study.of(X, y, groups=groups)
+        study = Study.of(X, y, groups=groups, dates=dates, coordinates=coordinates)
         match_columns(self, X, reset=True)
         self.coding_, self.predictor_names_ = study.coding, study.coding.names
-        self.notes_: list[str] = []
+        self.notes_ = [*study.coding.notes, *study.notes]
         # Once woken, BLAS's threads spin for a while on the cores that our own threads need.
         with single_blas():
             self._fit(study)
@@ -81,15 +85,15 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
 
     def transform(self, X: Any) -> Floats:
         """The sufficient predictors: shape (n, d)."""
-        return self._scores(X)
-
-    def _scores(self, X: Any) -> Floats:
         check_is_fitted(self, "n_components_")
         return self._reduce(self.coding_.apply(match_columns(self, X)))
 
     def score(self, X: Any, y: Any) -> float:
         """The distance correlation between the sufficient predictors and y."""
-        return distance_correlation(L2Features(self._scores(X)), matched_response(X, y).geometry)
+        check_is_fitted(self, "n_components_")
+        table = match_columns(self, X)
+        scores = self._reduce(self.coding_.admitting(table).apply(table))
+        return distance_correlation(L2Features(scores), matched_response(X, y).geometry)
 
     def at_dimension(self, d: int | str) -> Self:
         """An unfitted copy that looks for d directions."""
@@ -103,6 +107,17 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
+
+
+def verdict(study: Study) -> bool:
+    """`associated_`: the finding of `association_test`, with a warning if there is none."""
+    if not (associated := is_associated(study)):
+        warnings.warn(
+            "There is no evidence that the predictors tell anything about the response, so the "
+            "directions may be noise. Do not interpret them.",
+            stacklevel=4,
+        )
+    return associated
 
 
 class LinearReducer(Reducer):
@@ -154,10 +169,10 @@ class LinearReducer(Reducer):
         criterion = dimension_scores(scores, problem.geometry, study.dependence, most)
         if (d := int(criterion.argmin()) + 1) < most:
             directions = self._directions(Problem(problem.whitened, study.Y), d)
-            self.dimension_scores_ = criterion
+            self.dimension_scores_, over = criterion, study.dependence.blocks_noun
             self.notes_.append(
                 f"Row by row the data suggest {most} directions. In cross-validation over whole "
-                f"groups, those past the first {d} did not help."
+                f"{over}, those past the first {d} did not help."
             )
         return directions
 

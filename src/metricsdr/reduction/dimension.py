@@ -30,6 +30,8 @@ def dimension_scores(
     losses = np.zeros((geometry.n, most))
     for fold in dependence.folds(_FOLDS):
         known, unknown = (np.flatnonzero(np.isin(used, rows)) for rows in fold)
+        if not len(known):
+            continue
         ranks = np.arange(max(min(n_neighbours, len(known) // 2), 1)) + 1
         for d in range(1, most + 1):
             points = scores(used[known], d)[used]
@@ -37,7 +39,7 @@ def dimension_scores(
             # The energy score, which rewards a right spread as well as a right centre.
             among = D[near[:, :, None], near[:, None]].mean(axis=(1, 2))
             losses[used[unknown], d - 1] = D[unknown[:, None], near].mean(axis=1) - among / 2
-    totals = units.totals(losses)
+    totals = dependence.blocks().totals(losses)
     rises = np.diff(totals, axis=1)
     steps = rises.sum(axis=0) + rises.std(axis=0, ddof=1) * np.sqrt(len(totals))
     return np.append(0, steps).cumsum() / (totals[:, 0].sum() or 1)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -15,7 +16,6 @@ from metricsdr.data.predictors import take_rows
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import Refitter
 from metricsdr.reduction.residuals import regress_out
-from metricsdr.spaces.base import Response
 
 
 def require_estimator(estimator: Any) -> None:
@@ -107,17 +107,18 @@ def refitter_of(fit: Any, study: Study, afresh: bool) -> Refitter:
     changed = next(c for c in type(fit).__mro__ if {"fit", "refitter"} & vars(c).keys())
     if "refitter" in vars(changed):
         return fit.refitter(study.X, study.Y.with_ids(None), afresh)
-    d = len(Loadings.of(fit, study).values)
-    return partial(_through_fit, at_own_dimension(fit, d), study, d)
+    full = Loadings.of(fit, study)
+    return partial(_through_fit, at_own_dimension(fit, len(full.values)), study, full)
 
 
 def fit_to_rows(estimator: Any, study: Study, rows: Rows) -> Any:
-    Y: Response = study.Y[rows]
-    return fitted(estimator, take_rows(study.table, rows), Y, study.dependence.keywords(rows))
+    X, Y = take_rows(study.table, rows), study.Y[rows]
+    return fitted(estimator, X, Y, study.dependence.keywords(rows))
 
 
-def _through_fit(estimator: Any, study: Study, d: int, rows: Rows) -> Floats:
+def _through_fit(estimator: Any, study: Study, full: Loadings, rows: Rows) -> Floats:
+    d, names = len(full.values), list(full.names)
     loadings = Loadings.of(fit_to_rows(estimator, study, rows), study)
     if len(loadings.values) != d:
         raise InputError(f"It has {len(loadings.values)} directions, not {d}. Fix their number.")
-    return loadings.values
+    return pd.DataFrame(loadings.values, columns=loadings.names).reindex(columns=names).to_numpy()

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.core.errors import InputError
 from metricsdr.core.whitening import whiten
-from metricsdr.data.groups import group_codes
+from metricsdr.data.annotations import group_codes
 from metricsdr.data.pairing import matched_response
 from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study

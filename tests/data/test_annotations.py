@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.data.groups import group_codes
+from metricsdr.data.annotations import group_codes
 
 IDS = pd.Index(["a", "b", "c"])
 
@@ -13,11 +13,6 @@ def test_codes_point_to_the_labels(form):
     codes, labels = group_codes(form(["y", "x", "y"]), IDS, 3)
     assert list(labels[codes]) == ["y", "x", "y"]
     assert len(labels) == 2
-
-
-def test_without_groups_each_subject_is_one():
-    codes, labels = group_codes(None, IDS, 3)
-    assert list(labels[codes]) == list(IDS)
 
 
 def test_unused_categories_are_no_groups():

@@ -1,0 +1,1 @@
+"""Score tests of independence, which estimators and the public tests share."""

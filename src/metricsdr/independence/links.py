@@ -1,0 +1,183 @@
+"""The two sides that a test correlates, for each kind of link."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import orth
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.memory import require_memory
+from metricsdr.data.study import Study
+from metricsdr.independence import terms
+from metricsdr.independence.coordinates import clipped, leading, sizes
+from metricsdr.independence.nuisance import Nuisance, bonferroni_bar, shortlist
+
+_AXES_BEYOND_TRENDS = 6
+_AXES_IN_SELECTION = 4
+_MOST_STEPS = 4
+_STEPS_AT_ONCE = 3
+_INDEX_WEIGHT = 2.0  # of the product with the index that the other predictors bend along
+
+
+@dataclass(frozen=True)
+class Link:
+    """Functions of the tested columns and of the response, both free of what is held fixed."""
+
+    left: Floats
+    right: Floats
+    nuisance: Nuisance
+
+
+class Sides:
+    """What all the tests of one study share. X is standardised, and F holds coordinates of Y."""
+
+    def __init__(self, study: Study, F: Floats) -> None:
+        self.X, self.F = terms.standardised(study.X), F
+        self.whiten = study.dependence.whitening(self.X, F)
+        self.whitened_X = self.whiten(np.column_stack([np.ones(len(F)), self.X]))
+        self.whitened_F = self.whiten(F)
+
+    def linear_nuisance(self, given: np.ndarray) -> Nuisance:
+        """A constant and the columns `given`."""
+        if not given.any():
+            return Nuisance(orth(self.whitened_X[:, :1]), len(self.X))
+        basis, triangle = self._factors
+        return Nuisance(basis @ orth(triangle[:, np.r_[True, given]], 1e-9), len(self.X))
+
+    @cached_property
+    def _factors(self) -> tuple[Floats, Floats]:
+        return np.linalg.qr(self.whitened_X)
+
+    def trend(self, tested: np.ndarray, nuisance: Nuisance) -> Floats:
+        """The tested columns, made uncorrelated unless their span would hold most vectors."""
+        left = nuisance.residuals(self.whitened_X[:, 1:][:, tested])
+        left = left[:, left.any(axis=0)] / np.linalg.norm(left, axis=0)[left.any(axis=0)]
+        return orth(left, 1e-7) if 1 < left.shape[1] < 0.75 * nuisance.freedom else left
+
+    def links(self, tested: np.ndarray, given: np.ndarray) -> dict[str, Link]:
+        nuisance, candidates = self.nuisance(tested, given)
+        left = terms.standardised(self._by_subject(self.whitened_X[:, 1:][:, tested], nuisance))
+        residuals = self._by_subject(self.whitened_F, nuisance)
+        location = self.whiten(clipped(residuals))
+        major, spread = leading(location, _AXES_BEYOND_TRENDS), self.whiten(sizes(residuals))
+        curves = terms.curves(left[:, terms.is_graded(self.X[:, tested]) & left.any(axis=0)])
+        others = self.X[:, given]
+        index = terms.bounded(_bent_index(others, self._linear_residuals(given)))
+        products = [terms.products(left, others), _INDEX_WEIGHT * terms.bounded(left) * index]
+        bends = np.split(curves, 5, axis=1)[1]
+        functions = {
+            "spread": (self.whiten(np.hstack([terms.bounded(left), bends / 4])), spread),
+            "curve": (self.whiten(curves), major),
+            "interaction": (self.whiten(np.hstack(products[: 1 + given.any()])), major),
+        }
+        trend = self.trend(tested, nuisance)
+        links = {"trend": Link(trend, nuisance.residuals(location), nuisance)}
+        for kind, (ours, theirs) in functions.items():
+            wider = nuisance.widened(candidates, ours, theirs[:, :_AXES_IN_SELECTION])
+            if kind != "spread" and 2 * trend.shape[1] < nuisance.freedom:
+                ours = ours - trend @ (trend.T @ ours)  # so that a mere trend is named as one
+            links[kind] = Link(wider.residuals(ours), wider.residuals(theirs), wider)
+        return links
+
+    def _by_subject(self, whitened: Floats, nuisance: Nuisance) -> Floats:
+        residuals = self.whiten.inverse(nuisance.residuals(whitened))
+        return residuals - residuals.mean(axis=0)
+
+    def _linear_residuals(self, given: np.ndarray) -> Floats:
+        if not given.any():
+            return self.F[:, :0]
+        return self._by_subject(
+            self.whitened_F[:, :_AXES_IN_SELECTION], self.linear_nuisance(given)
+        )
+
+    def nuisance(self, tested: np.ndarray, given: np.ndarray) -> tuple[Nuisance, Floats]:
+        """The columns `given` with the terms that they need, and the candidates that remain."""
+        nuisance = self.linear_nuisance(given)
+        if not given.any():
+            return nuisance, self.whitened_X[:, :0]
+        left, major = self.trend(tested, nuisance), self.whitened_F[:, :_AXES_IN_SELECTION]
+        # With the tested columns in the model, a true effect of theirs admits no term.
+        right = major - left @ np.linalg.lstsq(left, major)[0]
+        indices = self._indices(tested, given, nuisance)
+        own = np.hstack([*terms.transforms(indices), terms.products(indices, self.X[:, given])])
+        candidates = np.hstack([self._shared(given, left), self._whitened(own)])
+        candidates = nuisance.residuals(candidates)
+        graded = terms.is_graded(self.X) & given
+        columns = np.hstack([self.X[:, graded], indices])
+        orders = np.vstack([self._orders[graded], indices.T.argsort(axis=1)])
+        for round in range(_MOST_STEPS):
+            targets = self._by_subject(np.hstack([left[:, :2], major[:, :2]]), nuisance)
+            steps = nuisance.residuals(self._steps(columns, orders, terms.standardised(targets)))
+            if round and not steps.size:
+                break
+            candidates = np.hstack([candidates, steps])
+            if (wider := nuisance.widened(candidates, left, right)) is nuisance:
+                break
+            added, nuisance = wider.basis[:, nuisance.basis.shape[1] :], wider
+            candidates -= added @ (added.T @ candidates)
+        return nuisance, candidates
+
+    def _whitened(self, columns: Floats) -> Floats:
+        return self.whiten(terms.standardised(columns))
+
+    def _indices(self, tested: np.ndarray, given: np.ndarray, nuisance: Nuisance) -> Floats:
+        """The radius of the given columns, and their best linear predictors of both sides."""
+        basis = nuisance.basis
+        targets = np.hstack([self.whitened_F[:, :2], self.whitened_X[:, 1:][:, tested][:, :1]])
+        linear = self.whiten.inverse(basis)
+        linear = linear - linear.mean(axis=0)
+        radius = np.sqrt((self.X[:, given] ** 2).sum(axis=1, keepdims=True))
+        if not self.whiten.rotates:
+            radius = np.sqrt((linear**2).sum(axis=1, keepdims=True))
+        indices = terms.standardised(np.hstack([radius, linear @ (basis.T @ targets)]))
+        return indices[:, indices.any(axis=0)]
+
+    @cached_property
+    def _orders(self) -> np.ndarray:
+        return self.X.T.argsort(axis=1)
+
+    def _steps(self, columns: Floats, orders: np.ndarray, targets: Floats) -> Floats:
+        thresholds, gains = terms.best_steps(columns, orders, targets)
+        best = np.argsort(-gains)[:_STEPS_AT_ONCE]
+        best = best[gains[best] > bonferroni_bar(columns.size)]
+        return self._whitened(1.0 * (columns[:, best] > thresholds[best]))
+
+    def _shared(self, given: np.ndarray, left: Floats) -> Floats:
+        """The most promising terms that involve only the given columns."""
+        candidates, owners, scale, on_response = self._candidates
+        on_tested = ((candidates @ left) ** 2).max(axis=1, initial=0) / scale
+        usable = given[owners].all(axis=1)
+        return candidates[shortlist(np.where(usable, on_response + on_tested, -1))].T
+
+    @cached_property
+    def _candidates(self) -> tuple[Floats, np.ndarray, Floats, Floats]:
+        """A row for each term; its two columns; its size and its share of Y beyond the trends."""
+        (n, p), graded = self.X.shape, np.flatnonzero(terms.is_graded(self.X))
+        pairs = np.column_stack(np.triu_indices(min(p, terms.MOST_IN_PRODUCTS), 1))
+        size = 3 * n * (13 * p + len(pairs))
+        require_memory(
+            size, f"A test of {p:,} predictors on {n:,} subjects", "Use fewer of either."
+        )
+        shapes = terms.transforms(self.X[:, graded])
+        columns = np.hstack([*shapes, self.X[:, pairs[:, 0]] * self.X[:, pairs[:, 1]]])
+        owners = np.vstack([np.tile(np.c_[graded, graded], (len(shapes), 1)), pairs])
+        candidates, linear = self._whitened(columns), Nuisance(self._factors[0], n)
+        left = linear.residuals(candidates)
+        scale = np.einsum("ij,ij->j", left, left) + 1e-9
+        response = linear.residuals(self.whitened_F[:, :_AXES_IN_SELECTION])
+        shares = (left.T @ response) ** 2 / ((response**2).sum(axis=0) + 1e-300)
+        return np.ascontiguousarray(candidates.T), owners, scale, shares.max(axis=1) / scale
+
+
+def _bent_index(columns: Floats, residuals: Floats) -> Floats:
+    """The combination of the columns along which the residuals bend most (principal Hessians).
+
+    A predictor that joins a symmetric index shows in its product with the rest of that index.
+    """
+    if not columns.size:
+        return columns[:, :0].sum(axis=1, keepdims=True)
+    soft = terms.bounded(columns[:, : terms.MOST_IN_PRODUCTS])
+    hessians = np.array([soft.T * axis @ soft for axis in clipped(residuals).T])
+    direction = np.linalg.eigh((hessians @ hessians).sum(axis=0))[1][:, -1:]
+    return terms.standardised(columns[:, : terms.MOST_IN_PRODUCTS] @ direction)

@@ -1,0 +1,82 @@
+"""Holding other predictors fixed, when they may act non-linearly on either side of a test.
+
+A missed term biases a test's z-score by about z_x·z_y/√n, where z_x and z_y say how well the term
+predicts the tested column and the response. A needless one costs a degree of freedom.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtri
+
+from metricsdr.core.arrays import Floats
+
+_MOST_TERMS = 60
+_MOST_CANDIDATES = 240
+_FALSE_ADMISSION = 0.1  # the chance that either side admits a term by luck
+_LEAST_SHARED_Z = 2.2
+_MOST_BIAS = 0.9  # in z
+
+
+def bonferroni_bar(n_comparisons: int) -> float:
+    """The z² that chance seldom reaches in so many comparisons."""
+    return float(chdtri(1, _FALSE_ADMISSION / max(n_comparisons, 1)))
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """An orthonormal basis of what is held fixed, among rows that are worth `n` subjects."""
+
+    basis: Floats
+    n: int
+
+    @property
+    def freedom(self) -> int:
+        return self.n - self.basis.shape[1]
+
+    def residuals(self, values: Floats) -> Floats:
+        """What the basis leaves of each column, with mere rounding error set to zero."""
+        left = values - self.basis @ (self.basis.T @ values)
+        left *= _squares(left) > 1e-14 * _squares(values)
+        return left
+
+    def widened(self, candidates: Floats, tested: Floats, response: Floats) -> Self:
+        """With the candidates that predict either side clearly, or both sides somewhat.
+
+        The candidates are already free of the basis.
+        """
+        targets = self.residuals(np.hstack([tested, response]))
+        is_tested = np.arange(targets.shape[1]) < tested.shape[1]
+        unexplained = (1 + 1e-9) * _squares(targets) + 1e-300
+        bar = bonferroni_bar(candidates.shape[1] * targets.shape[1])
+        cross, lengths = candidates.T @ targets, _squares(candidates)
+        floor, added = 1e-8 * lengths.max(initial=0) + 1e-300, np.empty((len(targets), 0))
+        while lengths.size and added.shape[1] < min(_MOST_TERMS, self.freedom - self.n // 2):
+            shares = cross**2 / np.where(lengths > floor, lengths, np.inf)[:, None] / unexplained
+            squares = -(self.freedom - added.shape[1] - 1) * np.log1p(-shares.clip(0, 1 - 1e-12))
+            x, y = (squares[:, side].max(axis=1, initial=0) for side in (is_tested, ~is_tested))
+            shared = (np.minimum(x, y) > _LEAST_SHARED_Z**2) & (x * y > _MOST_BIAS**2 * self.n)
+            gains = (x + y) * (shared | (np.maximum(x, y) > bar))
+            if not gains[best := int(gains.argmax())]:
+                break
+            term = candidates[:, best] - added @ (added.T @ candidates[:, best])
+            term /= np.linalg.norm(term)
+            along, explained = candidates.T @ term, term @ targets
+            added = np.column_stack([added, term])
+            cross -= np.outer(along, explained)
+            lengths -= along**2
+            unexplained = np.maximum(unexplained - explained**2, 1e-9 * unexplained)
+        if not added.size:
+            return self
+        return replace(self, basis=np.hstack([self.basis, np.linalg.qr(self.residuals(added)).Q]))
+
+
+def shortlist(strengths: Floats) -> np.ndarray:
+    """The strongest candidates, few enough that a test costs the same however many there are."""
+    strongest = np.argsort(-strengths, kind="stable")[:_MOST_CANDIDATES]
+    return np.sort(strongest[strengths[strongest] >= 0])
+
+
+def _squares(columns: Floats) -> Floats:
+    return np.einsum("ij,ij->j", columns, columns)

@@ -1,0 +1,79 @@
+"""Functions of the predictors: those that a test looks for, and those that it holds fixed."""
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from metricsdr.core.arrays import Floats
+
+MOST_IN_PRODUCTS = 25
+_WAVES = np.arange(1, 6)
+
+
+def standardised(columns: Floats) -> Floats:
+    """Unit variance, or zero for a column that does not vary."""
+    scale = columns.std(axis=0)
+    return (columns - columns.mean(axis=0)) / np.where(scale > 1e-8, scale, np.inf)
+
+
+def is_graded(columns: Floats) -> np.ndarray:
+    """Which columns take more than two values, so that they can bend."""
+    return ((columns > columns.min(axis=0)) & (columns < columns.max(axis=0))).any(axis=0)
+
+
+def _levels(columns: Floats) -> Floats:
+    """Ranks between 0 and 1, of standardised columns. Values that differ by rounding tie."""
+    return (rankdata(columns.astype(np.float32) + np.float32(8), axis=0) - 0.5) / len(columns)
+
+
+def _waves(levels: Floats) -> Floats:
+    """cos(kπ·level) for k = 1..5, by Chebyshev's recurrence: shape (waves, n, columns)."""
+    waves = [np.ones(levels.shape), np.cos(np.pi * levels)]
+    for _ in _WAVES[1:]:
+        waves.append(2 * waves[1] * waves[-1] - waves[-2])
+    return np.array(waves[1:])
+
+
+def curves(columns: Floats) -> Floats:
+    """Waves in each column's ranks. One bend weighs most; the first wave shows a logarithm."""
+    return np.hstack(
+        list(_waves(_levels(columns)) / np.maximum(_WAVES - 1, 1)[:, None, None] ** 0.75)
+    )
+
+
+def transforms(columns: Floats) -> Floats:
+    """Many shapes of each standardised column: shape (shapes, n, columns)."""
+    levels = _levels(columns)
+    low, *offsets = np.quantile(columns, [0, 1 / len(columns), 0.25], axis=0)
+    logs = [np.log(columns - low + np.maximum(offset - low, 1e-4)) for offset in offsets]
+    tails = [np.exp(sign * columns.clip(-6, 6)) for sign in (1, -1)]
+    squares = columns * columns
+    others = [ndtri(levels), squares, squares * columns, np.abs(columns), *logs, *tails]
+    return np.concatenate([_waves(levels), others])
+
+
+def bounded(columns: Floats) -> Floats:
+    return np.tanh(columns / 2)
+
+
+def products(left: Floats, right: Floats) -> Floats:
+    """Each column of `left` times its other columns and those of `right`, with tails drawn in."""
+    both = bounded(np.hstack([left, right[:, :MOST_IN_PRODUCTS]])[:, :MOST_IN_PRODUCTS])
+    first, second = np.triu_indices(both.shape[1], 1)
+    return both[:, first[first < left.shape[1]]] * both[:, second[first < left.shape[1]]]
+
+
+def best_steps(columns: Floats, orders: np.ndarray, targets: Floats) -> tuple[Floats, Floats]:
+    """For each column, the threshold whose step best explains the targets, and its summed z².
+
+    `orders` sorts each column. The targets are standardised, and free of the columns' trends.
+    """
+    n, below = len(columns), np.arange(1, len(columns))
+    values = np.take_along_axis(columns.T, orders, axis=1)
+    lengths = below * (n - below) / n - values.cumsum(axis=1)[:, :-1] ** 2 / n
+    explained = np.zeros(lengths.shape)
+    for target in targets.T:
+        explained += target[orders].cumsum(axis=1)[:, :-1] ** 2
+    gains = explained / np.where((np.diff(values) > 1e-9) & (lengths > 1e-6), lengths, np.inf)
+    best = np.arange(len(values)), gains.argmax(axis=1)
+    return values[best], gains[best]
