@@ -10,7 +10,7 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.citations import Citation
-from metricsdr.core.errors import InputError, Option, require_choice
+from metricsdr.core.errors import InputError, Option, require_choice, require_count
 from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
@@ -109,6 +109,8 @@ class Response:
     part_nouns: ClassVar[tuple[str, ...]] = ()  # what `parts` offers, default first
     most_summarised = 10**9  # subjects whose summaries take no more than a few seconds
     name, unit, axis = "Value", "", ""  # see `labelled`
+    size_noun = "values"  # what `sizes` counts
+    _sizes: Rows | None = None
     ids: pd.Index | None
     positions: Rows  # each subject's row in the response that was first built
     numbered = False  # whether those rows were the default index of a pandas object
@@ -376,6 +378,57 @@ class Response:
     def _parts(self, noun: str) -> Parts:
         raise NotImplementedError
 
+    @property
+    def sizes(self) -> Rows | None:
+        """The number of values, reads or points that each object rests on, where it is known."""
+        return None if self._sizes is None else self._sizes[self._stored_rows()]
+
+    def without_sizes(self) -> Self:
+        """The same objects, taken as exact, so that no analysis subsamples them.
+
+        Returns
+        -------
+        Response
+
+        Examples
+        --------
+        >>> Y = ms.Distributions([[0, 4], [0, 1, 5]])
+        >>> Y.sizes, Y.without_sizes().sizes
+        (array([2, 3]), None)
+        """
+        other = copy(self)
+        other._sizes = None
+        return other
+
+    def subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        """Each object as a smaller sample would have given it, drawn without replacement.
+
+        Parameters
+        ----------
+        sizes : int or array-like of int
+            The new sizes. A subject that has no more stays as it is.
+        rng : numpy.random.Generator
+            The source of the draws.
+
+        Returns
+        -------
+        Response
+            It has no `sizes`, so analyses do not subsample it again.
+
+        Examples
+        --------
+        >>> Y = ms.Compositions([[30, 10], [5, 15]]).subsampled(20, np.random.default_rng(0))
+        >>> Y.values.sum(axis=1)
+        array([20., 20.])
+        """
+        if self.sizes is None:
+            raise InputError(f"The sizes of these {self.noun} are unknown, so none can be cut.")
+        require_count("sizes", np.min(sizes).item())
+        return self._subsampled(np.minimum(sizes, self.sizes), rng).identified_like(self)
+
+    def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        raise NotImplementedError
+
     def stored(self, n_jobs: int | None = None) -> Self:
         """The same response, ready for many fits: its distances are kept if they are few.
 
@@ -438,7 +491,7 @@ class Response:
         """New, valid objects of the same space, by default under the metric of its means."""
         other = copy(self)
         other.ids, other.positions = None, np.arange(len(objects) if n is None else n)
-        other.numbered = False
+        other.numbered, other._sizes = False, None
         other._store(objects, metric or self.mean_metric)
         return other
 

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr, softmax
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, Option
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
+from metricsdr.spaces.counts import count_totals, rarefied
 from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.vectors import MOST_SUMMARIES, Rowwise
+
+_HIGHEST_CLASS = 10  # of the usual cover scales: Braun-Blanquet's, van der Maarel's and Domin's
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,13 @@ class Aitchison(Metric):
         return L2Features(self.log_ratios(response))
 
 
+def _pseudocount_in(parts: Floats) -> float:
+    """The least entry, if it is at most 1 and more common than one count above it, as zeros are."""
+    least = float(parts.min())
+    stands_for_zero = 0 < least <= 1 and (parts == least).sum() > (parts == least + 1).sum()
+    return least if stands_for_zero and (parts.max(axis=1) > least).all() else 0.0
+
+
 def _centred_logs(parts: Floats) -> Floats:
     logs = np.log(parts)
     return logs - logs.mean(axis=1, keepdims=True)
@@ -108,6 +118,9 @@ class Compositions(Rowwise):
         The distance between two compositions.
     ids : sequence, optional
         The subjects' ids. By default, the data's index or keys.
+    counts : bool, optional
+        Whether the numbers count reads or individuals, so that their totals are sample sizes. By
+        default whole numbers do, unless none is above 10, as with presences and cover classes.
 
     Attributes
     ----------
@@ -127,9 +140,18 @@ class Compositions(Rowwise):
     noun = "compositions"
     name = "Share"
     part_nouns = ("taxon", "share")
+    size_noun = "counts"
     _absent = 0.0
+    _added = 0.0  # a pseudocount that the data already hold
 
-    def __init__(self, data: Any, *, metric: str | Metric = "hellinger", ids: Any = None) -> None:
+    def __init__(
+        self,
+        data: Any,
+        *,
+        metric: str | Metric = "hellinger",
+        ids: Any = None,
+        counts: bool | None = None,
+    ) -> None:
         parts = self._table(data, ids)
         if parts.min() < 0:
             i, j = np.argwhere(parts < 0)[0]
@@ -144,7 +166,26 @@ class Compositions(Rowwise):
             raise InputError(
                 f"The composition of {name} is all zero, so it has no shares. Drop it."
             )
+        if counts or (counts is None and parts.max() > _HIGHEST_CLASS):
+            self._added = _pseudocount_in(parts)
+            self._sizes = count_totals(row - self._added for row in parts)
+        if counts and self._sizes is None:
+            raise InputError(
+                "Counts are whole numbers, with totals under a billion. Give those, or drop ",
+                Option("counts", True),
+                ".",
+            )
         self._store(parts, metric)
+
+    def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        by_name, parts = np.argsort(self.columns), self.values - self._added
+        for row, size in zip(parts, sizes, strict=True):
+            row[by_name] = rarefied(row[by_name], size, rng)
+        parts += self._added
+        if self.metric != Aitchison() or parts.all():
+            return self._like(parts, metric=self.metric)
+        note = "Subsampling left zeros, so half a count was added to every part."
+        return self._like(parts, metric=Aitchison(0.5)).with_notes([*self.notes, note])
 
     @property
     def shares(self) -> Floats:

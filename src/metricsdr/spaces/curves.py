@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
+from metricsdr.core.arrays import Floats, Rows, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.frames import as_pandas
 from metricsdr.core.memory import require_memory
@@ -15,7 +15,7 @@ from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
 from metricsdr.spaces.parts import Parts
-from metricsdr.spaces.times import as_days, own_times
+from metricsdr.spaces.times import as_days, matched_times, own_times
 
 Observed = tuple[Floats, Floats]
 
@@ -62,6 +62,7 @@ class Curves(Response):
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
     noun = picture = "curves"
     axis = "Time"
+    size_noun = "observations"
     part_nouns = ("time",)
     times: Floats
     dated = False  # whether the times were dates, now days since 1970
@@ -207,7 +208,8 @@ class Curves(Response):
         if all(len(grid) == len(self.times) for grid, _ in observed):
             return np.array([values for _, values in observed])
         self._observed, which = observed, "pooled"
-        self._n_even = max(len(grid) for grid, _ in observed)
+        self._sizes = np.array([len(grid) for grid, _ in observed])
+        self._n_even = int(self._sizes.max())
         most = max(_MOST_POOLED_TIMES, 2 * self._n_even)
         if len(self.times) > most:
             self.times, which = np.linspace(self.times[0], self.times[-1], most), "evenly spaced"
@@ -287,6 +289,12 @@ class Curves(Response):
         on_one_grid = copy(self)
         on_one_grid._observed = None
         return super(Curves, on_one_grid)._like(objects, n, metric)
+
+    def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        observed = self.observations()
+        kept = matched_times([grid for grid, _ in observed], np.maximum(sizes, 2), rng)
+        pairs = zip(observed, kept, strict=True)
+        return self._from_observed([(grid[own], values[own]) for (grid, values), own in pairs])
 
     def _beside(self, other: Self) -> Self:
         return self._from_observed(self.observations() + other.observations())

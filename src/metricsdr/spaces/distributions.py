@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
+from metricsdr.core.arrays import Floats, Rows, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.frames import as_pandas
 from metricsdr.geometry.quantiles import Pieces
 from metricsdr.spaces import quantile_functions as functions
 from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.counts import count_totals
 from metricsdr.spaces.densities import cell_masses, refuse_heights
 from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows, plain
@@ -50,6 +51,7 @@ class Distributions(Response):
     axis = "Probability"
     part_nouns = ("quantile",)
     summary_definitions: ClassVar = {"Mode": "The mode is the peak of a smoothed density."}
+    _weighted: list[Floats] | None = None  # values over weights, where each value is one draw
 
     def __init__(
         self,
@@ -75,8 +77,38 @@ class Distributions(Response):
             steps.values[:, [0, -1]]
         ):  # NaN sorts last
             weights = arranged_like(weights, data, self.ids, "the weights")
-            steps = functions.from_samples(*self._observed(samples, weights, drop_missing))
+            kept, masses = self._observed(samples, weights, drop_missing)
+            steps = functions.from_samples(kept, masses)
+            self._find_sizes(kept, masses)
+        else:
+            self._sizes = np.full(len(self), len(steps.widths))
         self._store(steps, metric)
+
+    def _find_sizes(self, samples: list[Floats], weights: list[Floats] | None) -> None:
+        """Whole weights are frequencies, and weights with one sum for all are probabilities."""
+        if weights is None:
+            self._sizes = np.array(list(map(len, samples)))
+        elif (totals := count_totals(weights)) is not None:
+            self._sizes = totals
+        elif not np.allclose([mass.sum() for mass in weights], weights[0].sum(), rtol=0.01):
+            self._weighted = [
+                np.array([s, w])[:, w > 0] for s, w in zip(samples, weights, strict=True)
+            ]
+            self._sizes = np.array([pairs.shape[1] for pairs in self._weighted])
+
+    def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        if self._weighted is None:
+            drawn = functions.subsampled(self._functions, np.asarray(self.sizes), sizes, rng)
+        else:
+            own = (self._weighted[row] for row in self._stored_rows())
+            kept = [
+                rng.permutation(pairs[:, np.lexsort(pairs)], axis=1)[:, :size]
+                for pairs, size in zip(own, sizes, strict=True)
+            ]
+            drawn = functions.from_samples(
+                [pairs[0] for pairs in kept], [pairs[1] for pairs in kept]
+            )
+        return self._like(drawn, len(self), self.metric)
 
     def _observed(
         self, samples: Floats | list[Floats], weights: Any, drop_missing: bool
@@ -178,9 +210,11 @@ class Distributions(Response):
         if support is not None:
             support = arranged_like(support, masses, self.ids, "the support")
             points = list(self._for_each(support, "the support"))
-            return cls(points, weights=rows, metric=metric, ids=self.ids)
+            self = cls(points, weights=rows, metric=metric, ids=self.ids)
+            return self if self._weighted is None else self.without_sizes()
         edges = arranged_like(edges, masses, self.ids, "the edges")
         self._store_bins(rows, self._for_each(edges, "the edges"), metric)
+        self._sizes = count_totals(rows)
         return self
 
     def _store_bins(self, masses: Any, edges: Any, metric: Any) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -119,6 +119,7 @@ class PointClouds(Response):
     metrics = (SlicedWasserstein(), Transport())
     noun = "point clouds"
     picture = "clouds"
+    size_noun = "points"
 
     def __init__(
         self, data: Any, *, metric: str | Metric = "sliced-wasserstein", ids: Any = None
@@ -135,7 +136,13 @@ class PointClouds(Response):
             require_finite(
                 cloud, lambda j, k, i=i: f"Coordinate {k}, point {j} of {self.subject(i)}"
             )
+        self._sizes = np.array(list(map(len, clouds)))
         self._store(boxed(clouds), metric)
+
+    def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
+        in_order = (cloud[np.lexsort(cloud.T)] for cloud in self.values)
+        drawn = [rng.permutation(cloud)[:size] for cloud, size in zip(in_order, sizes, strict=True)]
+        return self._like(boxed(drawn), metric=self.metric)
 
     def _resolve(self, metric: Any) -> Metric:
         metric = wasserstein_by_name(metric)

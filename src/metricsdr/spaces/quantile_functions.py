@@ -10,6 +10,7 @@ from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.geometry.quantiles import Pieces, QuantileGeometry
+from metricsdr.spaces.counts import rarefied
 
 LEVELS = (np.arange(200) + 0.5) / 200  # equally likely, to estimate a density from
 
@@ -75,6 +76,22 @@ def joined(parts: list[Grid | Pieces]) -> Grid | Pieces:
     subjects = [subject for part in parts for subject in _each(as_pieces(part))]
     levels, low, high = map(list, zip(*subjects, strict=True))
     return from_masses([np.diff(level, prepend=0) for level in levels], low, high)
+
+
+def subsampled(
+    functions: Grid | Pieces, totals: Rows, sizes: Rows, rng: np.random.Generator
+) -> Grid | Pieces:
+    """Subject i's pieces hold totals[i] draws, of which it keeps sizes[i]."""
+    pieces, masses, lows, highs = as_pieces(functions), [], [], []
+    for (levels, low, high), total, size in zip(_each(pieces), totals, sizes, strict=True):
+        counts = rarefied(np.diff(np.rint(levels * total), prepend=0), size, rng)
+        masses.append(counts[counts > 0])
+        lows.append(low[counts > 0])
+        highs.append(high[counts > 0])
+    if pieces.are_steps and np.ptp(sizes) == 0 and sizes.sum() <= 2 * sum(map(len, masses)):
+        # Samples of one size have a geometry that works in linear time.
+        return from_samples(list(map(np.repeat, lows, (m.astype(int) for m in masses))), None)
+    return from_masses(masses, lows, lows if pieces.are_steps else highs)
 
 
 def as_pieces(functions: Grid | Pieces) -> Pieces:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from metricsdr.core.arrays import Floats, as_floats
+from metricsdr.core.arrays import Floats, Rows, as_floats
 from metricsdr.core.dates import date_days
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.ids import as_text, is_row_numbers
@@ -15,6 +15,7 @@ from metricsdr.spaces.layout import each_subject
 _TIME_TYPES = ("integer", "floating", "mixed-integer-float", "timedelta", "timedelta64")
 # Not 0830, 202101 or 2020.12, which may be codes for a time of day or a month.
 _PLAIN_NUMERAL = r"-?(0|[1-9]\d{0,4})(\.\d+)?"
+_FEWEST_MODELS = 10
 _MONTH_CODE = r"\d{4}\.(0?[1-9]|1[0-2])"
 
 
@@ -86,3 +87,25 @@ def as_days(times: Any) -> tuple[Floats, bool]:
     if infer_dtype(times).startswith("timedelta"):
         times = pd.to_timedelta(pd.Index(times)) / pd.Timedelta(days=1)
     return as_floats(times, "the times"), False
+
+
+def matched_times(grids: list[Floats], sizes: Rows, rng: np.random.Generator) -> list[Rows]:
+    """Which of its times each curve keeps, to be observed as the curves of its new size are.
+
+    Those may be seen at every other visit, or only early on, and a random subset would be neither.
+    So each curve keeps the times nearest to those of one of them, chosen at random.
+    """
+    lengths = np.array(list(map(len, grids)))
+    by_length = np.argsort(lengths, kind="stable")
+    rising, kept = lengths[by_length], []
+    for grid, size in zip(grids, sizes, strict=True):
+        first = int(np.searchsorted(rising, size))
+        # Curves much longer than the new size would show nothing of how short ones are observed.
+        longest = min(rising[min(first + _FEWEST_MODELS, len(rising)) - 1], 1.25 * rising[first])
+        model = grids[by_length[rng.integers(first, np.searchsorted(rising, longest, "right"))]]
+        wanted = np.sort(rng.choice(model, size, replace=False))
+        nearest = np.interp(wanted, grid, np.arange(len(grid))).round().astype(np.intp)
+        # No time is taken twice, and enough are left for the rest.
+        steps = np.arange(size)
+        kept.append(np.maximum.accumulate(nearest - steps).clip(0, len(grid) - size) + steps)
+    return kept

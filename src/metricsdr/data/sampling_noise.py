@@ -1,0 +1,160 @@
+"""Sampling noise that differs with a sample's size or depth is no effect of the predictors.
+
+A small sample lies further from its population than a large one, and in a particular way: its
+tails are short and its rare taxa absent. No correction of the mean would do, since the tests see
+spread too. So subjects are subsampled until their sizes are unrelated to the predictors. Only the
+part of the sizes that the predictors explain is removed, which keeps more than rarefying all to
+the smallest does.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtri, ndtri
+from scipy.stats import rankdata
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.geometry.order import canonical_order
+from metricsdr.spaces.base import Response
+
+# The chance that sizes unrelated to X are trimmed all the same: for one column's trend, a curve
+# or interaction, a joint trend, and to one common size. A costlier step needs more evidence.
+_TREND_LEVEL, _CURVE_LEVEL, _JOINT_LEVEL, _CAP_LEVEL = 0.2, 0.1, 0.05, 0.01
+_RESOLUTION = 0.05  # of log size: a response's noise shows its size no more exactly than this
+_MOST_CURVED, _MOST_IN_PRODUCTS = 30, 12  # columns
+_MOST_SELECTED = 30
+_WAVES = np.arange(1, 5)
+
+
+def without_size_effects(Y: Response, X: Floats) -> Response:
+    """Y with sizes that are unrelated to the coded predictors X; Y itself if they already are.
+
+    The result has no `sizes`, so neither it nor its subsets are subsampled again.
+    """
+    sizes = Y.sizes
+    if sizes is None or np.ptp(sizes) == 0 or not (Z := _standardised(X)).size:
+        return Y
+    smaller = balanced_sizes(sizes, Z)
+    if not (cut := smaller < sizes).any():
+        return Y
+    order = canonical_order(Z, Y.geometry)
+    drawn = Y[order].subsampled(smaller[order], np.random.default_rng(0))[np.argsort(order)]
+    note = (
+        f"The number of {Y.size_noun} differs with the predictors, and its sampling noise would "
+        f"pass for an effect. So {cut.sum():,} of the {len(Y):,} {Y.noun} were subsampled at "
+        f"random, from a median of {np.median(sizes[cut]):,.0f} {Y.size_noun} to "
+        f"{np.median(smaller[cut]):,.0f}."
+    )
+    return drawn.with_notes([*Y.notes, note, *drawn.notes[len(Y.notes) :]])
+
+
+def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
+    """Sizes no larger than these, and unrelated to the standardised predictors Z."""
+    terms, logs = _Terms.of(Z), np.log(sizes)
+    least = np.minimum(sizes, np.sort(sizes)[1])
+    scaled = np.maximum(np.rint(sizes / np.exp(_excess(logs, terms.selected(logs, Z)))), least)
+    alarm = _bar(_CAP_LEVEL, 2 * terms.columns.shape[1])
+    if terms.relation(np.log(scaled)).max() <= alarm:
+        return scaled.astype(np.intp)
+    # Sizes differ in spread, or in a way that no term describes, so they get a common cap. It goes
+    # well past the alarm for the terms that matter: stopping at it would leave a detectable rest.
+    bars = np.where(
+        np.maximum(terms.relation(logs), terms.relation(np.log(scaled))) > alarm, 1.0, alarm
+    )
+    ranks = np.geomspace(max(len(sizes) / 2, 1), 1, 2 * len(sizes).bit_length()).astype(int)
+    for cap in np.unique(np.sort(sizes)[ranks])[::-1]:
+        if (terms.relation(np.minimum(logs, np.log(cap))) <= bars).all():
+            break
+    return np.minimum(sizes, cap)
+
+
+def _excess(logs: Floats, columns: Floats) -> Floats:
+    """How far each log size must fall, for the fit on these columns to be no more than chance."""
+    design = np.column_stack([np.ones(len(logs)), columns])
+    inverse, fit, residuals = np.linalg.pinv(design), np.zeros(len(logs)), logs
+    for _ in range(30):  # Huber's regression, so that a few failed samples do not tilt the fit
+        fit += design @ (inverse @ residuals)
+        residuals = _clipped(logs - fit)
+    # The fit is cut off at a level. What stays below has the size of half a standard error, too
+    # little to move a test however closely the response follows the sizes. No subject sets the
+    # level alone.
+    rest = np.sort(fit)[1:]
+    low, high = rest[0], rest[-1]
+    for _ in range(30):
+        level = (low + high) / 2
+        fits = len(rest) * np.minimum(rest, level).var() <= residuals.var() / 4
+        low, high = (level, high) if fits else (low, level)
+    return np.maximum(fit - low, 0)
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """Standardised functions of the predictors, and the z-score at which each counts."""
+
+    columns: Floats
+    bars: Floats
+
+    @classmethod
+    def of(cls, Z: Floats) -> Self:
+        n, p = Z.shape
+        # Beside each column, what the others leave of it: that is what its own test looks at.
+        trends = [Z, np.linalg.pinv(Z, 1e-8).T] if 1 < p < n / 2 else [Z]
+        shares = (rankdata(Z[:, :_MOST_CURVED].round(9), axis=0) - 0.5) / n
+        waves = np.cos(np.pi * shares[:, :, None] * _WAVES)
+        graded = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)[:_MOST_CURVED]
+        slow = waves[:, :, 0] - waves[:, :, 0].mean(axis=0)
+        first, second = np.triu_indices(min(p, _MOST_IN_PRODUCTS), 1)
+        curves = [waves[:, graded].reshape(n, -1), slow[:, first] * slow[:, second]]
+        linear, curved = (_standardised(np.hstack(kind)) for kind in (trends, curves))
+        bars = _bar(_TREND_LEVEL, max(p, 4)), _bar(_CURVE_LEVEL, max(curved.shape[1], 4))
+        return cls(np.hstack([linear, curved]), np.repeat(bars, [linear.shape[1], curved.shape[1]]))
+
+    def selected(self, logs: Floats, Z: Floats) -> Floats:
+        """The terms that predict the log sizes, by forward selection, and any joint trend in Z."""
+        n, columns, left = len(logs), self.columns.copy(), logs - logs.mean()
+        chosen: list[int] = []
+        while len(chosen) < min(_MOST_SELECTED, n // 4):
+            lengths = np.linalg.norm(columns, axis=0)
+            scores = np.abs(left @ columns) / np.where(lengths > 1e-6, lengths, np.inf)
+            scores /= np.sqrt(left @ left / (n - len(chosen) - 1) + _RESOLUTION**2)
+            if not (scores > self.bars).any():
+                break
+            chosen.append(best := int((scores * (scores > self.bars)).argmax()))
+            unit = columns[:, best] / lengths[best]
+            left = left - unit * (unit @ left)
+            columns -= np.outer(unit, unit @ columns)
+        # Many slight differences, as among a factor's levels, can add up with none standing out.
+        p = Z.shape[1]
+        if 1 < p < n / 2:
+            trend = Z @ np.linalg.lstsq(Z, left)[0]
+            if trend @ trend > chdtri(p, _JOINT_LEVEL) * (left.var() + _RESOLUTION**2):
+                return np.column_stack([self.columns[:, chosen], trend])
+        return self.columns[:, chosen]
+
+    def relation(self, logs: Floats) -> Floats:
+        """Each term's z-score with the sizes or their spread, without the subject who adds most."""
+        typical, centred = _clipped(logs - np.median(logs)), logs - np.median(logs)
+        scores = []
+        for feature in (centred, typical, np.abs(typical)):
+            products = self.columns * (feature - feature.mean())[:, None]
+            totals = products.sum(axis=0)
+            most = np.where(totals > 0, products.max(axis=0), -products.min(axis=0))
+            scores.append((np.abs(totals) - most) / np.sqrt(feature.var() + _RESOLUTION**2))
+        return np.max(scores, axis=0) / np.sqrt(len(logs))
+
+
+def _bar(level: float, n_terms: int) -> float:
+    """Bonferroni's two-sided critical value."""
+    return float(-ndtri(level / 2 / n_terms))
+
+
+def _clipped(deviations: Floats) -> Floats:
+    """Within three standard deviations, as the median deviation gives them."""
+    limit = 3 * max(1.48 * float(np.median(np.abs(deviations))), _RESOLUTION)
+    return deviations.clip(-limit, limit)
+
+
+def _standardised(columns: Floats) -> Floats:
+    varying = columns[:, np.ptp(columns, axis=0) > 1e-9 * np.abs(columns).max(axis=0)]
+    return (varying - varying.mean(axis=0)) / varying.std(axis=0)
