@@ -24,6 +24,7 @@ _TREND_LEVEL, _CURVE_LEVEL, _JOINT_LEVEL, _CAP_LEVEL = 0.2, 0.1, 0.05, 0.01
 _RESOLUTION = 0.05  # of log size: a response's noise shows its size no more exactly than this
 _MOST_CURVED, _MOST_IN_PRODUCTS = 30, 12  # columns
 _MOST_SELECTED = 30
+_BAR_FOR_A_BEND = 1.5
 _WAVES = np.arange(1, 5)
 
 
@@ -94,33 +95,46 @@ class _Terms:
 
     columns: Floats
     bars: Floats
+    owners: Rows  # the column of Z that each is a function of; a product has a number of its own
 
     @classmethod
     def of(cls, Z: Floats) -> Self:
         n, p = Z.shape
         # Beside each column, what the others leave of it: that is what its own test looks at.
-        trends = [Z, np.linalg.pinv(Z, 1e-8).T] if 1 < p < n / 2 else [Z]
-        shares = (rankdata(Z[:, :_MOST_CURVED].round(9), axis=0) - 0.5) / n
-        waves = np.cos(np.pi * shares[:, :, None] * _WAVES)
-        graded = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)[:_MOST_CURVED]
+        trends = np.hstack([Z, np.linalg.pinv(Z, 1e-8).T]) if 1 < p < n / 2 else Z
+        first = Z[:, :_MOST_CURVED, None]
+        waves = np.cos(np.pi * (rankdata(first.round(9), axis=0) - 0.5) / n * _WAVES)
+        inside = (first > first.min(axis=0)) & (first < first.max(axis=0))
+        graded = np.flatnonzero(inside.any(axis=0))
+        curves = np.dstack([waves, np.abs(first), first**2])[:, graded]
         slow = waves[:, :, 0] - waves[:, :, 0].mean(axis=0)
-        first, second = np.triu_indices(min(p, _MOST_IN_PRODUCTS), 1)
-        curves = [waves[:, graded].reshape(n, -1), slow[:, first] * slow[:, second]]
-        linear, curved = (_standardised(np.hstack(kind)) for kind in (trends, curves))
-        bars = _bar(_TREND_LEVEL, max(p, 4)), _bar(_CURVE_LEVEL, max(curved.shape[1], 4))
-        return cls(np.hstack([linear, curved]), np.repeat(bars, [linear.shape[1], curved.shape[1]]))
+        left, right = np.triu_indices(min(p, _MOST_IN_PRODUCTS), 1)
+        columns = np.hstack([trends, curves.reshape(n, -1), slow[:, left] * slow[:, right]])
+        owners = [
+            np.arange(trends.shape[1]) % p,
+            graded.repeat(curves.shape[2]),
+            p + np.arange(len(left)),
+        ]
+        bars = np.full(columns.shape[1], _bar(_TREND_LEVEL, max(p, 4)))
+        bars[trends.shape[1] :] = _bar(_CURVE_LEVEL, max(len(bars) - trends.shape[1], 4))
+        varies = _varies(columns)
+        return cls(_standardised(columns), bars[varies], np.concatenate(owners)[varies])
 
     def selected(self, logs: Floats, Z: Floats) -> Floats:
         """The terms that predict the log sizes, by forward selection, and any joint trend in Z."""
         n, columns, left = len(logs), self.columns.copy(), logs - logs.mean()
+        bars = self.bars
         chosen: list[int] = []
         while len(chosen) < min(_MOST_SELECTED, n // 4):
             lengths = np.linalg.norm(columns, axis=0)
             scores = np.abs(left @ columns) / np.where(lengths > 1e-6, lengths, np.inf)
             scores /= np.sqrt(left @ left / (n - len(chosen) - 1) + _RESOLUTION**2)
-            if not (scores > self.bars).any():
+            if not (scores > bars).any():
                 break
-            chosen.append(best := int((scores * (scores > self.bars)).argmax()))
+            chosen.append(best := int((scores * (scores > bars)).argmax()))
+            if scores[best] > 2 * bars[best]:
+                # The column surely matters, so a missed bend in it is worse than a needless one.
+                bars = np.where(self.owners == self.owners[best], _BAR_FOR_A_BEND, bars)
             unit = columns[:, best] / lengths[best]
             left = left - unit * (unit @ left)
             columns -= np.outer(unit, unit @ columns)
@@ -155,6 +169,10 @@ def _clipped(deviations: Floats) -> Floats:
     return deviations.clip(-limit, limit)
 
 
+def _varies(columns: Floats) -> np.ndarray:
+    return np.ptp(columns, axis=0) > 1e-9 * np.abs(columns).max(axis=0)
+
+
 def _standardised(columns: Floats) -> Floats:
-    varying = columns[:, np.ptp(columns, axis=0) > 1e-9 * np.abs(columns).max(axis=0)]
+    varying = columns[:, _varies(columns)]
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
