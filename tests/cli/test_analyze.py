@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
+from metricsdr.io.results import OUTPUT_FILES
 from metricsdr.io.study import read_study
-from metricsdr.report import OUTPUT_FILES
 
 ANALYZE = "analyze x.csv y.csv --kind distribution --id id --out out"
 
@@ -47,7 +47,7 @@ def test_groups_and_confounders_follow_their_subjects(run, study):
     X.assign(Person=[f"{k // 2:02}" for k in range(40)], c=range(40))[::-1].to_csv("x.csv")
     read = read_study("x.csv", "y.csv", "id", {"kind": "vector"}, groups="person", adjust=["C"])
     assert (list(read.X), read.confounders) == (["a", "b", "c"], ["c"])
-    assert list(read.groups[:4]) == ["00", "00", "01", "01"]
+    assert list(read.about["groups"][:4]) == ["00", "00", "01", "01"]
 
 
 def test_a_response_among_the_predictors_is_no_predictor(run, study):
@@ -61,15 +61,15 @@ def test_a_response_among_the_predictors_is_no_predictor(run, study):
         ("\n007,", "\n777,", "", "1 only in the response: '777'. Correct them, or leave those"),
         ("\n007,", "\n7,", "--drop-unmatched", "'007' and '7' look like one subject"),
         ("\n007,", "\nx,suppressed\n007,", "", "--token suppressed=NUMBER"),
-        ("\n007,", "\nx,,1\n007,", "", "missing values"),
-        ("", "", "--token suppressed", "write TEXT=MEANING"),
+        ("\n007,", "\nx,,1\n007,", "", "--drop-missing"),
+        ("", "", "--token suppressed", "write it as in suppressed=5"),
         ("", "", "--columns a,c", "no column 'c', only id, a, b"),
         ("", "", "--exclude bb", "no column bb to exclude"),
         ("", "", "--metric w0", "at least 1"),
         ("", "", "--method pca", "choose one of"),
         ("", "", "--dims 0", "--dims is '0'"),
-        ("", "", "--dims 5 --method sa-sir", "is 5"),
-        ("", "", "--jobs 0", "is 0"),
+        ("", "", "--dims 5 --method sa-sir", "--dims"),
+        ("", "", "--jobs 0", "--jobs is 0"),
         ("", "", "--edges a,b", "--edges has no meaning with --kind distribution."),
         ("", "", "--out x.csv", "no folder that you can write to"),
     ],
@@ -108,12 +108,12 @@ def test_repeated_measures_without_groups_are_refused(run, study, label, more):
     assert "20 labels in 40 rows, and b never changes" in done.err
     assert "--groups person" in done.err
     files = "x.csv", "y.csv", "id"
-    assert read_study(*files, {"kind": "vector"}, groups="person").groups.nunique() == 20
+    assert read_study(*files, {"kind": "vector"}, groups="person").about["groups"].nunique() == 20
     assert list(read_study(*files, {"kind": "vector", "exclude": ["person"]}).X) == ["a", "b"]
 
 
 def test_a_factor_or_a_number_with_its_square_is_no_sign_of_repeated_measures(run, study):
-    age = np.arange(40) // 2 + 30
+    age = np.sqrt(8 * np.arange(40)).round() + 30
     towns = [f"town {letter}" for letter in "abcdefghij"] * 4
     study[0].assign(age=age, squared=age**2, town=towns).to_csv("x.csv")
     assert read_study("x.csv", "y.csv", "id", {"kind": "vector"}).X.shape == (40, 5)
@@ -124,7 +124,7 @@ def test_curves_on_their_own_dates_are_refused_until_counted_from_their_start(ru
         "id,t,v\na,2024-01-01,0\na,2024-01-02,0\nb,2024-06-01,3\nb,2024-06-02,3"
     )
     line = "distances y.csv --kind curve --id id --value v --time t --out d.csv"
-    assert "from each subject's first value" in run(line).err
+    assert "--from-start" in run(line).err
     assert run(line, "--from-start").code == 0
     assert ms.read_response("d.csv", "distances").distances()[0, 1] == pytest.approx(3)
 
@@ -141,7 +141,7 @@ def test_a_confounder_of_few_whole_numbers_is_a_factor(run, study):
     done = run(ANALYZE, "--adjust", "site,region", "--method", "sa-ols", "--dims", 1)
     assert "with site held fixed (p = 0.001)" in done.out
     assert (
-        "--exclude region; or, if site is a quantity, --numeric site"
+        "--exclude region; or, for a quantity, --numeric site"
         in run(ANALYZE, "--adjust", "site").err
     )
     assert read_study(*files, adjust=["site"], numeric=["site"]).X["site"].dtype == float
@@ -164,7 +164,7 @@ def test_people_are_known_by_structure_under_any_name(run, rng, name, label, tra
 def test_quantities_with_derived_columns_are_not_people(run, rng):
     score, year = rng.integers(20, 60, 150), rng.integers(1990, 2020, 150)
     X = pd.DataFrame({"score": score, "band": score // 10, "bend": (score - 40) ** 2})
-    X = X.assign(cohort=year, rain=rng.normal(size=30)[year - 1990], rare=np.arange(150) < 2)
+    X = X.assign(cohort=year, decade=year // 10, rare=np.arange(150) < 2)
     X.assign(y=rng.normal(size=150)).rename_axis("id").to_csv("x.csv")
     assert read_study("x.csv", "x.csv", "id", {"kind": "vector", "value": "y"}).X.shape == (150, 6)
 

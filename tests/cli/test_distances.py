@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 import metricsdr as ms
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.pairs import PairFunction
-from metricsdr.report import distances
+from metricsdr.io import saved_distances
 
 COMMAND = "distances y.csv --kind curve --metric frechet --id id --jobs 1 --out d.csv"
 
@@ -70,7 +70,7 @@ def test_the_fingerprint_sees_the_metric_and_the_times(rng):
         ms.Curves(values, metric="fourier"),
         *(networks.with_metric(ms.metrics.Diffusion(t)) for t in (1, 1 + 1e-9)),
     ]
-    assert len(set(map(distances._fingerprint, responses))) == len(responses)
+    assert len(set(map(saved_distances._fingerprint, responses))) == len(responses)
 
 
 def test_no_input_is_overwritten_or_joined(run, study):

@@ -72,7 +72,7 @@ def test_a_folder_is_matched_by_node_and_by_id(save, tmp_path):
     assert_array_equal(Y.values[0], frame.loc[Y.nodes, Y.nodes])
     assert Y.notes == ("nets: These were not read: README.txt.",)
     save(frame.to_csv(), "nets/sub-1_rest.csv")
-    with pytest.raises(ms.InputError, match=r"sub-1_dwi\.csv and sub-1_rest\.csv"):
+    with pytest.raises(ms.InputError, match="several files, with suffix dwi, rest"):
         ms.read_response(tmp_path / "nets", "network", subjects=["sub-1"])
 
 
@@ -86,10 +86,10 @@ def test_stacks_in_every_format(tmp_path, n):
     cells = np.fromiter(stack, object)
     savemat(tmp_path / "cells.mat", {"C": cells, "other": 2 * cells, "ids": ids})
     for name in ("a.npy", "a.npz", "each.npz", "a.mat", "cells.mat#C"):
-        Y = ms.read_response(tmp_path / name, "covariance")
+        Y = ms.read_response(tmp_path / name, "covariance", "subject" if "npz" in name else "ids")
         assert_array_equal(Y.values, stack)
         assert Y.ids is None if name == "a.npy" else list(Y.ids) == ids
-    assert ms.read_response(tmp_path / "a.npz", "network").nodes == list("abc")
+    assert ms.read_response(tmp_path / "a.npz", "network", "subject").nodes == list("abc")
     with pytest.raises(ms.InputError, match=r"cells\.mat#C"):
         ms.read_response(tmp_path / "cells.mat", "covariance")
     with pytest.raises(ms.InputError, match=f"{n} subjects and no ids"):
@@ -115,8 +115,8 @@ def test_nothing_is_unpickled(tmp_path):
     ("stems", "expected"),
     [
         ("sub-01_ses-01 sub-02_ses-01 sub-03_ses-02", "01 02 03"),
-        ("sub-02_run-01 sub-99_run-01", "02 sub-99_run-01"),
-        ("sub-98_run-01 sub-99_run-02", "sub-98_run-01 sub-99_run-02"),
+        ("sub-02_run-01 sub-99_run-01", "02 sub-99"),
+        ("sub-98_run-01 sub-99_run-02", "sub-98 sub-99"),
         ("fc_02_01 fc_03_01 fc_99_01", "02 03 fc_99_01"),
         ("Bonn_sub-01 New_York_sub-02", "01 02"),
     ],
@@ -128,21 +128,28 @@ def test_ids_stand_at_one_place_in_the_file_names(save, tmp_path, stems, expecte
     assert list(Y.ids) == expected.split()
 
 
-def test_unclear_folders_are_refused(save, tmp_path):
+def test_unclear_folders_are_read_by_a_pattern(save, remedied, tmp_path):
     save(BARE["commas"], "nets/1_2.csv")
     save(BARE["commas"], "nets/2_1.csv")
-    with pytest.raises(ms.InputError, match="which part of names such as 1_2"):
-        ms.read_response(tmp_path / "nets", "network", subjects=["1", "2"])
-    with pytest.raises(ms.InputError, match=r"subfolders \(nets\) are not searched"):
-        ms.read_response(tmp_path, "network")
+    Y = remedied(
+        ms.read_response, tmp_path / "nets", "network", follow="files", subjects=["1", "2"]
+    )
+    assert list(Y.ids) == ["1", "2"]
+    save(BARE["commas"], "tree/a/fc.csv")
+    save(BARE["commas"], "tree/b/fc.csv")
+    Y = remedied(ms.read_response, tmp_path / "tree", "network", follow="files")
+    assert list(Y.ids) == ["a", "b"]
+    for name in ("a_dwi", "a_rest", "b_dwi", "b_rest"):
+        save(BARE["commas"], f"two/{name}.csv")
+    Y = remedied(ms.read_response, tmp_path / "two", "network", follow="files", subjects=["a", "b"])
+    assert list(Y.ids) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
     ("lists", "subjects"),
     [
-        ({"subID": [104, 102]}, None),
-        ({"scan_id": [104, 102], "age": [30, 40]}, None),
-        ({"ids": [[104], [102]]}, None),
+        ({"id": [[104], [102]]}, None),
+        ({"who": ["104", "102"], "age": [30, 40]}, None),
         ({"who": [104.0, 102.0], "age": [30, 40]}, ["102", "104"]),
         ({"who": ["104", "102"], "scan": ["a", "b"]}, ["102", "104"]),
     ],
@@ -153,15 +160,17 @@ def test_a_stack_s_ids_are_known_by_name_or_by_value(tmp_path, lists, subjects):
     assert list(Y.ids) == ["104", "102"]
 
 
-def test_unclear_ids_of_a_stack_are_refused(tmp_path):
+def test_unclear_ids_of_a_stack_are_refused(tmp_path, remedied):
     path = tmp_path / "a.npz"
     np.savez(path, C=[D, 2 * D], ids=[1, 2, 3, 4])
     with pytest.raises(ms.InputError, match="ids has 4 ids for 2 subjects"):
         ms.read_response(path, "network", subjects=["1", "2"])
     np.savez(path, C=[D, 2 * D], u=["a", "b"], v=["b", "a"])
-    with pytest.raises(ms.InputError, match="Each of u, v"):
-        ms.read_response(path, "network", subjects=["a", "b"])
+    assert list(remedied(ms.read_response, path, "network", follow="id").ids) == ["a", "b"]
     assert list(ms.read_response(path, "network", "v").ids) == ["b", "a"]
+    np.savez(path, C=[D, 2 * D], subID=[104, 102])
+    assert list(remedied(ms.read_response, path, "network", follow="id").ids) == ["104", "102"]
+    assert remedied(ms.read_response, path, "network", follow="id", answer="").ids is None
 
 
 def test_ids_are_found_inside_a_matrix_s_labels(save):

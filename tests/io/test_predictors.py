@@ -1,4 +1,5 @@
 import gzip
+import re
 from datetime import date
 
 import numpy as np
@@ -24,11 +25,10 @@ RESAVED = {
     "thousands points": EUROPEAN.replace("2095", "2.095").replace("1032", "1.032"),
     "thousands spaces": EUROPEAN.replace("2095", "2\u00a0095"),
     "thousands commas": CLEAN.replace("2095.5", '"2,095.5"'),
-    "currency": CLEAN.replace("940.75", "$940.75"),
-    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "currency": re.sub(r"(\d+\.\d+)", r"$\1", CLEAN),
+    "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "split accent": CLEAN.replace("ü", "u\u0308"),
     "title": "Survey of 2020, wave 1\n\n# exported today\n" + CLEAN,
     "sep line": "sep=;\n" + EUROPEAN,
@@ -37,7 +37,6 @@ RESAVED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "footnotes": CLEAN + "\nSource: the survey\n* provisional\n",
     "totals": CLEAN + "Total,123,4068.5,\n",
-    "another spelling": CLEAN.replace("75,female", "75,Female."),
     "R row names": '"id" "age" "income" "sex"\n'
     + "".join(f'"{k}" {line.replace(",", " ")}\n' for k, line in enumerate(CLEAN.split()[1:])),
     "pandas index": "".join(f"{k or ''},{line}\n" for k, line in enumerate(CLEAN.split())),
@@ -103,9 +102,13 @@ def test_the_decimal_option_settles_what_the_file_does_not(save, decimal, expect
     assert ms.read_predictors(save("id;x\na;1.25\n"), "id", decimal=decimal).iloc[0, 0] == 1.25
 
 
-def test_a_named_encoding_is_used(save):
-    X = ms.read_predictors(save("id,x\nŁódź,1\n", encoding="cp1250"), "id", encoding="cp1250")
-    assert list(X.index) == ["Łódź"]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_text_that_is_not_utf_8_needs_its_encoding(save, remedied, encoding):
+    path = save(CLEAN, encoding=encoding)
+    assert (
+        remedied(ms.read_predictors, path, "id", follow="encoding", answer=encoding).to_dict()
+        == EXPECTED
+    )
 
 
 def test_tokens_and_missing_values(save):
@@ -143,7 +146,41 @@ def test_a_binary_column_with_a_few_remarks_is_no_factor(save):
     assert ms.read_predictors(path, "id", categorical=["x"])["x"].nunique() == 5
 
 
-@pytest.mark.parametrize("levels", ["0 0 0 0 I II III", "0 0 1 1 2-5 6-9 10+", "1 2 I II III"])
-def test_a_factor_may_have_numbers_among_its_levels(save, levels):
-    X = ms.read_predictors(save(column(levels.split() * 5)), "id")
+@pytest.mark.parametrize("levels", ["0 0 1 1 2-5 6-9 10+", "1 2 I II III", "AA Aa aa unknown"])
+def test_levels_that_look_like_numbers_or_spellings_are_declared(save, remedied, levels):
+    X = remedied(ms.read_predictors, save(column(levels.split() * 5)), "id", follow="categorical")
     assert set(X["x"].cat.categories) == set(levels.split())
+
+
+def test_spellings_are_merged_by_tokens(save, remedied):
+    path = save(column(["male", "female"] * 3 + ["Male", "male."]))
+    X = remedied(ms.read_predictors, path, "id", follow="tokens")
+    assert X["x"].value_counts().to_dict() == {"male": 5, "female": 3}
+
+
+@pytest.mark.parametrize("cells", [["12%", "0.15"], ["$5", "€5", "¥500"]])
+def test_units_are_not_mixed(save, remedied, cells):
+    with pytest.raises(ms.InputError, match="mixes the units"):
+        ms.read_predictors(save(column(cells)), "id")
+    X = remedied(ms.read_predictors, save(column(["$5", "7"])), "id", follow="strip")
+    assert X["x"].tolist() == [5, 7]
+
+
+def test_na_may_be_a_label(save, remedied):
+    def levels(cells, **options):
+        return list(ms.read_predictors(save(column(cells)), "id", **options)["x"].cat.categories)
+
+    assert levels(["EU", "NA", "AS"], categorical="x") == ["AS", "EU", "NA"]
+    assert levels([1, "NA", 2], categorical="x") == ["1", "2"]
+    assert levels(["EU", "NA", "EU"], tokens={"NA": "NA"}) == ["EU", "NA"]
+    for answer, expected in ((None, ["Asia"]), ({"NA": "NA"}, ["Asia", "NA"])):
+        options = {"follow": "tokens", "answer": answer, "categorical": "x"}
+        assert remedied(levels, ["Asia", "NA"], **options) == expected
+
+
+def test_r_s_row_names_are_the_ids_unless_another_column_could_be(save, remedied):
+    path = save('"","depth","use"\n"1",2.5,"hay"\n"2",3.5,"hay"\n"3",1,"pasture"\n')
+    for id in ("site", ""):
+        assert list(ms.read_predictors(path, id).index) == ["1", "2", "3"]
+    path = save('"","name","x"\n"1","a",0.5\n"2","b",2\n')
+    assert list(remedied(ms.read_predictors, path, follow="id", id="nmae").index) == ["1", "2"]

@@ -41,6 +41,20 @@ def test_mortality_histograms(data_dir):
     np.testing.assert_allclose(Y.quantiles(0.5)[0], median)
 
 
+def test_stroke_densities(data_dir):
+    path = data_dir / "stroke_densities" / "densities.csv"
+    heights = pd.read_csv(path, index_col=0).to_numpy()
+    grid, Y = np.linspace(0, 1, 101), ms.read_response(path, "distribution", "patient")
+    means = Y.quantiles(np.arange(0.5, 1000) / 1000).mean(axis=1)
+    np.testing.assert_allclose(means, np.trapezoid(heights * grid, grid), atol=2e-3)
+
+
+def test_dune_meadows_as_r_wrote_them(data_dir):
+    files = (data_dir / "dune_meadows" / name for name in ("sites.csv", "species.csv"))
+    study = read_study(*files, "site", {"kind": "composition"})
+    assert (study.X.shape, study.Y.values.shape) == ((20, 5), (20, 30))
+
+
 def test_microbiome(data_dir):
     files = (data_dir / "throat_microbiome" / name for name in ("subjects.csv", "otu_counts.csv"))
     study = read_study(*files, "sample", {"kind": "composition"})

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, TextIO
 
-from metricsdr.cli.options import FLAGS
+from metricsdr.cli.declaring import FLAGS
 from metricsdr.core.errors import Option
 
 _RENAMED = {

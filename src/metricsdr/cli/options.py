@@ -1,111 +1,118 @@
-"""The options of the commands, each declared once."""
+"""The options that several commands share."""
 
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-_PREDICTORS, _LAYOUT = "Predictors", "Layout of the response"
-_CELLS, _RUNNING = "Reading cells", "Running"
-FLAGS: set[str] = set()  # all that are declared below
-
-
-def _option(
-    name: str, metavar: str | None, help: str, panel: str | None = None, **more: Any
-) -> Any:
-    FLAGS.update(name.split("/"))
-    return typer.Option(name, metavar=metavar, help=help, rich_help_panel=panel, **more)
-
-
-def _text(name: str, metavar: str, help: str, panel: str | None = None) -> Any:
-    return _option(name, metavar, help, panel, show_default=False)
-
+from metricsdr.cli.declaring import names, option, pairs
+from metricsdr.core.errors import InputError, Option
 
 Text = str | None
+Texts = list[str] | None
 
-Predictors = Annotated[
-    str, typer.Argument(help="A CSV, TSV, Excel or Parquet table with a row for each subject.")
-]
+Predictors = Annotated[str, typer.Argument(help="A table with a row for each subject.")]
 Response = Annotated[
-    str,
-    typer.Argument(help="A table, a folder with a file for each subject, or .npy, .npz or .mat."),
+    str, typer.Argument(help="A table, an array file, or a folder with files for each subject.")
 ]
-Kind = Annotated[
-    str,
-    _text(
-        "--kind",
-        "KIND",
-        "vector, distribution, network, curve, covariance, direction, composition or distances.",
-    ),
-]
-Id = Annotated[Text, _text("--id", "COLUMN", "The column of subjects' ids.")]
-OutFolder = Annotated[str, _option("--out", "DIR", "The folder for the report and its tables.")]
-OutFile = Annotated[str, _text("--out", "FILE", "The .csv or .tsv file to write.")]
-Metric = Annotated[
-    Text, _text("--metric", "NAME", "Such as w2, diffusion:t=1 or aitchison:pseudocount=0.5.")
-]
-Method = Annotated[str, _option("--method", "NAME", "auto, sa-ols, sa-sir, kf-ols and so on.")]
-Dims = Annotated[str, _option("--dims", "N", "The number of directions.")]
-
-Columns = Annotated[Text, _text("--columns", "A,B", "The predictors; else all.", _PREDICTORS)]
-Categorical = Annotated[
-    Text, _text("--categorical", "A,B", "Columns whose numbers are labels.", _PREDICTORS)
-]
-Numeric = Annotated[
-    Text, _text("--numeric", "A,B", "Columns whose whole numbers are quantities.", _PREDICTORS)
-]
-Adjust = Annotated[Text, _text("--adjust", "A,B", "Confounders to hold fixed.", _PREDICTORS)]
-Groups = Annotated[
-    Text, _text("--groups", "COLUMN", "The person, where one has several rows.", _PREDICTORS)
-]
-DropUnmatched = Annotated[
-    bool, _option("--drop-unmatched", None, "Leave out ids found in one file only.", _PREDICTORS)
+_KINDS = "vector, distribution, network, curve, covariance, direction, composition or distances."
+Id = Annotated[Text, option("--id", "COLUMN", "The column of subjects' ids.")]
+OutFolder = Annotated[str, option("--out", "DIR", "The folder to write to.", show_default=True)]
+Seed = Annotated[int, option("--seed", "N", "The seed of everything random.", "Running", min=0)]
+Join = Annotated[
+    Texts, option("--join", "FILE", "One more table with the same ids. Repeatable.", "Predictors")
 ]
 
-ResponseId = Annotated[
-    Text, _text("--response-id", "COLUMN", "Its column of ids, if named otherwise.", _LAYOUT)
-]
-Value = Annotated[Text, _text("--value", "COLUMN", "The values of a long table.", _LAYOUT)]
-Time = Annotated[Text, _text("--time", "COLUMN", "The times or dates of curves.", _LAYOUT)]
-FromStart = Annotated[
-    bool, _option("--from-start", None, "Count each curve's times from its first.", _LAYOUT)
-]
-Part = Annotated[
-    Text, _text("--part", "COLUMN", "The taxon or component that a value is of.", _LAYOUT)
-]
-Weight = Annotated[Text, _text("--weight", "COLUMN", "The weights of a sample.", _LAYOUT)]
-Bins = Annotated[
-    Text,
-    _text("--bins", "COLUMN", "Histograms: their bins, or 'header' in a wide table.", _LAYOUT),
-]
-Edges = Annotated[Text, _text("--edges", "FROM,TO", "The node columns of an edge list.", _LAYOUT)]
-Transposed = Annotated[
-    Text,
-    _text("--transposed", "COLUMN", "Subjects are columns, and this one names the rows.", _LAYOUT),
-]
-Directed = Annotated[
-    bool | None,
-    _option("--directed/--undirected", None, "Of networks.", _LAYOUT, show_default=False),
-]
+# Below this, starting worker processes costs more than they save.
+_SUBJECTS_WORTH_WORKERS = 200
 
-Exclude = Annotated[Text, _text("--exclude", "A,B", "Columns to ignore in any table.", _CELLS)]
-Token = Annotated[
-    list[str] | None,
-    _text("--token", "TEXT=MEANING", "Such as suppressed=5 or -999=missing. Repeatable.", _CELLS),
-]
-DropMissing = Annotated[
-    bool, _option("--drop-missing", None, "Skip missing values in samples and curves.", _CELLS)
-]
-Decimal = Annotated[Text, _text("--decimal", "MARK", "point or comma, if unclear.", _CELLS)]
-DateOrder = Annotated[Text, _text("--date-order", "ORDER", "dmy or mdy, if unclear.", _CELLS)]
-Encoding = Annotated[Text, _text("--encoding", "NAME", "Such as cp1250 or cp932.", _CELLS)]
+layout = partial(option, panel="Layout of the response")
+reading = partial(option, panel="Reading any file")
+running = partial(option, panel="Running")
 
-Seed = Annotated[int, _option("--seed", "N", "The seed of everything random.", _RUNNING, min=0)]
-Jobs = Annotated[
-    int | None, _text("--jobs", "N", "Worker processes; else all cores for large work.", _RUNNING)
-]
-Scheduler = Annotated[
-    Text, _text("--scheduler", "ADDRESS", "A Dask scheduler to do the work.", _RUNNING)
-]
 
-Table = Annotated[int | None, _text("--table", "N", "1 to 4, or 5 for the slides; else all.")]
-Repeats = Annotated[int, _option("--repeats", "R", "Simulated samples for each cell.", min=1)]
+@dataclass(frozen=True)
+class Layout:
+    kind: Annotated[str, option("--kind", "KIND", _KINDS)]
+    metric: Annotated[Text, option("--metric", "NAME", "Such as w2 or diffusion:t=1.")] = None
+    value: Annotated[Text, layout("--value", "COLUMN", "The values of a long table.")] = None
+    time: Annotated[Text, layout("--time", "COLUMN", "The times or dates of curves.")] = None
+    time_format: Annotated[Text, layout("--time-format", "FORM", "day-{}, %H%M or order.")] = None
+    day_starts: Annotated[Text, layout("--day-starts", "HH:MM", "When a night starts.")] = None
+    from_start: Annotated[bool, layout("--from-start", None, "Start each curve at 0.")] = False
+    part: Annotated[Text, layout("--part", "COLUMN", "The taxon or component of a value.")] = None
+    weight: Annotated[Text, layout("--weight", "COLUMN", "The weights of a sample.")] = None
+    holds: Annotated[Text, layout("--holds", "WHAT", "samples or densities, if unclear.")] = None
+    bins: Annotated[Text, layout("--bins", "COLUMN", "Histograms' bins, or 'header'.")] = None
+    bin_format: Annotated[Text, layout("--bin-format", "FORM", "Such as age_{}.")] = None
+    bin_edges: Annotated[Text, layout("--bin-edges", "0,5,10", "The edges of the bins.")] = None
+    edges: Annotated[Text, layout("--edges", "FROM,TO", "The columns of nodes or pairs.")] = None
+    edge_order: Annotated[
+        Text, layout("--edge-order", "ORDER", "Of a matrix in one row: lower, upper and so on.")
+    ] = None
+    directed: Annotated[bool | None, layout("--directed/--undirected", None, "Of networks.")] = None
+    transposed: Annotated[
+        Text, layout("--transposed", "COLUMN", "Subjects are columns, and this names the rows.")
+    ] = None
+    files: Annotated[
+        Text, layout("--files", "PATTERN", "A folder's files, with {} for the id: {}/fc_*.csv.")
+    ] = None
+    drop_missing: Annotated[
+        bool, layout("--drop-missing", None, "Skip missing values in samples and curves.")
+    ] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of read_response."""
+        try:
+            bin_edges = list(map(float, names(self.bin_edges)))
+        except ValueError:
+            raise InputError(Option("bin_edges"), " takes numbers, as in 0,5,10.") from None
+        lists = {"edges": names(self.edges), "bin_edges": bin_edges}
+        return vars(self) | lists | {"kind": self.kind.lower()}
+
+
+@dataclass(frozen=True)
+class Reading:
+    exclude: Annotated[Text, reading("--exclude", "A,B", "Columns and files to ignore.")] = None
+    where: Annotated[
+        Texts, reading("--where", "COLUMN=VALUE", "Keep only such rows. Repeatable.")
+    ] = None
+    pool: Annotated[bool, reading("--pool", None, "Pool each subject's rows or files.")] = False
+    token: Annotated[
+        Texts, reading("--token", "TEXT=MEANING", "Such as Low=40 or age:99=missing. Repeatable.")
+    ] = None
+    strip: Annotated[Text, reading("--strip", "A,B", "Signs or units beside numbers.")] = None
+    decimal: Annotated[Text, reading("--decimal", "MARK", "point or comma, if unclear.")] = None
+    date_order: Annotated[Text, reading("--date-order", "ORDER", "dmy or mdy, if unclear.")] = None
+    encoding: Annotated[Text, reading("--encoding", "NAME", "Such as cp1252; else UTF-8.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of read_response."""
+        where: dict[str, list[str]] = {}
+        for column, value in pairs(self.where, "where", "visit=baseline"):
+            where.setdefault(column, []).append(value)
+        return {name: it for name, it in vars(self).items() if name != "token"} | {
+            "exclude": names(self.exclude),
+            "strip": names(self.strip),
+            "where": where,
+            "tokens": dict(pairs(self.token, "token", "suppressed=5")),
+        }
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: Annotated[
+        int | None, running("--jobs", "N", "Worker processes; else all cores for large work.")
+    ] = None
+    scheduler: Annotated[Text, running("--scheduler", "ADDRESS", "A Dask scheduler.")] = None
+
+    def workplace(self) -> AbstractContextManager[None]:
+        from metricsdr.core.cluster import on_cluster
+
+        return nullcontext() if self.scheduler is None else on_cluster(self.scheduler)
+
+    def n_jobs(self, n_subjects: int = 0) -> int | None:
+        worth_it = self.scheduler is not None or n_subjects >= _SUBJECTS_WORTH_WORKERS
+        return -1 if self.jobs is None and worth_it else self.jobs

@@ -7,8 +7,11 @@ from pathlib import Path
 from metricsdr.core.errors import InputError
 
 
-def require_writable(targets: Sequence[Path], inputs: Sequence[Path]) -> None:
+def require_writable(targets: Sequence[Path], given: Sequence[str]) -> None:
     """Refuse a place that cannot be written, is an input, or lies in a folder of inputs."""
+    from metricsdr.io.source import locate
+
+    inputs = [locate(name)[0] for name in given]
     read = [*inputs, *(file for path in inputs if path.is_dir() for file in path.iterdir())]
     for target in targets:
         if target.is_dir():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from metricsdr.core.errors import Option
 from metricsdr.io.repeats import fixed_within
 from metricsdr.io.source import Source
 
@@ -35,17 +34,12 @@ def with_codes_as_factors(
             continue
         fixed = fixed_within(X.drop(columns=name), X[name])
         if lost := [other for other in fixed if other not in confounders]:
-            otherwise = (
-                [f"; or, if {name} is a quantity, ", Option("numeric", name)]
-                if name in unclear
-                else []
-            )
             raise source.error(
                 f"Holding column {name} fixed as {levels} labels leaves nothing of {lost[0]}, "
-                f"which never changes within one. Give ",
-                Option("exclude", lost[0]),
-                *otherwise,
-                ".",
+                "which never changes within one.",
+                "Give {exclude}" + ("; or, for a quantity, {numeric}." if name in unclear else "."),
+                exclude=lost[0],
+                numeric=name,
             )
         if name in unclear:
             source.note(

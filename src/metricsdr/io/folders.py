@@ -1,6 +1,8 @@
-"""A folder with a file for each subject, named by its id."""
+"""A folder with files for each subject, and the ids inside their names."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,63 +10,109 @@ import pandas as pd
 
 from metricsdr.core.errors import listing
 from metricsdr.core.progress import progress
-from metricsdr.io.arrays import ARRAYS, read_lone_array
-from metricsdr.io.cells import Numbers, label, labels
-from metricsdr.io.long_names import names_by_id
+from metricsdr.io import formats
+from metricsdr.io.cells import label
+from metricsdr.io.formats import arrays, bids
 from metricsdr.io.matrices import read_matrix
-from metricsdr.io.sheets import WORKBOOKS
 from metricsdr.io.source import Source
-from metricsdr.io.tables import PARQUET, Table, read_table
-
-_READABLE = (".csv", ".tsv", ".txt", ".dat", ".tab", ".gz", *ARRAYS, *WORKBOOKS, *PARQUET)
+from metricsdr.io.tables import Table, read_table
 
 
-def folder_matrices(folder: Source, subjects: Sequence[str] | None) -> dict[str, Any]:
-    return {
-        id: read_lone_array(file) if file.suffix in ARRAYS else read_matrix(file)
-        for id, file in _files(folder, subjects)
-    }
+def folder_matrices(folder: Source) -> dict[str, Any]:
+    each: dict[str, list[Any]] = {}
+    for id, file in _files(folder):
+        matrix = arrays.lone_matrix(file) if file.suffix in arrays.SUFFIXES else read_matrix(file)
+        each.setdefault(id, []).append(matrix)
+    with folder.opened_as("matrices to average", "Give a subject's matrices the same nodes."):
+        return {
+            id: sum(own[1:], own[0]) / len(own) if own[1:] else own[0] for id, own in each.items()
+        }
 
 
-def folder_table(
-    folder: Source,
-    subjects: Sequence[str] | None,
-    id: str,
-    numeric: Sequence[str],
-    text: Sequence[str],
-) -> Table:
+def folder_table(folder: Source, text: Sequence[str]) -> Table:
     """The files' tables below one another, as one long table."""
-    parts = []
-    for subject, file in _files(folder, subjects):
-        table = read_table(file, [*numeric, *text][0], text, is_id=False)
-        columns: dict[str, Any] = {name: table.frame[table.name(name)] for name in text}
-        columns |= {name: table.values(name) for name in numeric}
-        table.numbers.note_tokens()
-        parts.append(pd.DataFrame({**columns, id: subject}, index=table.frame.index))
-    frame = pd.concat(parts)
-    frame[id] = labels(frame[id]).array
-    return Table(folder, frame, Numbers(Source(folder.path), "point"))
+    numeric, parts = [name for name in (folder.value, folder.weight) if name], []
+    if not numeric and not folder.edges:
+        raise folder.error("Its files' values have no name.", "Add {value}.", value="COLUMN")
+    for id, file in _files(folder):
+        table = read_table(file, [*numeric, *text][0], text)
+        columns = {name: table[name] for name in text} | {n: table.values(n) for n in numeric}
+        parts.append(pd.DataFrame({**columns, "": id}, index=table.frame.index))
+    done = {word: word for word in map(str, folder.tokens)}  # each file has had its tokens
+    return Table(replace(folder, tokens=done), pd.concat(parts, ignore_index=True), "point").by_id(
+        ""
+    )
 
 
-def _files(folder: Source, subjects: Sequence[str] | None) -> Iterator[tuple[str, Source]]:
-    with folder.opened_as("a folder"):
-        visible = sorted(p for p in folder.path.iterdir() if not p.name.startswith((".", "~$")))
+def _files(folder: Source) -> Iterator[tuple[str, Source]]:
+    pattern = (folder.files or "*").replace("{}", "*")
+    with folder.opened_as("a folder", "Check it, and the pattern in {files}.", files=...):
+        found = {*folder.path.glob(pattern), *(() if folder.files else bids.files(folder.path))}
+    visible = sorted(path for path in found if not path.name.startswith((".", "~$")))
+    folder.found.update(path.name for path in visible)
     paths = [path for path in visible if _holds_data(path) and path.name not in folder.exclude]
-    folder.excluded.update(path.name for path in visible)
-    if not paths and (inner := [path.name for path in visible if path.is_dir()]):
-        raise folder.error(
-            f"Its subfolders ({listing(inner, 3)}) are not searched, and it has no data file of "
-            "its own. Put the subjects' files in one folder."
-        )
     if not paths:
-        raise folder.error(f"The folder has no file that ends in {listing(_READABLE, 9)}.")
-    if others := sorted(set(visible) - set(paths)):
-        folder.note(f"These were not read: {listing(path.name for path in others)}.")
-    stems = {path.name: label(Path(path.name.removesuffix(".gz")).stem) for path in paths}
-    files = names_by_id(stems, subjects, folder)
-    pairs = ((id, folder.inside(folder.path / name)) for id, name in files.items())
-    return progress(pairs, len(files), "Reading")
+        fault = (
+            f"It has no data file of its own, only {listing(p.name for p in visible) or 'nothing'}."
+        )
+        raise folder.error(
+            fault, "For files in subfolders, use {files}; {{}} is the id.", files="{}/*.csv"
+        )
+    if "{}" in (folder.files or ""):
+        form = re.escape(str(folder.files)).replace(r"\*", ".*?").replace(r"\{\}", "([^/]+?)")
+        matches = {p: re.fullmatch(form, p.relative_to(folder.path).as_posix()) for p in paths}
+        ids = {path: label(match[1]) for path, match in matches.items() if match}
+    elif not (ids := bids.ids(paths, folder)):
+        stems = [label(Path(path.name.removesuffix(".gz")).stem) for path in paths]
+        ids = dict(zip(paths, ids_inside(stems, folder), strict=True))
+    if others := [path.name for path in visible if path not in ids and path.is_file()]:
+        folder.note(f"These were not read: {listing(others, 4)}.")
+    first: dict[str, Path] = {}
+    for path, id in ids.items():
+        if first.setdefault(id, path) != path and not folder.pool:
+            fault = f"Both {first[id].name} and {path.name} are of {id}."
+            raise folder.error(
+                fault,
+                "Choose one with {files}, or use {pool}.",
+                files=f"*{path.name.partition(id)[2]}",
+                pool=True,
+            )
+    return progress(
+        ((id, replace(folder, path=path)) for path, id in ids.items()), len(ids), "Reading"
+    )
 
 
 def _holds_data(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() in _READABLE and path.stem.lower() != "readme"
+    return (
+        path.is_file() and path.suffix.lower() in formats.SUFFIXES and path.stem.lower() != "readme"
+    )
+
+
+def ids_inside(names: list[str], source: Source) -> list[str]:
+    """The predictors' id that stands in each name, as sub-01 does in sub-01_dwi."""
+    known = set(source.subjects)
+    if not known or known.issuperset(names):
+        return names
+    places: dict[int, dict[str, str]] = {}
+    for name in names:
+        words, reached = list(re.finditer(r"[^\W_]+", name)), 0
+        for k, word in enumerate(words):
+            ends = [last.end() for last in words[k:] if name[word.start() : last.end()] in known]
+            if ends and ends[-1] > reached:  # not the 1 in sub-1
+                reached = ends[-1]
+                places.setdefault(k, {})[name] = name[word.start() : reached]
+    varying = [ids for ids in places.values() if len(set(ids.values())) > 1] or list(
+        places.values()
+    )
+    if any(
+        ids[name] != other.get(name, ids[name])
+        for ids in varying
+        for other in varying
+        for name in ids
+    ):
+        fault = f"It is unclear which part of names such as {names[0]} is the subject's id."
+        raise source.error(
+            fault, "Give the names' form, with {{}} for the id, as in {files}.", files="{}_*"
+        )
+    found = {name: id for ids in varying for name, id in ids.items()}
+    return [name if name in known else found.get(name, name) for name in names]

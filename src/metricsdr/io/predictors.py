@@ -1,16 +1,19 @@
 """A table of covariates, with a row for each subject."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import InputError, Option, listing
-from metricsdr.io.cells import folded, number
-from metricsdr.io.source import FilePath, Source, Tokens, as_names, locate
+from metricsdr.core.errors import listing
+from metricsdr.io.cells import MISSING, folded, label, marks_of, number, parse, recoded
+from metricsdr.io.checks import require_no_codes
+from metricsdr.io.options import as_list
+from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.tables import Table, read_table
 
-_MOST_LEVELS_LIKE_NUMBERS = 12
+_MOST_LEVELS = 12  # of text that starts with digits, and of labels that seldom repeat
 
 
 def read_predictors(
@@ -20,100 +23,137 @@ def read_predictors(
     columns: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
     exclude: Sequence[str] = (),
-    tokens: Tokens | None = None,
+    where: Mapping[str, Any] | None = None,
+    pool: bool = False,
+    tokens: Mapping[str, float | str | None] | None = None,
+    strip: Sequence[str] = (),
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Predictors from a CSV, TSV, Excel or Parquet file, indexed by the column `id` as text.
+    """Read predictors from delimited text, a workbook, Parquet, or R, Stata, SPSS or SAS.
 
-    Columns of text become categorical, as do those in `categorical`. Missing values stay NaN.
-    Without `columns`, all are used but those in `exclude`, empty ones and those of names.
-    `tokens` says what cells mean, as in {"<5": 2.5, "refused": "missing"}. `decimal` ("point" or
-    "comma") settles numbers such as 1,234 where the file does not. `attrs["notes"]` of the result
-    lists each reading that a report should state.
+    Parameters
+    ----------
+    path : str or path
+        The file. `book.xlsx#Sheet2` names a sheet, and `study.RData#people` a data frame.
+    id : str
+        The column of ids. `""` is a first column without a name.
+    columns : list of str, optional
+        The predictors; `*` stands for any text. By default all but empty columns and names.
+    categorical : list of str
+        Columns whose cells are labels, exactly as they are typed.
+    pool : bool
+        Make one row of each subject's rows, from the columns that never change within a subject.
+    exclude, where, tokens, strip, decimal, encoding
+        As in `read_response`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by the ids as text. Labels are categorical, and missing values are NaN.
+        `attrs["notes"]` lists each reading that was not literal.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "people.csv"
+    >>> _ = path.write_text("id;dose;sex\\n007;1,5;f\\n008;<1;m\\n")
+    >>> ms.read_predictors(path, "id", tokens={"<1": 0.5})["dose"].to_dict()
+    {'007': 1.5, '008': 0.5}
     """
-    source = Source(*locate(path), as_names(exclude), tokens or {}, decimal, None, encoding)
-    table = read_table(source, id, as_names(categorical))
-    source.require_excluded_found()
-    return predictors_of(table, id, columns, categorical)
-
-
-def predictors_of(
-    table: Table, id: str, columns: Sequence[str] | None, categorical: Sequence[str]
-) -> pd.DataFrame:
-    source, ids = table.source, table.subjects(id)
-    names = table.others(id) if columns is None else list(map(table.name, as_names(columns)))
-    factors = set(map(table.name, as_names(categorical)))
-    kept = {}
-    for name in dict.fromkeys(names):
-        column = _converted(table, name, name in factors)
-        fault = "is empty" if column.isna().all() else None
-        if name not in factors and column.dtype == "category" and _holds_names(column):
-            fault = "has another label in most rows"
-        if fault and columns is not None:
-            raise source.error(f"Column {name} {fault}, so it is no predictor. Leave it out.")
-        if fault:
-            source.note(f"Column {name} {fault}, so it was not used as a predictor.")
-        else:
-            kept[name] = column.array
-    if not kept:
-        raise source.error(f"None of the columns {listing(table.frame)} can be a predictor.")
-    table.numbers.note_tokens()
-    X = pd.DataFrame(kept, index=ids)
-    X.attrs["notes"] = tuple(source.notes)
+    options = {k: it for k, it in locals().items() if k not in ("path", "id", "categorical")}
+    source = source_of(path, **options)
+    table = read_table(source, id, [id, *as_list(categorical)]).by_id(id)
+    source.require_found()
+    X = predictors_of(table, table.named(source.columns), as_list(categorical))
+    X.attrs["notes"] = source.notes()
     return X
 
 
-def _converted(table: Table, name: str, is_factor: bool) -> pd.Series:
-    column = table.frame[name]
-    if is_factor:
-        return _factor(table.numbers.relabelled(column))
-    values, strays = table.numbers.parse(column)
+def predictors_of(table: Table, named: list[str], categorical: Sequence[str]) -> pd.DataFrame:
+    """The columns that are named, or else all that can be predictors."""
+    source, ids, kept = table.source, table.subjects(), {}
+    factors, first = set(map(table.name, categorical)), ~ids.duplicated()
+    for name in named or table.others():
+        if source.pool and table[name].groupby(ids).nunique().max() > 1:
+            fault = "changes within a subject"
+        elif (column := _converted(table, name, name in factors)).isna().all():
+            fault = "is empty"
+        elif name not in factors and column.dtype == "category" and _holds_names(column[first]):
+            fault = "has another label in most rows"
+        else:
+            kept[name] = (column.groupby(ids, sort=False).first() if source.pool else column).array
+            continue
+        if named:
+            raise source.error(f"Column {name} {fault}, so it is no predictor. Leave it out.")
+        source.note(f"Column {name} {fault}, so it was not used as a predictor.")
+    if not kept:
+        raise source.error(f"None of the columns {listing(table.frame)} can be a predictor.")
+    return pd.DataFrame(kept, index=ids[first])
+
+
+def _converted(table: Table, name: str, declared: bool) -> pd.Series:
+    column, source = table.frame[name], table.source
+    if declared or (column.dtype == "category" and column.cat.ordered):  # the format declares it
+        return factor(table, name, declared)
+    values, strays = parse(column, source, table.mark)
     if not strays:
+        require_no_codes(values, name, source)
         return pd.Series(values)
     like_numbers = sum(text.lstrip("<>≤≥~(-")[:1].isdigit() for text in strays)
-    n_numbers = len(np.unique(values[np.isfinite(values)]))
-    mostly_numbers = n_numbers > 1 and np.isfinite(values).sum() > strays.total()
-    if (
-        n_numbers >= min(len(strays), _MOST_LEVELS_LIKE_NUMBERS)
-        or like_numbers > max(_MOST_LEVELS_LIKE_NUMBERS, len(strays) / 2)
-        or (mostly_numbers and like_numbers < len(strays))  # 0, 1, 2-5, 6-9, 10+ are levels
+    few_numbers = np.isfinite(values).sum() < strays.total() and _holds_names(column)
+    if (np.isfinite(values).any() and not few_numbers) or like_numbers > max(
+        _MOST_LEVELS, len(strays) / 2
     ):
-        advice = InputError(
-            " If the column holds labels, use ",
-            Option("categorical", name),
-            ", or else ",
-            Option("exclude", name),
-            ".",
-        )
-        raise table.numbers.refusal(strays, [name], advice)
-    return _factor(_one_spelling(table.numbers.relabelled(column), table.source))
-
-
-def _factor(text: pd.Series) -> pd.Series:
-    """The levels are in order, numbers by their value, so the reference is the first."""
-
-    def place(level: str) -> tuple[float, str, str]:
-        value = number(level, "point")
-        return np.inf if value is None else value, folded(level), level
-
-    return text.astype(pd.CategoricalDtype(sorted(text.dropna().unique(), key=place)))
-
-
-def _one_spelling(text: pd.Series, source: Source) -> pd.Series:
-    """Male, male and male. as the commonest of them."""
+        more = " If the column holds labels, use {categorical}, or else {exclude}."
+        raise table.not_numbers({name: strays}, more, categorical=name, exclude=name)
+    levels = factor(table, name)
     spellings: dict[str, list[str]] = {}
-    for level in text.value_counts().index:
+    for level in levels.value_counts().index:
         spellings.setdefault(folded(level).rstrip("."), []).append(level)
-    if len(spellings) == 1:  # the letter case is the information, as in AA, Aa and aa
-        return text
     merged = {other: usual for usual, *others in spellings.values() for other in others}
-    if merged:
-        changes = listing(f"{other!r} as {usual!r}" for other, usual in merged.items())
-        source.note(f"Column {text.name} has labels in several spellings; read {changes}.")
-    return text.replace(merged) if merged else text
+    if merged and len(spellings) > 1 and not _holds_names(levels):  # AA, Aa and aa alone differ
+        raise source.error(
+            f"Column {name} has both {listing(f'{a!r} and {b!r}' for a, b in merged.items())}.",
+            "If they are one level, use {tokens}; if they differ, use {categorical}.",
+            tokens={f"{name}:{other}": usual for other, usual in merged.items()},
+            categorical=name,
+        )
+    return levels
+
+
+def factor(table: Table, name: str, declared: bool = False) -> pd.Series:
+    """Labels, with the levels in the format's order, or else sorted and numbers by their value."""
+    column = table[name]
+    codes, cells, changes = recoded(column, table.source)
+    names = [label(changes.get(k, cell)) for k, cell in enumerate(cells)]
+    stored = column.dtype == "category" and column.cat.ordered
+    missing = {
+        it
+        for k, it in enumerate(names)
+        if not it or (it in MISSING and k not in changes and not stored)
+    }
+    others = [text for text in names if text not in missing and not marks_of(text)]
+    if declared and "NA" in missing and others:
+        if not all(text.isupper() and len(text) > 1 for text in others):
+            fault = f"In column {name}, NA may be a label or a missing value."
+            raise table.source.error(
+                fault, "Use {tokens}, or let it mean itself.", tokens={f"{name}:NA": "missing"}
+            )
+        missing.remove("NA")  # a code like the others, such as EU
+    text = pd.Series(np.array([*names, ""], dtype=object)[codes], name=name)
+    present = set(text) - missing
+    levels = [level for level in dict.fromkeys(names) if level in present]
+    if not stored:
+        levels.sort(
+            key=lambda it: (
+                number(it) if marks_of(it) and "," not in it else np.inf,
+                folded(it),
+                it,
+            )
+        )
+    return text.where(text.isin(levels)).astype(pd.CategoricalDtype(levels))
 
 
 def _holds_names(column: pd.Series) -> bool:
     levels, filled = column.nunique(), column.count()
-    return levels == filled > 2 or levels > max(filled / 2, _MOST_LEVELS_LIKE_NUMBERS)
+    return levels == filled > 2 or levels > max(filled / 2, _MOST_LEVELS)

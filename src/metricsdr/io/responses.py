@@ -1,24 +1,25 @@
 """A response of any kind, from a table, a folder or an array file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing, require_choice
-from metricsdr.io import layouts
-from metricsdr.io.arrays import ARRAYS, read_array
-from metricsdr.io.cells import means_missing, number
-from metricsdr.io.folders import folder_matrices, folder_table
-from metricsdr.io.histograms import long_histograms, wide_histograms
-from metricsdr.io.long_names import names_by_id
+from metricsdr.io import formats, long, wide
+from metricsdr.io.cells import meanings, number
+from metricsdr.io.checks import without_totals
+from metricsdr.io.folders import folder_matrices, folder_table, ids_inside
+from metricsdr.io.formats import arrays, connectomes, pairs, parquet, phylip, qiime
+from metricsdr.io.formats.r import as_r_name
+from metricsdr.io.histograms import histograms
 from metricsdr.io.matrices import read_matrix
-from metricsdr.io.source import FilePath, Source, Tokens, as_names, locate
-from metricsdr.io.summaries import without_summaries
+from metricsdr.io.rows import pooled
+from metricsdr.io.source import FilePath, Source, source_of
 from metricsdr.io.tables import Table, read_table
-from metricsdr.io.times import as_times
+from metricsdr.io.times import header_times
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.compositions import Compositions
 from metricsdr.spaces.covariances import Covariances
@@ -29,28 +30,20 @@ from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.vectors import Vectors
 
+_PARTS = {"value", "part", "transposed"}
+_GRID = {"value", "time", "time_format", "transposed"}
 # Each kind's container, and the options of the layout that mean something for it.
 KINDS: dict[str, tuple[Any, set[str]]] = {
-    "vector": (Vectors, {"value", "part", "transposed"}),
-    "distribution": (Distributions, {"value", "time", "weight", "bins", "transposed"}),
-    "network": (Networks, {"value", "edges", "directed"}),
-    "curve": (Curves, {"value", "time", "from_start", "transposed"}),
-    "covariance": (Covariances, set()),
-    "direction": (Directions, {"value", "part", "transposed"}),
-    "composition": (Compositions, {"value", "part", "transposed"}),
-    "distances": (DistanceMatrix, set()),
+    "vector": (Vectors, _PARTS),
+    "distribution": (Distributions, _GRID | {"weight", "holds", "bins", "bin_edges", "bin_format"}),
+    "network": (Networks, {"value", "edges", "edge_order", "directed"}),
+    "curve": (Curves, _GRID | {"from_start", "day_starts"}),
+    "covariance": (Covariances, {"edge_order"}),
+    "direction": (Directions, _PARTS),
+    "composition": (Compositions, _PARTS),
+    "distances": (DistanceMatrix, {"value", "edges"}),
 }
-
-
-@dataclass(frozen=True)
-class _Layout:
-    value: str | None
-    time: str | None
-    part: str | None
-    weight: str | None
-    bins: str | None
-    edges: list[str]
-    transposed: str | None
+_LAYOUT = set().union(*(meaningful for _, meaningful in KINDS.values()))
 
 
 def read_response(
@@ -65,186 +58,257 @@ def read_response(
     bins: str | None = None,
     edges: Sequence[str] | None = None,
     transposed: str | None = None,
+    holds: str | None = None,
+    edge_order: str | None = None,
     metric: str | Metric | None = None,
     directed: bool | None = None,
     drop_missing: bool = False,
     from_start: bool = False,
-    subjects: Sequence[str] | None = None,
+    subjects: Sequence[str] | pd.DataFrame | None = None,
+    columns: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
-    tokens: Tokens | None = None,
+    where: Mapping[str, Any] | None = None,
+    pool: bool = False,
+    files: str | None = None,
+    time_format: str | None = None,
+    day_starts: str | None = None,
+    bin_format: str | None = None,
+    bin_edges: Sequence[float] | None = None,
+    tokens: Mapping[str, float | str | None] | None = None,
+    strip: Sequence[str] = (),
     decimal: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
 ) -> Response:
-    """The response in a table, a folder with a file for each subject, or a .npy, .npz or .mat file.
+    """Read a response from a table, a folder with files for each subject, or an array file.
 
-    `kind` is vector, distribution, network, curve, covariance, direction, composition or
-    distances. A table has a row for each `id`, unless `value` names the column of a long table.
-    That goes with the column `time` for curves, `part` for vectors and compositions, `weight` or
-    `bins` for distributions, and the two columns `edges` for networks. `bins="header"` reads a
-    wide table as histograms. `transposed` names the label column of a table with a column for each
-    subject. `metric` may carry parameters, as in "aitchison:pseudocount=0.5". `from_start` counts
-    a curve's times from its first.
+    Parameters
+    ----------
+    path : str or path
+        The file or folder. `book.xlsx#Sheet2` names a sheet, and `stack.mat#Z` a variable.
+    kind : str
+        vector, distribution, network, curve, covariance, direction, composition or distances.
+    id : str, optional
+        The column or array of ids. `""` is a first column without a name, or no array at all.
+    value : str, optional
+        The column of values in a long table. Without it, a table has a row for each subject.
+    time, part, weight : str, optional
+        In a long table, the column of a curve's times (or a density's grid), of the taxa or
+        components, and of a sample's weights.
+    bins : str, optional
+        For histograms, the column of bins in a long table, or `"header"`.
+    edges : pair of str, optional
+        The columns of nodes in an edge list, or of subjects in a list of distances.
+    transposed : str, optional
+        Where the subjects are columns, the column that names the rows.
+    holds : {"samples", "densities"}, optional
+        What the cells of a distribution are.
+    edge_order : {"lower", "upper", "lower-diagonal", "upper-diagonal", "full"}, optional
+        Where each matrix is one row, the part of it that the row lists, row by row.
+    metric : str or Metric, optional
+        A name may carry parameters, as in `"aitchison:pseudocount=0.5"`.
+    directed, drop_missing, from_start : bool
+        As in `Networks`, `Distributions` and `Curves`.
+    subjects : pandas.DataFrame or list of str, optional
+        The predictors, or their ids. The ids are found inside longer names, and name the rows of
+        a file that has none. A column of the predictors is not taken for a measurement.
+    columns, exclude : list of str, optional
+        The measurements of a wide table, with `*` for any text; or columns and files to ignore.
+    where : dict, optional
+        Keep the rows in which a column has a value, or one of a list of values.
+    pool : bool
+        Pool a subject's rows or files. Samples are joined; compositions, histograms and listed
+        edges are added; all else is averaged.
+    files : str, optional
+        The files to read in a folder, with `*` for any text and `{}` for the id.
+    time_format : str, optional
+        A `strftime` format; a form with `{}` for the number, as `"day-{}"`; or `"order"`.
+    day_starts : str, optional
+        The clock time at which a record starts. Earlier times belong to the next day.
+    bin_format : str, optional
+        The form of the bins' names, with `{}` for the lower edge.
+    bin_edges : list of float, optional
+        The k + 1 edges of the k bins, in the file's order.
+    tokens : dict, optional
+        What cells mean, as in `{"<5": 2.5, "age:99": "missing"}`; the second is for one column.
+    strip : list of str
+        Signs or units to ignore before and after numbers.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, where the file does not show it.
+    date_order : {"dmy", "mdy"}, optional
+        The order of day and month, where the dates do not show it.
+    encoding : str, optional
+        The encoding of text, if it is not UTF-8.
 
-    `subjects` are the predictors' ids: they are looked for in a folder's file names and a matrix's
-    labels, and name the rows of a file without ids. `date_order` is "dmy" or "mdy"; the other
-    options are those of `read_predictors`.
-    The response's `notes` list each reading that a report should state.
+    Returns
+    -------
+    Response
+        The container of this kind. Its `notes` list each reading that was not literal.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "glucose.csv"
+    >>> _ = path.write_text("id,event,mg\\na,alert,250\\na,reading,90\\nb,reading,110\\n")
+    >>> Y = ms.read_response(path, "distribution", "id", value="mg", where={"event": "reading"})
+    >>> float(Y.distances()[0, 1])
+    20.0
     """
+    options = dict(locals())
+    if isinstance(subjects, pd.DataFrame):
+        options["predictors"], subjects = subjects, subjects.index
+    options["subjects"] = None if subjects is None else list(map(str, subjects))
+    Y, source = response_and_source(**options)
+    source.require_found()
+    return Y
+
+
+def response_and_source(
+    path: FilePath, kind: str, id: str | None, **options: Any
+) -> tuple[Response, Source]:
     require_choice("The kind", kind, KINDS)
     container, meaningful = KINDS[kind]
-    source = Source(*locate(path), as_names(exclude), tokens or {}, decimal, date_order, encoding)
-    layout = _Layout(value, time, part, weight, bins, as_names(edges), transposed)
-    given = {name for name, option in vars(layout).items() if option}
-    given |= set() if directed is None else {"directed"}
-    given |= {"from_start"} if from_start else set()
-    if idle := sorted(given - meaningful):
+    given = [name for name, it in options.items() if name in _LAYOUT and it is not None]
+    if idle := [n for n in given if n not in meaningful and np.any(options[n])]:
         raise InputError(
             Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
         )
-    options: dict[str, Any] = {"metric": _metric(container, metric)}
-    if kind in ("distribution", "curve"):
-        options["drop_missing"] = drop_missing or means_missing(source)
-    if kind == "curve":
-        options["from_start"] = from_start
-    if kind == "network":
-        options["directed"] = directed
-    Y = _read(source, container, id, layout, subjects, options)
-    source.require_excluded_found()
-    if Y.ids is not None:
-        Y.ids = Y.ids.rename(id or "id")
-    Y.notes = (*_grouped(source.notes), *Y.notes)
-    return Y
+    keywords = {
+        name: options.pop(name, None)
+        for name in ("metric", "directed", "from_start", "drop_missing")
+    }
+    source = source_of(path, **options)
+    dropped = keywords["drop_missing"] or any(map(pd.isna, meanings(source, None).values()))
+    keywords = {
+        name: it for name, it in keywords.items() if name in meaningful and it is not None
+    } | {"metric": _metric(container, keywords["metric"])}
+    if container in (Distributions, Curves):
+        keywords["drop_missing"] = bool(dropped)
+    with qiime.unpacked(source) as file:
+        Y = _read(file, container, id, keywords)
+    if (ids := _ids(Y, source)) is not None:
+        Y = Y.with_ids(pd.Index(ids, name=id or "id"))
+    return Y.with_notes((*source.notes(), *Y.notes)), source
 
 
-def _read(
-    source: Source,
-    container: Any,
-    id: str | None,
-    layout: _Layout,
-    subjects: Sequence[str] | None,
-    options: dict[str, Any],
-) -> Response:
+def _read(source: Source, container: Any, id: str | None, keywords: dict[str, Any]) -> Response:
     stacked = container in (Networks, Covariances)
-    if source.path.is_dir():
-        if stacked and not layout.edges:
-            return container(folder_matrices(source, subjects), **options)
-        id, table = "id", _folder_table(source, layout, subjects)
-    elif source.suffix in ARRAYS or container is DistanceMatrix:
-        if any(vars(layout).values()):
+    text = [*source.edges, *filter(None, (source.time, source.part, source.bins))]
+    if source.path.is_dir() and not parquet.is_dataset(
+        source, None if stacked and not source.edges else id
+    ):
+        if stacked and not source.edges:
+            return container(folder_matrices(source), **keywords)
+        return _from_long(folder_table(source, text), container, keywords)
+    if arrays.holds_arrays(source, stacked):
+        if text or source.value or source.transposed or source.columns:
+            raise source.error("An array has no named columns. Leave out the options for them.")
+        data, ids = arrays.read_array(source, id, stacked)
+        if stacked and getattr(data, "ndim", 3) == 2:
+            data = connectomes.matrices(data, source, container is Covariances)
+        return container(data, ids=ids, **keywords)
+    if container is DistanceMatrix:
+        return container(_distances(source), **keywords)
+    if stacked and (rows := connectomes.bare_rows(source)) is not None:
+        return container(connectomes.matrices(rows, source, container is Covariances), **keywords)
+    key = id if source.transposed is None else source.transposed
+    usual_ends = [end for pair in long.EDGE_ENDS for end in pair] if stacked else []
+    table = read_table(source, key, [*filter(None, [key]), *text, *usual_ends])
+    if source.value or (container is Networks and not source.edge_order):
+        return _from_long(table.by_id(id), container, keywords)
+    if source.time or source.part or source.weight or source.bins not in (None, "header"):
+        raise source.error("These options are for a long table.", "Add {value}.", value="COLUMN")
+    frame = wide.wide_numbers(table, id, alike=container not in (Vectors, Directions))
+    samples = container is Distributions and not source.bins and source.holds != "densities"
+    if frame.index.has_duplicates and not samples:
+        counts = container is Compositions or bool(source.bins)
+        frame = pooled(frame, frame.index, counts)
+    return _from_wide(frame, np.ones(frame.shape, bool), source, container, keywords)
+
+
+def _distances(source: Source) -> Any:
+    if source.edges:
+        table = read_table(source, source.edges[0], source.edges)
+        values = [source.value] if source.value else table.others(*source.edges)
+        if len(values) != 1:
             raise source.error(
-                "An array has no named columns. Leave out the options that name any."
+                "Its distances have no clear column.", "Add {value}.", value="COLUMN"
             )
-        data, ids = (
-            read_array(source, id, stacked, subjects)
-            if source.suffix in ARRAYS
-            else (read_matrix(source), None)
-        )
-        Y = container(data, ids=ids, **options)
-        if subjects is not None:
-            Y.ids = _subject_ids(Y, subjects, source)
-        return Y
-    elif container is Covariances:
-        raise source.error(
-            "Give covariances as a folder of matrices, or a .npy, .npz or .mat file."
-        )
-    elif (id := layout.transposed or id) is None:
-        raise source.error("Name the table's column of ids, with ", Option("id", "COLUMN"), ".")
-    else:
-        usual_ends = [end for pair in layouts.EDGE_ENDS for end in pair] if stacked else []
-        table = read_table(source, id, layout.edges or usual_ends + as_names(layout.part))
-    Y = _from_table(table, container, id, layout, options)
-    table.numbers.note_tokens()
-    return Y
+        return pairs.from_columns(table, list(source.edges), values[0])
+    grid = None if formats.is_stored(source) else formats.grid(source)
+    if grid and phylip.is_phylip(grid.head):
+        return phylip.distances(source)
+    return (
+        pairs.distances(grid, source)
+        if grid and pairs.is_pairs(grid.head)
+        else read_matrix(source, grid)
+    )
 
 
-def _folder_table(source: Source, layout: _Layout, subjects: Sequence[str] | None) -> Table:
-    if layout.value is None and not layout.edges:
-        raise source.error(
-            "Name the column that each file holds its values in, with ",
-            Option("value", "COLUMN"),
-            ".",
-        )
-    numeric = [name for name in (layout.value, layout.weight) if name]
-    text = [name for name in (*layout.edges, layout.time, layout.part, layout.bins) if name]
-    return folder_table(source, subjects, "id", numeric, text)
-
-
-def _from_table(
-    table: Table, container: Any, id: str, layout: _Layout, options: dict[str, Any]
-) -> Response:
-    value = layout.value
+def _from_long(table: Table, container: Any, keywords: dict[str, Any]) -> Response:
+    source = table.source
     if container is Networks:
-        return layouts.edge_list(table, id, layout.edges, value, **options)
-    if value is None:
-        return _from_wide(table, container, id, layout, options)
-    if layout.transposed or (layout.bins and layout.weight):
-        raise InputError(
-            "Use ",
-            Option("value"),
-            " without ",
-            Option("transposed"),
-            ", and with one of ",
-            Option("bins"),
-            " and ",
-            Option("weight"),
-            ".",
-        )
-    if layout.bins:
-        return long_histograms(table, id, layout.bins, value, options["metric"])
-    if container is Distributions:
-        return layouts.long_distributions(table, id, value, layout.weight, **options)
-    if container is not Curves:
-        absent = 0 if container is Compositions else np.nan
-        frame = layouts.long_numbers(table, id, value, layout.part, absent)
-        if layout.part:
-            frame = without_summaries(frame, table.source, container is Vectors)
-        return container(frame, **options)
-    if layout.time is None:
-        raise table.source.error(
-            "Curves in a long table need their times. Add ", Option("time", "COLUMN"), "."
-        )
-    return layouts.long_curves(table, id, value, layout.time, **options)
+        return Networks.from_edges(long.edges(table), **keywords)
+    if source.transposed is not None or (source.bins and source.weight):
+        remedy = "Use {value} without {transposed}, and with one of {bins} and {weight}."
+        raise source.error("The options disagree.", remedy, **dict.fromkeys(_LAYOUT, ...))
+    if container is Curves:
+        return Curves.from_long(long.curves(table), **keywords)
+    if container is Distributions and not source.bins and source.holds != "densities":
+        rows = long.measurements(table, value=source.value, weight=source.weight)
+        return Distributions.from_long(rows, weight=source.weight and "weight", **keywords)
+    counts = container is Compositions or bool(source.bins)
+    frame, listed = long.spread(table, source.bins or source.part or source.time, counts)
+    frame = without_totals(frame, source) if source.part else frame
+    return _from_wide(frame, listed, source, container, keywords)
 
 
 def _from_wide(
-    table: Table, container: Any, id: str, layout: _Layout, options: dict[str, Any]
+    frame: pd.DataFrame, listed: Any, source: Source, container: Any, keywords: dict[str, Any]
 ) -> Response:
-    source = table.source
-    if layout.time or layout.part or layout.weight or layout.bins not in (None, "header"):
-        raise source.error(
-            "These options describe a long table. Name its column of values too, with ",
-            Option("value", "COLUMN"),
-            ".",
-        )
-    frame = layouts.wide_numbers(table, id)
-    frame = without_summaries(frame.T if layout.transposed else frame, source, container is Vectors)
-    if layout.bins:
-        return wide_histograms(frame, source, options["metric"])
-    if container is not Curves:
-        return container(frame, **options)
-    times = as_times(list(frame.columns), source, table.numbers.mark)
-    if times is None:
-        source.note("The columns' names are no times, so they were taken as evenly spaced.")
-    return Curves(frame, times=times, **options)
+    frame = frame.rename_axis("id")
+    if source.bins:
+        return histograms(frame, listed, source, keywords["metric"])
+    if container is Distributions:
+        return wide.distributions(frame, source, **keywords)
+    if container is Curves:
+        times = header_times(list(frame.columns), source)
+        return Curves(frame.to_numpy(), times=times, ids=frame.index, **keywords)
+    if container in (Networks, Covariances):
+        stack = connectomes.matrices(frame.to_numpy(), source, container is Covariances)
+        return container(stack, ids=frame.index, **keywords)
+    return container(frame, **keywords)
 
 
-def _subject_ids(Y: Response, subjects: Sequence[str], source: Source) -> pd.Index:
-    """The ids of a matrix or array: its labels, the subjects inside those, or all in order."""
-    if Y.ids is None:
+def _ids(Y: Response, source: Source) -> Any:
+    """The response's ids in the predictors' spelling, or theirs in order if it has none."""
+    subjects = source.subjects
+    if Y.ids is None and subjects:
         if len(subjects) != len(Y):
             raise source.error(
                 f"It has {len(Y)} subjects and no ids, but the predictors have {len(subjects)} "
                 "rows. Label its subjects, or give both files the same ones in the same order."
             )
         source.note("It has no ids, so its subjects were taken in the order of the predictors.")
-        return pd.Index(subjects)
-    if Y.ids.isin(subjects).any():  # then s1_blank beside s1 is another sample
+        return subjects
+    if Y.ids is None or not subjects or (known := Y.ids.isin(subjects)).all():
         return Y.ids
-    names = names_by_id({name: name for name in Y.ids}, subjects, source)
-    if found := [f"{id} in {name}" for id, name in names.items() if id != name]:
-        source.note(f"The ids were found inside its labels: {listing(found, 2)}.")
-    return pd.Index(list(names))
+    r_names = pd.Series(subjects, map(as_r_name, subjects))
+    r_names = r_names[
+        ~r_names.index.duplicated(keep=False)
+        & ~r_names.index.isin(subjects)
+        & ~r_names.isin(Y.ids).to_numpy()
+    ]
+    ids = [r_names.get(name, name) for name in Y.ids]
+    # Beside s1 itself, s1_blank is another sample. A table's column holds ids as they stand.
+    if (
+        ids == list(Y.ids)
+        and not known.any()
+        and isinstance(Y, DistanceMatrix | Networks | Covariances)
+    ):
+        ids = ids_inside(ids, source)
+    if changed := [f"{id} in {name}" for id, name in zip(ids, Y.ids, strict=True) if id != name]:
+        source.note(f"The predictors' ids were found in its labels: {listing(changed, 2)}.")
+    return ids
 
 
 def _metric(container: Any, metric: str | Metric | None) -> str | Metric:
@@ -255,20 +319,10 @@ def _metric(container: Any, metric: str | Metric | None) -> str | Metric:
     known = {known.name: known for known in container.metrics}
     require_choice("The metric", name, known)
     numeric = [field.name for field in fields(known[name]) if field.type in (float, float | None)]
-    changes = {}
-    for setting in settings.split(","):
-        key, _, text = setting.partition("=")
-        if key not in numeric or number(text, "point") is None:
-            takes = listing(f"{key}=NUMBER" for key in numeric) or "no parameters"
-            raise InputError(f"The metric {name} takes {takes}, not {setting!r}.")
-        changes[key] = number(text, "point")
+    changes = {
+        key: number(text) for key, _, text in (s.partition("=") for s in settings.split(","))
+    }
+    if None in changes.values() or not set(changes) <= set(numeric):
+        takes = listing(f"{key}=NUMBER" for key in numeric) or "no parameters"
+        raise InputError(f"The metric {name} takes {takes}, not {settings!r}.")
     return replace(known[name], **changes)
-
-
-def _grouped(notes: list[str]) -> list[str]:
-    """One note for all the files of a folder that have the same."""
-    files: dict[str, list[str]] = {}
-    for note in notes:
-        file, _, sentence = note.partition(": ")
-        files.setdefault(sentence, []).append(file)
-    return [f"{listing(dict.fromkeys(names), 2)}: {sentence}" for sentence, names in files.items()]

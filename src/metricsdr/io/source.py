@@ -1,39 +1,34 @@
-"""A file to be read, what the user has said about it, and what was noted on the way."""
+"""A file to be read, with its options and what was noted on the way."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from string import Formatter
+from typing import Any
 
-from metricsdr.core.errors import InputError, listing, require_choice
+import pandas as pd
+
+from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.io.options import Options
 
 FilePath = str | os.PathLike[str]
-Tokens = Mapping[str, float | str | None]
 
 
-class IfPresent(str):
-    """A name to exclude that may belong to the other file, so its absence is no slip."""
+@dataclass
+class Source(Options):
+    """The files of a folder are copies of its source, and share its notes and counts."""
 
-
-@dataclass(frozen=True)
-class Source:
     path: Path
-    member: str | None = None  # a workbook's sheet, or an archive's array
-    exclude: Sequence[str] = ()
-    tokens: Tokens = field(default_factory=dict)
-    decimal: str | None = None
-    date_order: str | None = None
-    encoding: str | None = None
-    notes: list[str] = field(default_factory=list)
-    excluded: set[str] = field(default_factory=set)  # those of `exclude` that were found
-    separators: dict[str, str] = field(default_factory=dict)  # by the text that showed each
-
-    def __post_init__(self) -> None:
-        if self.decimal is not None:
-            require_choice("The decimal mark", self.decimal, ("point", "comma"))
-        if self.date_order is not None:
-            require_choice("The date order", self.date_order, ("dmy", "mdy"))
+    member: str | None = None  # a workbook's sheet, or an archive's variable
+    subjects: Sequence[str] = ()  # the predictors' ids
+    predictors: pd.DataFrame | None = None
+    renamed: dict[str, str] = field(default_factory=dict)  # options, as the caller knows them
+    found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist
+    remarks: dict[str, list[str]] = field(default_factory=dict)  # the files, by sentence
+    units: dict[Any, set[str]] = field(default_factory=dict)  # the signs in each column of text
+    replaced: dict[tuple[str, Path, Any], int] = field(default_factory=dict)  # by token and column
 
     def __str__(self) -> str:
         return self.path.name + (f"#{self.member}" if self.member else "")
@@ -42,21 +37,27 @@ class Source:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def inside(self, path: Path) -> "Source":
-        """A file of this folder. It shares what is noted and found about the folder."""
-        return replace(self, path=path)
-
     def note(self, sentence: str) -> None:
-        self.notes.append(f"{self}: {sentence}")
+        self.remarks.setdefault(sentence, []).append(str(self))
 
-    def error(self, *parts: object) -> InputError:
-        return InputError(f"{self}: ", *parts)
+    def notes(self) -> tuple[str, ...]:
+        for token in dict.fromkeys(key[0] for key, count in self.replaced.items() if count):
+            count = sum(count for key, count in self.replaced.items() if key[0] == token)
+            self.note(f"{token} in {count:,} cells.")
+        return tuple(f"{listing(dict.fromkeys(in_), 2)}: {it}" for it, in_ in self.remarks.items())
 
-    def require_excluded_found(self) -> None:
-        """A misspelt name would leave its column in the analysis."""
-        slips = [n for n in self.exclude if n not in self.excluded and not isinstance(n, IfPresent)]
-        if slips:
-            raise InputError(f"There is no column {listing(slips)} to exclude. Check its spelling.")
+    def error(self, fault: str, remedy: str = "", **options: Any) -> InputError:
+        """Each {name} in the remedy stands for that option. Users' text belongs in the fault."""
+        parts: list[object] = [f"{self}: {fault} " if remedy else f"{self}: {fault}"]
+        for text, name, _, _ in Formatter().parse(remedy):
+            parts += [text, Option(self.renamed.get(name, name), options[name])] if name else [text]
+        return InputError(*parts)
+
+    def require_found(self) -> None:
+        """A misspelt name would leave its column or its rows in the analysis."""
+        for names, purpose in ((self.exclude, "exclude"), (self.where, "choose rows by")):
+            if slips := listing(name for name in names if name not in self.found):
+                raise InputError(f"There is no column {slips} to {purpose}. Check its spelling.")
 
     def chosen(self, members: Sequence[str]) -> str | None:
         """The member that the user named, if any."""
@@ -65,7 +66,7 @@ class Source:
         return self.member
 
     @contextmanager
-    def opened_as(self, what: str, remedy: str = "Save it again") -> Iterator[None]:
+    def opened_as(self, what: str, remedy: str = "Save it again.", **named: Any) -> Iterator[None]:
         """Around a library's file reader, which may fail on a damaged file in any way."""
         try:
             yield
@@ -73,7 +74,12 @@ class Source:
             raise
         except Exception as error:
             reason = str(error).strip().rstrip(".") or type(error).__name__
-            raise self.error(f"Cannot read it as {what} ({reason}). {remedy}.") from error
+            raise self.error(f"Cannot read it as {what} ({reason}).", remedy, **named) from error
+
+
+def source_of(name: FilePath, **options: Any) -> Source:
+    path, member = locate(name)
+    return Source(path, member, **{key: it for key, it in options.items() if it is not None})
 
 
 def locate(name: FilePath) -> tuple[Path, str | None]:
@@ -85,7 +91,3 @@ def locate(name: FilePath) -> tuple[Path, str | None]:
     if stem and os.path.isfile(path.parent / stem):
         return path.parent / stem, member
     raise InputError(f"There is no file or folder {path}. Check its name.")
-
-
-def as_names(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)

@@ -1,4 +1,4 @@
-"""A predictor file and a response file, joined by id and ready to analyse."""
+"""The predictors' files and a response file, joined by id and ready to analyse."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,21 +7,33 @@ from typing import Any
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing
-from metricsdr.io.cells import folded
+from metricsdr.io.cells import find, folded, labels
 from metricsdr.io.confounders import with_codes_as_factors
 from metricsdr.io.predictors import predictors_of
 from metricsdr.io.repeats import require_independent
-from metricsdr.io.responses import read_response
-from metricsdr.io.source import FilePath, IfPresent, Source, as_names, locate
-from metricsdr.io.tables import find, read_table
+from metricsdr.io.responses import response_and_source
+from metricsdr.io.source import FilePath, locate, source_of
+from metricsdr.io.subjects import Roles, described, read_subjects
 from metricsdr.spaces.base import Response
+
+_FOR_EVERY_FILE = (
+    "exclude",
+    "where",
+    "pool",
+    "tokens",
+    "strip",
+    "decimal",
+    "date_order",
+    "encoding",
+)
+_OF_THE_RESPONSE = {name: f"response_{name}" for name in ("id", "columns", "exclude")}
 
 
 @dataclass(frozen=True)
 class ReadStudy:
     X: pd.DataFrame
     Y: Response
-    groups: pd.Series | None
+    about: dict[str, Any]  # groups, dates, coordinates and labels, as far as they were named
     confounders: list[str]
     left_out: dict[str, str]  # the reason, by id
     notes: tuple[str, ...]
@@ -34,66 +46,81 @@ def read_study(
     options: Mapping[str, Any],
     *,
     response_id: str | None = None,
-    columns: Sequence[str] | None = None,
-    categorical: Sequence[str] = (),
-    numeric: Sequence[str] = (),
-    groups: str | None = None,
-    adjust: Sequence[str] = (),
+    response_columns: Sequence[str] = (),
+    response_exclude: Sequence[str] = (),
     drop_unmatched: bool = False,
+    **named: Any,
 ) -> ReadStudy:
-    """`options` are those of `read_response`. A subject with a missing predictor is left out."""
-    shared = {name: options[name] for name in ("tokens", "decimal", "encoding") if name in options}
-    source, grouping = Source(*locate(predictors), **shared), as_names(groups)
-    table = read_table(source, id, [*categorical, *grouping])
-    confounders, grouping = list(map(table.name, adjust)), list(map(table.name, grouping))
-    numeric = list(map(table.name, numeric))
-    exclude = options.get("exclude", ())
-    ours = [name for name in exclude if find(list(table.frame), name) is not None]
-    if both := [name for name in confounders if name in (*grouping, *map(table.name, ours))]:
-        raise source.error(
-            f"Column {both[0]} is to be held fixed, but is also excluded or names the groups. "
-            "Give it one role."
-        )
-    theirs = [IfPresent(name) if name in ours else name for name in exclude]
-    if locate(response) == locate(predictors):
-        if "value" not in options:
-            raise source.error(
-                "It holds the response too, so name that column with ",
-                Option("value", "COLUMN"),
-                ".",
-            )
-        ours.append(options["value"])
-    table = replace(table, source=replace(source, exclude=[*ours, *grouping]))
-    columns = None if columns is None else [*columns, *confounders]
-    X = predictors_of(table, id, columns, categorical)
-    people = (
-        table.numbers.relabelled(table.frame[grouping[0]]).set_axis(X.index) if groups else None
-    )
+    """`options` are those of `read_response`, and `named` are the `Roles` of the other columns.
 
-    reading = {
-        **options,
-        "exclude": [*theirs, IfPresent(source.path.name)],
-        "subjects": list(X.index),
-    }
-    Y = read_response(response, id=response_id or id, **reading)
+    A subject with a missing predictor is left out.
+    """
+    roles = Roles(**named)
+    shared = {name: options[name] for name in _FOR_EVERY_FILE if name in options}
+    source = source_of(predictors, **shared)
+    table = read_subjects(source, id, roles)
+    confounders, numeric = (list(map(table.name, names)) for names in (roles.adjust, roles.numeric))
+    about, others = described(table, roles), table.others(*roles.described)
+    if both := [name for name in confounders if name not in table.others(roles.groups or "")]:
+        fault = f"Column {both[0]} is to be held fixed, but is also excluded or names the groups."
+        raise source.error(fault, "Give it one role.")
+    if locate(response) == locate(predictors):
+        keys = ("value", "time", "part", "weight", "bins")
+        measured = [*response_columns, *filter(None, map(options.get, keys))]
+        if not measured:
+            remedy = "Name its columns with {value} or {response_columns}."
+            raise source.error(
+                "It holds the response too.", remedy, value="COLUMN", response_columns=...
+            )
+    subjects, rows = table.subjects(), table.frame
+    first = ~subjects.duplicated()
+    rows = rows.set_axis(subjects)[first].drop(columns=table.id)
+    Y, theirs = response_and_source(
+        response,
+        id=id if response_id is None else response_id,
+        **{**options, "exclude": [*source.exclude, *response_exclude, source.path.name]},
+        columns=response_columns,
+        subjects=list(rows.index),
+        predictors=rows,
+        renamed=_OF_THE_RESPONSE,
+        found=source.found,
+    )
+    replace(theirs, exclude=theirs.exclude[:-1]).require_found()
+    if locate(response) != locate(predictors):
+        measured = [name for name in response_columns if find(rows, name) is not None]
+    measured = table.named(measured)
+    chosen = (
+        list(dict.fromkeys([*table.named(roles.columns), *confounders])) if roles.columns else []
+    )
+    if both := [name for name in chosen if name in measured]:
+        raise source.error(
+            f"Column {both[0]} is both a predictor and the response. Give it one role."
+        )
+    aside = [
+        name for name in (*measured, *map(table.name, roles.described)) if name not in confounders
+    ]
+    table = replace(table, source=replace(source, exclude=[*source.exclude, *aside]))
+    X = predictors_of(table, chosen, roles.categorical)
+
     ids = pd.Index(Y.ids)
-    left_out = _unmatched(X.index, ids, drop_unmatched)
-    left_out = _incomplete(pd.concat([X, people], axis=1)) | left_out
-    kept = ~ids.isin(list(left_out))
-    if not kept.any():
+    unchosen = [] if table.unchosen is None else labels(table.unchosen[table.id])
+    left_out = dict.fromkeys(ids[ids.isin(unchosen) & ~ids.isin(X.index)], "not in the rows chosen")
+    left_out |= _unmatched(X.index, ids[~ids.isin(list(left_out))], drop_unmatched)
+    needed = [it for role, it in about.items() if role != "labels"]
+    left_out = incomplete(pd.concat([X, *needed], axis=1)) | left_out
+    if not (kept := ~ids.isin(list(left_out))).any():
         reasons = listing(dict.fromkeys(left_out.values()), 3)
         raise InputError(
-            f"No subject is left ({reasons}). Choose predictors with ",
-            Option("columns", "A,B"),
-            ".",
+            f"No subject is left ({reasons}). Choose predictors with ", Option("columns"), "."
         )
     Y, ids = Y if kept.all() else Y[kept], ids[kept]
-    people = None if people is None else people.loc[ids]
     coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
-    if not groups:
-        held = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
-        require_independent(table, id, X, [*numeric, *held])
-    return ReadStudy(coded, Y, people, kept_confounders, left_out, tuple(source.notes))
+    if not roles.groups:
+        factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
+        suspects = [name for name in others if name not in (*numeric, *factors, *measured)]
+        require_independent(rows[suspects], X, source)
+    about = {role: it.loc[ids] for role, it in about.items()}
+    return ReadStudy(coded, Y, about, kept_confounders, left_out, source.notes())
 
 
 def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
@@ -109,17 +136,16 @@ def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str
         for side, ids in sides.items()
         if len(ids)
     ]
+    remedy: list[object] = ["Check that ", Option("id"), " names the same ids in both files."]
     if twins:
-        remedy = InputError(
-            "Spell them alike: {!r} and {!r} look like one subject.".format(*twins[0])
-        )
+        remedy = ["Spell them alike: {!r} and {!r} look like one subject.".format(*twins[0])]
     elif any_match:
-        remedy = InputError(
-            "Correct them, or leave those subjects out with ", Option("drop_unmatched", True), "."
-        )
-    else:
-        remedy = InputError("Check that ", Option("id"), " names the same ids in both files.")
-    raise InputError(f"The ids do not match. {'; '.join(faults)}. ", remedy)
+        remedy = [
+            "Correct them, or leave those subjects out with ",
+            Option("drop_unmatched", True),
+            ".",
+        ]
+    raise InputError(f"The ids do not match. {'; '.join(faults)}. ", *remedy)
 
 
 def _loosely(id: str) -> str:
@@ -127,10 +153,9 @@ def _loosely(id: str) -> str:
     return folded(id).removesuffix(".0").lstrip("0")
 
 
-def _incomplete(table: pd.DataFrame) -> dict[str, str]:
+def incomplete(table: pd.DataFrame) -> dict[str, str]:
+    """What each subject with a missing value lacks."""
     missing = table.isna()
     missing = missing[missing.any(axis=1)]
-    return {
-        id: f"missing {listing(table.columns[row])}"
-        for id, row in zip(missing.index, missing.to_numpy(), strict=True)
-    }
+    rows = zip(missing.index, missing.to_numpy(), strict=True)
+    return {id: f"missing {listing(table.columns[row].unique())}" for id, row in rows}

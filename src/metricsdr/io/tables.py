@@ -1,177 +1,181 @@
 """Tables with a header: where it is, what the columns are called, and whose each row is."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import Option, import_extra, listing
-from metricsdr.io.cells import Numbers, folded, label, labels
-from metricsdr.io.sheets import Sheet, read_sheet
+from metricsdr.core.errors import InputError, listing
+from metricsdr.io import formats
+from metricsdr.io.cells import find, label, labels, parse
+from metricsdr.io.options import as_list
+from metricsdr.io.rows import rows_where
 from metricsdr.io.source import Source
 
-PARQUET = (".parquet", ".pq")
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
-_FOOTNOTE = re.compile(r"[`*†]|# |(sources?|notes?):", re.IGNORECASE)
-_QIIME_TYPES = "#q2:types"
+SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
+_FOOTNOTE = re.compile(r"(?i)[`*†]|# |(sources?|notes?):")
 
 
 @dataclass(frozen=True)
 class Table:
     source: Source
-    frame: pd.DataFrame  # indexed by line number
-    numbers: Numbers
+    frame: pd.DataFrame  # indexed by line number; a first column without a name is called ""
+    mark: str | None = None
+    id: str = ""
+    unchosen: pd.DataFrame | None = None  # the rows that `where` left out
 
     def name(self, wanted: str) -> str:
         """The column that the user means, in the file's spelling."""
-        names = list(self.frame.columns)
-        if (position := find(names, wanted)) is None:
-            raise self.source.error(f"There is no column {wanted!r}, only {listing(names, 20)}.")
-        return names[position]
+        if (position := find(self.frame.columns, wanted)) is None:
+            names = listing(filter(None, self.frame.columns), 20)
+            raise self.source.error(f"There is no column {wanted!r}, only {names}.")
+        return self.frame.columns[position]
+
+    def __getitem__(self, wanted: str) -> pd.Series:
+        return self.frame[self.name(wanted)]
 
     def others(self, *used: str) -> list[str]:
-        """The columns that are neither used nor excluded."""
+        """The columns that are not the id, used, excluded, or made constant by `where`."""
         names = list(self.frame.columns)
-        taken = {find(names, name) for name in (*used, *self.source.exclude)}
-        return [name for position, name in enumerate(names) if position not in taken]
+        settled = [name for name, it in self.source.where.items() if len(as_list(it)) == 1]
+        taken = {find(names, name) for name in (self.id, *used, *self.source.exclude, *settled)}
+        return [name for position, name in enumerate(names) if name and position not in taken]
+
+    def named(self, wanted: Sequence[str]) -> list[str]:
+        """The columns with these names, in which * stands for any text."""
+        free = self.others() if any("*" in name for name in wanted) else []
+        fits = ([n for n in free if fnmatchcase(n, name)] or [self.name(name)] for name in wanted)
+        return list(dict.fromkeys(name for names in fits for name in names))
 
     def values(self, wanted: str) -> Floats:
-        return self.numbers.table(self.frame[[self.name(wanted)]])[:, 0]
+        return self.numbers([self.name(wanted)])[:, 0]
 
-    def subjects(self, id: str) -> pd.Index:
-        """The ids of a table with a row for each subject."""
-        ids = self.frame[self.name(id)]
-        if (repeats := ids.duplicated()).any():
-            first = ids[repeats].iloc[0]
+    def numbers(self, names: list[Any]) -> Floats:
+        frame = self.frame if names == list(self.frame.columns) else self.frame[names]
+        if not self.source.tokens and all(dtype.kind in "biuf" for dtype in frame.dtypes):
+            return frame.to_numpy(float, na_value=np.nan)
+        parsed = {name: parse(column, self.source, self.mark) for name, column in frame.items()}
+        if strays := {name: words for name, (_, words) in parsed.items() if words}:
+            raise self.not_numbers(strays)
+        return np.column_stack([values for values, _ in parsed.values()])
+
+    def not_numbers(self, strays: dict[Any, Counter[str]], more: str = "", **it: Any) -> InputError:
+        words = sum(strays.values(), Counter[str]()).most_common()
+        counts = listing(f"{text[:40]!r} ({count}×)" for text, count in words)
+        return self.source.error(
+            f"Some cells are not numbers: {counts}, in column {listing(strays, 4)}.",
+            "Correct them, or say what each means, with {tokens}; the meaning may be missing, but "
+            "leaving values out can cut off a tail." + more,
+            tokens={words[0][0][:40]: "NUMBER"},
+            **it,
+        )
+
+    def subjects(self) -> pd.Index:
+        """The id of each row. A subject has several rows only if they are to be pooled."""
+        ids = self.frame[self.id]
+        if not self.source.pool and (repeats := ids[ids.duplicated()]).size:
             raise self.source.error(
-                f"Ids are repeated: {listing(ids[repeats].unique())} ({first} is on lines "
-                f"{listing(ids.index[ids == first], 3)}). Give each row its own id. A response "
-                "with a row for each measurement needs ",
-                Option("value", "COLUMN"),
-                "; repeated visits need an id each, and the person in ",
-                Option("groups", "COLUMN"),
-                ".",
+                f"Ids are repeated: {listing(repeats.unique())} ({repeats.iloc[0]} is on lines "
+                f"{listing(ids.index[ids == repeats.iloc[0]], 3)}).",
+                "Make one row of each subject's with {pool}, or keep some with {where}. A "
+                "response with a row for each measurement needs {value}. Visits that stay apart "
+                "need an id each, and the person in {groups}.",
+                **{"pool": True, "where": {"COLUMN": "VALUE"}, "value": "COLUMN", "groups": ...},
             )
-        return pd.Index(ids.astype(str), name=id)
+        return pd.Index(ids.astype(str), name=self.id)
+
+    def by_id(self, id: str | None) -> "Table":
+        """This table with its column of ids, and only the rows that are subjects."""
+        id, source = self._id_column(id), self.source
+        frame = self.frame.assign(**{id: labels(self.frame[id])})
+        if (ids := frame[id]).hasnans:
+            raise source.error(
+                f"Column {id} is empty on line {listing(ids.index[ids.isna()])}. Give each row an "
+                "id, and delete rows of units, totals or remarks."
+            )
+        while len(frame) > 1:
+            last, alone = frame[id].iloc[-1], sum(map(bool, map(label, frame.iloc[-1]))) == 1
+            if not (SUMMARY.fullmatch(last) or (alone and _FOOTNOTE.match(last))):
+                break
+            source.note(f"The row {last[:60]!r} below the table was left out.")
+            frame = frame.iloc[:-1]
+        return replace(self, frame=frame, id=id)
+
+    def _id_column(self, id: str | None) -> str:
+        if id is not None and find(self.frame.columns, id) is not None:
+            return self.name(id)
+        if "id" in self.frame.attrs:  # the format names it
+            return self.frame.attrs["id"]
+        if id is None and "" not in self.frame:
+            raise self.source.error("Its ids have no name.", "Name them with {id}.", id="COLUMN")
+        if id is not None and "" in self.frame:
+            # Two tables in different orders would both count their rows from 0 or 1.
+            counted = pd.to_numeric(self.frame[""].astype(object), errors="coerce").diff() == 1
+            rivals = [n for n, it in self.frame.items() if it.dtype.kind != "f" and it.is_unique]
+            if counted[1:].all() and rivals[1:]:
+                fault = f"There is no column {id!r}, only {listing(self.others(), 20)}."
+                raise self.source.error(fault, "If its row numbers are the ids, use {id}.", id="")
+            self.source.note(f"The first column has no name, and was taken for {id}.")
+        return self.name("" if "" in self.frame else str(id))
 
 
-def find(names: Sequence[str], wanted: str) -> int | None:
-    """The position of a name, in whatever letter case unless that leaves a choice."""
-    if wanted in names:
-        return names.index(wanted)
-    plain = folded(wanted)
-    found = [k for k, name in enumerate(names) if folded(name.lstrip("#")) == plain]
-    return found[0] if len(found) == 1 else None
-
-
-def is_summary(name: str) -> bool:
-    return folded(name).rstrip(":") in _SUMMARIES
-
-
-def read_table(source: Source, key: str, text: Sequence[str] = (), is_id: bool = True) -> Table:
-    """The table whose header holds `key`. Ids and the columns in `text` stay as they are typed."""
-    text = [key, *text] if is_id else text
-    if source.suffix in PARQUET:
-        frame, mark = read_parquet(source), None
-    else:
-        frame, mark = _headed(read_sheet(source), key, text)
-    if frame.columns.has_duplicates:
-        repeated = listing(frame.columns[frame.columns.duplicated()].unique())
+def read_table(source: Source, key: str | None, text: Sequence[str] = ()) -> Table:
+    """The table whose header holds `key`. The columns in `text` stay as they are typed."""
+    frame, mark = formats.stored_table(source), None
+    if frame is None:
+        frame, mark = _headed(source, key, [*text, *source.where])
+    if repeated := listing(frame.columns[frame.columns.duplicated()].unique()):
         raise source.error(f"Several columns are named {repeated}. Rename or delete them.")
-    table = Table(source, frame, Numbers(source, mark))
-    key = table.name(key)
-    source.excluded.update(n for n in source.exclude if find(list(frame), n) is not None)
-    if is_id:
-        frame[key] = labels(frame[key])
-    frame = _without_empty_rows(frame, key)
-    if is_id and len(frame):
-        frame = _subject_rows(source, frame, key)
-    if frame.empty:
+    source.found.update(name for name in source.exclude if find(frame.columns, name) is not None)
+    if (frame := without_empty_rows(frame)).empty:
         raise source.error("There are no rows below the header. Export it again.")
-    return Table(source, frame, table.numbers)
+    chosen = formats.tidied(rows_where(frame, source), source)
+    return Table(source, chosen, mark, unchosen=frame.drop(chosen.index) if source.where else None)
 
 
-def read_parquet(source: Source) -> pd.DataFrame:
-    import_extra("pyarrow", "parquet")
-    with source.opened_as("Parquet"):
-        frame = pd.read_parquet(source.path)
-        frame = frame.reset_index(drop=frame.index.name in (None, *frame.columns))
-    frame.columns, frame.index = list(map(label, frame.columns)), frame.index + 1
-    return frame
+def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    suspects = frame.iloc[:, 0].isna()
+    if not suspects.any():
+        return frame
+    empty = frame[suspects].map(label).astype(object).eq("").all(axis=1)
+    return frame.drop(empty.index[empty])
 
 
-def _headed(sheet: Sheet, key: str, text: Sequence[str]) -> tuple[pd.DataFrame, str | None]:
-    line = _header_line(sheet.head, key)
-    names = list(map(label, sheet.head[line]))
-    rows = [row for row in sheet.head[line + 1 :] if row]
-    if has_row_names(names, rows):
+def _headed(source: Source, key: str | None, text: list[str]) -> tuple[pd.DataFrame, str | None]:
+    grid = formats.grid(source)
+    # The header is the fullest row with the key, which a title may hold too, or the first full row.
+    filled = [sum(map(bool, row)) for row in grid.head]
+    by_fullness = sorted(range(len(filled)), key=lambda k: -filled[k])
+    keyed = (k for k in by_fullness if key and find(grid.head[k], key) is not None)
+    full = (
+        k for k, count in enumerate(filled) if count >= max(max(filled) - 1, min(max(filled), 2))
+    )
+    line = next(keyed, None)
+    as_text = {0} if line is None else set()  # the first column may then hold the ids
+    line = next(full) if line is None else line
+    names = list(map(label, grid.head[line]))
+    if has_row_names(names, [row for row in grid.head[line + 1 :] if row]):
         names.insert(0, "")
-    if find(names, key) is None and not names[0] and not _are_counted(rows):
-        sheet.source.note(f"The first column has no name, and was taken for {key}.")
-        names[0] = key
-    as_text = {k for name in text if (k := find(names, name)) is not None}
-    mark = sheet.mark(line + 1, as_text)
-    frame = sheet.body(line + 1, as_text, mark)
+    as_text |= {k for name in text if (k := find(names, name)) is not None}
+    frame, mark = grid.body(line + 1, as_text)
     names += [""] * (frame.shape[1] - len(names))
-    for k in (k for k, name in enumerate(names) if not name):
-        filled = labels(frame[k].dropna()).dropna()
-        if len(filled) and k == 0:
-            sheet.source.note("The first column has no name, so it was taken for row numbers.")
-        elif len(filled):
-            raise sheet.source.error(
-                f"Line {filled.index[0]} has {filled.iloc[0]!r} in column {k + 1}, which has no "
-                "name in the header. Name the column, or quote cells that hold the separator."
-            )
-    named = [k for k, name in enumerate(names) if name]
-    return frame[named].set_axis([names[k] for k in named], axis=1), mark
-
-
-def _header_line(rows: list[list[str]], key: str) -> int:
-    """The fullest row that holds the key, which a title may do too, or else the first full row."""
-    filled = [sum(map(bool, row)) for row in rows]
-    for k in sorted(range(len(rows)), key=lambda k: -filled[k]):
-        if find(rows[k], key) is not None:
-            return k
-    return next(k for k, count in enumerate(filled) if count >= max(max(filled) - 1, 1))
-
-
-def _are_counted(rows: list[list[str]]) -> bool:
-    """Whether the rows start 0, 1, 2 or 1, 2, 3, which two unrelated tables would both do."""
-    starts = [row[0] for row in rows]
-    return any(starts == [str(k + first) for k in range(len(rows))] for first in (0, 1))
+    kept = [k for k, name in enumerate(names) if name or labels(frame[k].dropna()).count()]
+    if nameless := [k for k in kept if k and not names[k]]:
+        cells = labels(frame[nameless[0]]).dropna()
+        raise source.error(
+            f"Line {cells.index[0]} has {cells.iloc[0]!r} in column {nameless[0] + 1}, which has "
+            "no name in the header. Name the column, or quote cells that hold the separator."
+        )
+    return frame[kept].set_axis([names[k] for k in kept], axis=1), mark
 
 
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     """R's write.table names every row, and gives that column no cell in the header."""
     longer = {len(row) for row in rows} == {len(header) + 1}
     return longer and bool(header[0]) and len({row[0] for row in rows}) == len(rows) > 1
-
-
-def _without_empty_rows(frame: pd.DataFrame, key: str) -> pd.DataFrame:
-    if not frame[key].hasnans:
-        return frame
-    suspects = frame[frame[key].isna()]
-    empty = suspects.index[suspects.map(label).astype(object).eq("").all(axis=1)]
-    return frame.drop(empty)
-
-
-def _is_alone(frame: pd.DataFrame) -> bool:
-    """Whether the last row has one cell only."""
-    return sum(bool(label(cell)) for cell in frame.iloc[-1]) == 1
-
-
-def _subject_rows(source: Source, frame: pd.DataFrame, id: str) -> pd.DataFrame:
-    if frame[id].hasnans:
-        raise source.error(
-            f"Column {id} is empty on line {listing(frame.index[frame[id].isna()])}. Give each "
-            "row an id, and delete rows of units, totals or remarks."
-        )
-    while len(frame) > 1 and _FOOTNOTE.match(last := frame[id].iloc[-1]) and _is_alone(frame):
-        source.note(f"The line {last[:60]!r} was taken for a footnote and left out.")
-        frame = frame.iloc[:-1]
-    if is_summary(last := frame[id].iloc[-1]):
-        source.note(f"The last row, {last!r}, was taken for a summary and left out.")
-        frame = frame.iloc[:-1]
-    return frame.iloc[1:] if len(frame) and frame[id].iloc[0] == _QIIME_TYPES else frame

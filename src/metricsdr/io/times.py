@@ -1,168 +1,152 @@
-"""Times as people write them: numbers, dates, clock times and names such as h00 or day 7."""
+"""Labels as times. Their spelling is detected; what unclear digits stand for is declared."""
 
 import re
-import warnings
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import Option, listing
-from metricsdr.io.cells import decimal_mark, labels, number, unhyphened
-from metricsdr.io.clock import CLOCK, column_hours, header_hours
+from metricsdr.core.dates import date_days
+from metricsdr.core.errors import InputError, listing
+from metricsdr.io.cells import decimal_mark, folded, labels, marks_of, number
 from metricsdr.io.source import Source
 
-Times: TypeAlias = Floats | pd.DatetimeIndex
-
+_CLOCK = re.compile(r"(?i)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.ASCII)
 _NUMBERED = re.compile(r"(\D*?)([+-]?\d+(?:\.\d+)?)(\D*)", re.ASCII)
-_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_COMPACT_MONTH = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])", re.ASCII)
-_COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])[0-5]\d|2400", re.ASCII)
-# R puts an X before a column name that starts with a digit.
-_YEAR_FIRST = re.compile(r"X?(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[ T].*)?)", re.ASCII)
-_YEAR_LAST = re.compile(r"X?(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)((?:[ T].*)?)", re.ASCII)
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = re.compile(rf"(?i)(?=.*\d).*({'|'.join(MONTHS)})")
-_MONTH_YEAR = re.compile(rf"(?i)({'|'.join(MONTHS)})[a-z]*[-/.' ]*(\d\d)", re.ASCII)
+# Numerals that are as often a month or a time of day, and the format that reads them so.
+_CODES = {r"(19|20)\d\d(0[1-9]|1[0-2])": "%Y%m", r"(19|20)\d\d\.(0[1-9]|1[0-2]?)": "%Y.%m"}
+_PADDED_CLOCK = re.compile(r"0\d[0-5]\d")
+_RESPELLINGS: dict[str, Any] = {
+    r"^X(?=\d)|(UTC|GMT)(?=[+-])": "",  # R puts an X before a name that starts with a digit
+    r"^[A-Za-z]{3,}([- ])\d{4}$": r"1\1\g<0>",
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$": r"\1-\2-\3",
+    r"^(\d\d?[-/. ]\w+[-/. ])(\d\d)\b": lambda m: m[1] + ("19" if m[2] > "68" else "20") + m[2],
+}
 
 
-def column_times(column: pd.Series, ids: pd.Series, source: Source, mark: str | None) -> Times:
-    """The times of a long table."""
-    if column.dtype.kind == "m":
-        return np.asarray(column / pd.Timedelta(days=1))
-    if column.dtype.kind in "iuf" and not _may_be_compact(column):
-        return column.to_numpy(float, na_value=np.nan)
-    text = labels(column)
-    if text.hasnans:
-        lines = listing(text.index[text.isna()])
-        raise source.error(f"Column {column.name} is empty on line {lines}. Give each row a time.")
-    names = _punctuated(list(text.cat.categories))
-    if all(map(CLOCK.fullmatch, names)):
-        return column_hours(names, text.cat.codes.to_numpy(), ids, source)
-    if (times := as_times(names, source, mark)) is None:
-        raise source.error(
-            f"Column {column.name} holds {listing(map(repr, names), 4)}, which are not times. "
-            "Write numbers, or dates such as 2024-01-31."
+def column_times(column: pd.Series, ids: pd.Series, source: Source) -> Any:
+    """The time of each row of a long table, as numbers or dates."""
+    if column.dtype.kind in "mM" and not source.time_format:
+        return pd.Index(column)
+    if (text := labels(column)).hasnans:
+        raise source.error(f"Column {column.name} is empty on line {text.isna().idxmax()}.")
+    names = list(text.cat.categories)
+    return _past_midnight(_times(names, source)[text.cat.codes.to_numpy()], names, ids, source)
+
+
+def header_times(names: list[str], source: Source) -> Any:
+    """Numbers or dates; None for names that give only an order."""
+    if source.time_format == "order" or not (source.time_format or re.search(r"\d", str(names))):
+        source.note("The columns' names are no times, so they were taken as evenly spaced.")
+        return None
+    return _past_midnight(_times(names, source), names, pd.Series([0] * len(names)), source)
+
+
+def numbers_in(names: list[str], form: str, source: Source) -> Floats:
+    """The number that {} stands for in each name."""
+    before, _, after = folded(form).partition("{}")
+    inner = [folded(name).removeprefix(before).removesuffix(after) for name in names]
+    mark = decimal_mark(inner) or source.decimal or "point"
+    return _all_of(np.array([number(text, mark) for text in inner], float), names, form, source)
+
+
+def _times(names: list[str], source: Source) -> Any:
+    if "{}" in (form := source.time_format or ""):
+        return numbers_in(names, form, source)
+    if form:
+        with source.opened_as(f"times of the form {form}", "Give a format of strftime."):
+            dates = pd.to_datetime(names, format=form, utc=True, errors="coerce")
+        dates = _all_of(dates, names, form, source)
+        return (
+            np.asarray(dates.hour + dates.minute / 60 + dates.second / 3600)
+            if _is_clock(form)
+            else dates
         )
-    return times[text.cat.codes.to_numpy()]
+    if all(map(_CLOCK.fullmatch, names)):
+        return np.array(list(map(_hours, names)))
+    if (dates := _dates(names, source)) is not None:
+        return dates
+    shared, rival = _number_forms(names)
+    if shared and not rival:
+        return numbers_in(names, shared, source)
+    raise source.error(
+        f"The times {listing(map(repr, names), 4)} "
+        + (f"may have the form {rival} or {shared}." if shared else "have no one clear form."),
+        "Give it as in {time_format}: {{}} stands for the number, %Y and the like for the parts of "
+        "a date, and order spaces a header evenly.",
+        time_format=rival or "%b-%y",
+    )
 
 
-def as_times(names: list[str], source: Source, mark: str | None = None) -> Times | None:
-    """Dates, or numbers (hours for clock times), and None if these are not times."""
-    names, mark = _punctuated(names), decimal_mark(names) or mark or "point"
-    for fits, convert in (
-        (_COMPACT_DATE.fullmatch, lambda: _dates(names, source)),
-        (CLOCK.fullmatch, lambda: header_hours(names, source)),
-        (lambda name: number(name, mark) is not None, lambda: _numbers(names, mark)),
-        (_YEAR_FIRST.fullmatch, lambda: _dates([_year_first(name) for name in names], source)),
-        (_YEAR_LAST.fullmatch, lambda: _year_last(names, source)),
+def _number_forms(names: list[str]) -> tuple[str | None, str | None]:
+    """The form that the names share, and another that would read them otherwise."""
+    if all(map(marks_of, names)):
+        codes = (form for code, form in _CODES.items() if all(re.fullmatch(code, n) for n in names))
+        return "{}", "%H%M" if any(map(_PADDED_CLOCK.fullmatch, names)) else next(codes, None)
+    parts = [match.groups() for name in names if (match := _NUMBERED.fullmatch(folded(name)))]
+    if len(parts) < len(names) or len({(before, after) for before, _, after in parts}) > 1:
+        return None, None
+    before, _, after = parts[0]
+    if before.endswith("."):  # t.25 is 25 or 0.25
+        return f"{before}{{}}{after}", f"{before[:-1]}{{}}{after}"
+    joined = before[-1:].isalpha() and all(digits[0] == "-" for _, digits, _ in parts)
+    return f"{before}{'-' * joined}{{}}{after}", f"{before}{{}}{after}" if joined else None
+
+
+def _dates(names: list[str], source: Source) -> pd.DatetimeIndex | None:
+    text = pd.Index(names, dtype=object)
+    for pattern, replacement in _RESPELLINGS.items():
+        text = text.str.replace(pattern, replacement, regex=True)
+    try:
+        days = date_days(text)
+    except InputError:
+        if source.date_order is None:
+            fault = f"Dates such as {names[0]} may have the day or the month first."
+            raise source.error(
+                fault, "Say which: {date_order}, or mdy.", date_order="dmy"
+            ) from None
+        settling = r"28\g<1>01" if source.date_order == "dmy" else r"01\g<1>28"
+        days = date_days([*text, re.sub(r"\d+(\D+)\d+", settling, text[0], count=1)])
+    if days is not None and np.ptp(days) > 50 * 365 and not re.search(r"\d{4}", names[0]):
+        raise source.error(f"The century of dates such as {names[0]} is unclear. Write it out.")
+    return (
+        None if days is None else pd.to_datetime((86400e3 * days[: len(names)]).round(), unit="ms")
+    )
+
+
+def _all_of(times: Any, names: list[str], form: str, source: Source) -> Any:
+    if wrong := listing(repr(name) for name, it in zip(names, pd.isna(times), strict=True) if it):
+        raise source.error(f"These do not have the form {form}: {wrong}. Correct them.")
+    return times
+
+
+def _is_clock(form: str) -> bool:
+    return "%" in form and set(re.findall("%(.)", form)) <= set("HIMSp")
+
+
+def _hours(name: str) -> float:
+    if (match := _CLOCK.fullmatch(name)) is None:
+        raise InputError(f"{name!r} is no clock time. Write it as 18:00.")
+    hour, minute, second, half = match.groups("0")
+    whole = int(hour) if half == "0" else int(hour) % 12 + 12 * (half[0] in "pP")
+    return whole + int(minute) / 60 + float(second) / 3600
+
+
+def _past_midnight(times: Any, names: list[str], ids: pd.Series, source: Source) -> Any:
+    """Clock times before the start of the day belong to the next, so that 01:00 is hour 25."""
+    if not (_is_clock(source.time_format or "") or all(map(_CLOCK.fullmatch, names))):
+        return times
+    if source.day_starts is not None:
+        return times + 24 * (times < _hours(source.day_starts))
+    if (
+        times.max() <= 24
+        and (falls := pd.Series(times).groupby(pd.factorize(ids)[0]).diff() < 0).any()
     ):
-        if all(map(fits, names)):
-            return convert()
-    if (numbered := _numbered(names)) is not None:
-        return numbered
-    if all(map(_MONTH_NAME.match, names)):
-        return _dates(_months(names, source) or names, source, names)
-    _refuse_strays(names, source)
-    return None
-
-
-def _may_be_compact(column: pd.Series) -> bool:
-    ranges = (0, 2400), (190001, 209912), (19000101, 20991231)
-    return any(column.between(*ends).all() for ends in ranges) and not (column % 1).any()
-
-
-def _punctuated(names: list[str]) -> list[str]:
-    """202101 as 2021-01; and 0830 as 08:30, if clock times step evenly and numbers would not."""
-    if all(map(_COMPACT_MONTH.fullmatch, names)):
-        return [f"{name[:4]}-{name[4:]}" for name in names]
-    if len(names) < 4 or not all(_COMPACT_CLOCK.fullmatch(name.zfill(4)) for name in names):
-        return names
-    numbers = np.unique(list(map(int, names)))
-    minutes = numbers // 100 * 60 + numbers % 100
-    on_the_dial = np.sort(np.diff(minutes, append=minutes[0] + 24 * 60))[:-1]
-    if len(set(np.diff(numbers))) > 1 and len(set(on_the_dial)) == 1 and numbers[-1] >= 100:
-        return [f"{int(name) // 100}:{int(name) % 100:02}".zfill(5) for name in names]
-    return names
-
-
-def _numbers(names: list[str], mark: str) -> Floats:
-    return np.array([number(name, mark) for name in names])
-
-
-def _numbered(names: list[str]) -> Floats | None:
-    parts = [match.groups() for match in map(_NUMBERED.fullmatch, unhyphened(names)) if match]
-    if len(parts) < len(names) or len({(a, b) for a, _, b in parts}) > 1:
-        return None
-    return np.array([float(numeral) for _, numeral, _ in parts])
-
-
-def _year_first(name: str) -> str:
-    return _YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3] or 1:0>2}{m[4]}", name)
-
-
-def _year_last(names: list[str], source: Source) -> Times:
-    parts = [match.groups() for match in map(_YEAR_LAST.fullmatch, names) if match]
-    orders = {"dmy": (1, 0), "mdy": (0, 1)}
-    possible = [key for key, (month, _) in orders.items() if all(int(p[month]) < 13 for p in parts)]
-    unclear = [name for name, p in zip(names, parts, strict=True) if int(p[0]) != int(p[1])]
-    if len(possible) == 2 and unclear and source.date_order is None:
+        start = round(60 * times[ids.array == ids.array[falls.argmax()]][0])
         raise source.error(
-            f"Dates such as {unclear[0]} may have the day or the month first. Say which, with ",
-            Option("date_order", "dmy"),
-            " or ",
-            Option("date_order", "mdy"),
-            ".",
+            "Its clock times do not always rise, so a record may cross midnight.",
+            "Say when a record starts, as in {day_starts}; 0:00 takes the times as they stand.",
+            day_starts=f"{start // 60}:{start % 60:02}",
         )
-    month, day = orders[possible[0] if len(possible) == 1 else source.date_order or "dmy"]
-    iso = [f"{_year(p[2])}-{p[month]:0>2}-{p[day]:0>2}{p[3]}" for p in parts]
-    return _dates(iso, source, names)
-
-
-def _year(digits: str) -> int:
-    return int(digits) + (0 if len(digits) == 4 else 1900 if digits > "68" else 2000)
-
-
-def _months(names: list[str], source: Source) -> list[str] | None:
-    """Jan-20 as January 2020, if the number is no day or the months then step evenly."""
-    parts = [match.groups() for match in map(_MONTH_YEAR.fullmatch, names) if match]
-    if len(parts) < len(names):
-        return None
-    months = [12 * _year(year) + MONTHS.index(month.lower()) for month, year in parts]
-    steps = set(np.diff(sorted(months)))
-    if all(1 <= int(year) <= 31 for _, year in parts) and (len(steps) != 1 or max(steps) > 6):
-        return None
-    dates = [f"{month // 12}-{month % 12 + 1:02}" for month in months]
-    source.note(f"Times such as {names[0]} were read as a month and year, {dates[0]}.")
-    return dates
-
-
-def _dates(text: list[str], source: Source, names: list[str] | None = None) -> Times:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        dates = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
-    if dates.hasnans:
-        wrong = listing(map(repr, np.array(names or text, dtype=object)[dates.isna()]), 4)
-        raise source.error(f"These are not valid dates: {wrong}. Write them as 2024-01-31.")
-    if (yearless := dates.year == 1).any():  # what pandas puts for a missing year
-        raise source.error(
-            f"The date {(names or text)[yearless.argmax()]!r} has no clear year. Write days as "
-            "2024-01-31, and months as 2024-01."
-        )
-    return dates
-
-
-def _refuse_strays(names: list[str], source: Source) -> None:
-    """Names that are mostly times are not to be taken for plain labels."""
-    shapes = pd.Series([re.sub(r"-?\d+(\.\d+)?", "0", name.lower()) for name in names])
-    usual = shapes.mode()[0]
-    strays = [name for name, shape in zip(names, shapes, strict=True) if shape != usual]
-    if "0" in usual and 0 < len(strays) < len(names) / 2:
-        raise source.error(
-            f"Most times are written like {names[int(shapes.eq(usual).argmax())]!r}, but not "
-            f"{listing(map(repr, strays), 4)}. Write them alike, or leave out a column that is no "
-            f"time with ",
-            Option("exclude", strays[0]),
-            ".",
-        )
+    return times

@@ -1,0 +1,99 @@
+"""Refusal of numbers that are no measurements: bookkeeping, missing codes, another kind."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import listing
+from metricsdr.io.cells import find, label, meanings, number
+from metricsdr.io.source import Source
+from metricsdr.io.tables import SUMMARY
+
+# Surveys fill a field with nines for a missing value, and count down for its reasons.
+_CODE = re.compile(r"-9|-?(99|9{2,}[6-9])(\.9+)?")
+_MAY_SUMMARISE = re.compile(r"(?i)total|sum|mean|average|avg|^all$")  # the values must agree too
+_FEWEST_ROWS = 5  # below which a column is constant, or counts, by chance
+_FEWEST_IN_A_SERIES = 3
+
+
+def require_no_codes(values: Floats, column: str | None, source: Source) -> None:
+    """Refuse nines that lie further from the other values than those from one another."""
+    ends = (extreme.reduce(values, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    declared = {number(word) for word in meanings(source, column)}
+    for end in (end for end in ends if _CODE.fullmatch(label(end)) and end not in declared):
+        distinct = np.unique(values[np.isfinite(values)])
+        rest = [value for value in distinct if not _CODE.fullmatch(label(value))] or [end]
+        if max(rest[0] - end, end - rest[-1]) > rest[-1] - rest[0] > 0 or end < 0 <= rest[0]:
+            raise source.error(
+                f"{label(end)} stands in {np.sum(values == end):,} cells of {column or 'the table'}"
+                f", like a code for a missing value. The others are {rest[0]:g} to {rest[-1]:g}.",
+                "Say what it means, with {tokens}; if it is a real value, let it mean itself.",
+                tokens={(f"{column}:" if column else "") + label(end): "missing"},
+            )
+
+
+def without_totals(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Leave out each column that is named as the sum or mean of the others, and is so."""
+    named = [name for name in frame if _MAY_SUMMARISE.search(name)]
+    for name in named:
+        # A total may stand beside a mean, or beside a part called total_fat.
+        for parts in (frame.drop(columns=it, errors="ignore") for it in (named, name)):
+            slack = 0.01 * parts.abs().sum(axis=1) / parts.count(axis=1).clip(lower=1)
+            gaps = (
+                frame[name] - parts.mean(axis=1),
+                frame[name] / parts.count(axis=1) - parts.mean(axis=1),
+            )
+            if parts.shape[1] > 1 and any((gap.abs() <= slack).all() for gap in gaps):
+                source.note(f"{name!r} is the sum or mean of the other values, and was left out.")
+                frame = frame.drop(columns=name)
+                break
+    return frame
+
+
+def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> None:
+    """Refuse columns that stand apart. `alike` says that all are of one quantity."""
+    shapes = [re.sub(r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?", "0", name.lower()) for name in frame]
+    counts = Counter(shapes)
+    in_series = np.array([counts[shape] >= _FEWEST_IN_A_SERIES for shape in shapes])
+    lone = np.array([counts[shape] == 1 for shape in shapes])
+    values, total = frame.to_numpy(), frame.sum(axis=1).to_numpy()[:, None]
+    faults = {
+        "is also in the predictors' table": frame.columns.isin(_shared(frame, source)),
+        "is not named like the others": lone & (in_series.mean() > 0.5),
+        "is named like a summary": [alike and bool(SUMMARY.fullmatch(name)) for name in frame],
+    }
+    if alike and len(frame) >= _FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():
+        steps, rest = np.diff(values, axis=0), total - values
+        faults["is the same in every row"] = ~in_series & (steps == 0).all(0) & (values[0] != 0)
+        faults["counts the rows"] = ~in_series & (steps == 1).all(0)
+        faults["is the sum of the others"] = np.isclose(values, rest, rtol=1e-3).all(0)
+        faults["stands beside shares"] = _are_shares(rest) & ~_are_shares(total)
+    found = {fault: list(frame.columns[odd]) for fault, odd in faults.items() if any(odd)}
+    if found:
+        raise source.error(
+            " ".join(f"Column {listing(names)} {fault}." for fault, names in found.items()),
+            "Leave out what is no measurement with {exclude}; or, if all are, use {columns}.",
+            exclude=list(dict.fromkeys(name for names in found.values() for name in names)),
+            columns="*",
+        )
+
+
+def _are_shares(totals: Floats) -> Any:
+    return np.isclose(totals, 1, 0.01).all(axis=0) | np.isclose(totals, 100, 0.01).all(axis=0)
+
+
+def _shared(frame: pd.DataFrame, source: Source) -> list[str]:
+    """The columns that the predictors' table has too, by name and by value."""
+    shared, table = [], source.predictors
+    for name in () if table is None else table:
+        if table is not None and (k := find(frame.columns, name)) is not None:
+            theirs = pd.to_numeric(table[name].astype(object), errors="coerce")
+            both = pd.concat([frame.iloc[:, k], theirs], axis=1).dropna().to_numpy(float)
+            shared += [frame.columns[k]] * (
+                len(both) > 0 and np.allclose(both[:, 0], both[:, 1], 0.01)
+            )
+    return shared

@@ -1,0 +1,45 @@
+"""Stata, SPSS and SAS files, with their value labels and missing codes."""
+
+import pandas as pd
+
+from metricsdr.core.errors import import_extra
+from metricsdr.io.source import Source
+
+_READERS = {
+    ".dta": "read_dta",
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+SUFFIXES = tuple(_READERS)
+
+
+def table(source: Source) -> pd.DataFrame:
+    """The codes that the file declares missing come as NaN."""
+    pyreadstat = import_extra("pyreadstat", "stata")
+    with source.opened_as("a Stata, SPSS or SAS file"):
+        frame, about = getattr(pyreadstat, _READERS[source.suffix])(source.path)
+        names = dict(about.variable_value_labels)
+        # SAS keeps its labels in a catalogue beside the data.
+        catalogues = source.path.with_suffix(".sas7bcat"), source.path.with_name("formats.sas7bcat")
+        for path in (path for path in catalogues if source.suffix == ".sas7bdat" and path.exists()):
+            known = pyreadstat.read_sas7bcat(path)[1].value_labels
+            names = {
+                k: known[it] for k, it in about.variable_to_label.items() if it in known
+            } | names
+    for column, levels in names.items():
+        frame[column] = _labelled(frame[column], levels)
+    return frame
+
+
+def _labelled(codes: pd.Series, levels: dict[float | str, str]) -> pd.Series:
+    """A factor if every code has a label. A label among numbers, as Refused, needs a token."""
+    present = sorted(codes.dropna().unique())
+    if not any(code in levels for code in present):
+        return codes
+    text = codes.astype(object).map(lambda code: levels.get(code, code))
+    if not all(code in levels for code in present):
+        return text
+    return text.astype(pd.CategoricalDtype(list(dict.fromkeys(levels[code] for code in present))))

@@ -1,0 +1,72 @@
+"""The subjects' own columns, from one table or several, and the part that each plays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from metricsdr.core.errors import listing
+from metricsdr.io.cells import labels
+from metricsdr.io.predictors import factor
+from metricsdr.io.source import FilePath, Source, locate
+from metricsdr.io.tables import Table, read_table
+from metricsdr.io.times import column_times
+
+
+@dataclass(frozen=True)
+class Roles:
+    join: Sequence[FilePath] = ()  # more tables with the same ids
+    columns: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    adjust: Sequence[str] = ()
+    groups: str | None = None
+    dates: str | None = None
+    coordinates: Sequence[str] = ()
+    labels: str | None = None
+
+    @property
+    def described(self) -> list[str]:
+        """The columns that describe the subjects, and are predictors only if they are named so."""
+        return [*filter(None, (self.groups, self.dates, self.labels)), *self.coordinates]
+
+
+def read_subjects(source: Source, id: str, roles: Roles) -> Table:
+    """A subject that a joined table lacks has missing values there."""
+    text = [id, *roles.categorical, *filter(None, (roles.groups, roles.dates, roles.labels))]
+    table = read_table(source, id, text).by_id(id)
+    for path, member in map(locate, roles.join):
+        other = read_table(replace(source, path=path, member=member, pool=False), id, text).by_id(
+            id
+        )
+        more = other.frame.drop(columns=[other.id, ""], errors="ignore").set_axis(other.subjects())
+        if shared := [name for name in other.others() if name in table.frame]:
+            fault = f"Column {listing(shared)} is in {source} too."
+            raise other.source.error(fault, "Rename or delete it in one of them.")
+        more = more.drop(columns=table.frame.columns, errors="ignore").reindex(table.subjects())
+        frame = table.frame.assign(**{name: column.array for name, column in more.items()})
+        table = replace(table, frame=frame, mark=table.mark if table.mark == other.mark else None)
+    return table
+
+
+def described(table: Table, roles: Roles) -> dict[str, Any]:
+    """Keywords of `analyze`, each indexed by id."""
+    about: dict[str, Any] = {}
+    if roles.groups:
+        about["groups"] = factor(table, table.name(roles.groups)).astype(object)
+    if roles.labels:
+        about["labels"] = (
+            labels(table[roles.labels]).astype(object).fillna(table[table.id].astype(str))
+        )
+    if roles.dates:
+        filled = labels(table[roles.dates]).notna()
+        times = column_times(table[roles.dates][filled], table[table.id][filled], table.source)
+        about["dates"] = pd.Series(times, filled.index[filled], name=roles.dates).reindex(
+            filled.index
+        )
+    if roles.coordinates:
+        names = list(map(table.name, roles.coordinates))
+        about["coordinates"] = pd.DataFrame(table.numbers(names), columns=names)
+    ids = table.subjects()
+    return {role: it.set_axis(ids)[~ids.duplicated()] for role, it in about.items()}
