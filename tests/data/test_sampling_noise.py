@@ -90,11 +90,12 @@ def test_a_true_effect_of_the_arm_that_sets_the_size_remains(rng):
     assert means[1::2].mean() - means[::2].mean() == pytest.approx(0.3, abs=0.08)
 
 
-@pytest.mark.parametrize("failed", [[1], [0], [1, 2, 7]])
+@pytest.mark.parametrize("failed", [[1], [0], [1, 2, 7], [1, 2, 3, 5, 7, 9]])
 def test_failed_samples_do_not_pull_the_others_down(rng, failed):
     sizes = 50 + 50 * ARM
     sizes[failed] = 2
-    assert set(np.delete(balanced(sizes, predictors(rng)), failed)) <= {49, 50, 51}
+    for _ in range(10):
+        assert set(np.delete(balanced(sizes, predictors(rng)), failed)) <= {49, 50, 51}
 
 
 def test_unrelated_sizes_are_seldom_cut_and_then_little(rng):

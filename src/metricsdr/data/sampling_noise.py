@@ -58,25 +58,46 @@ def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
     alarm = _bar(_CAP_LEVEL, 2 * terms.columns.shape[1])
     if terms.relation(np.log(scaled)).max() <= alarm:
         return scaled.astype(np.intp)
-    # Sizes differ in spread, or in a way that no term describes, so they get a common cap. It goes
-    # well past the alarm for the terms that matter: stopping at it would leave a detectable rest.
-    bars = np.where(
-        np.maximum(terms.relation(logs), terms.relation(np.log(scaled))) > alarm, 1.0, alarm
-    )
+    # Sizes differ in spread, or in a way that no term describes.
+    related = np.maximum(terms.relation(logs), terms.relation(np.log(scaled))) > alarm
+    return np.minimum(sizes, _common_cap(sizes, terms, related, alarm))
+
+
+def _common_cap(sizes: Rows, terms: "_Terms", related: np.ndarray, alarm: float) -> int:
+    """The highest size that raises no alarm; then lower, until the `related` terms are at chance.
+
+    Stopping at the alarm would leave a rest that a test could see. The second step stops at a
+    quarter of the cap, since anything further below it is a few failed samples.
+    """
     ranks = np.geomspace(max(len(sizes) / 2, 1), 1, 2 * len(sizes).bit_length()).astype(int)
+    quiet: list[int] = []
     for cap in np.unique(np.sort(sizes)[ranks])[::-1]:
-        if (terms.relation(np.minimum(logs, np.log(cap))) <= bars).all():
+        if quiet and cap < quiet[0] / 4:
             break
-    return np.minimum(sizes, cap)
+        scores = terms.relation(np.log(np.minimum(sizes, cap)))
+        if scores.max() <= alarm:
+            quiet.append(cap)
+            if scores[related].max() <= 1:
+                break
+    return int(quiet[-1] if quiet else cap)
+
+
+def _robust_fit(logs: Floats, columns: Floats) -> Floats:
+    """Huber's regression, so that a few failed samples do not tilt the fit."""
+    design = np.column_stack([np.ones(len(logs)), columns])
+    inverse, fit, residuals = np.linalg.pinv(design), np.zeros(len(logs)), logs
+    for _ in range(50):
+        fit += (step := design @ (inverse @ residuals))
+        residuals = _clipped(logs - fit)
+        if np.abs(step).max() < 1e-4:
+            break
+    return fit
 
 
 def _excess(logs: Floats, columns: Floats) -> Floats:
     """How far each log size must fall, for the fit on these columns to be no more than chance."""
-    design = np.column_stack([np.ones(len(logs)), columns])
-    inverse, fit, residuals = np.linalg.pinv(design), np.zeros(len(logs)), logs
-    for _ in range(30):  # Huber's regression, so that a few failed samples do not tilt the fit
-        fit += design @ (inverse @ residuals)
-        residuals = _clipped(logs - fit)
+    fit = _robust_fit(logs, columns)
+    allowed = _clipped(logs - fit).var() / 4
     # The fit is cut off at a level. What stays below has the size of half a standard error, too
     # little to move a test however closely the response follows the sizes. No subject sets the
     # level alone.
@@ -84,7 +105,7 @@ def _excess(logs: Floats, columns: Floats) -> Floats:
     low, high = rest[0], rest[-1]
     for _ in range(30):
         level = (low + high) / 2
-        fits = len(rest) * np.minimum(rest, level).var() <= residuals.var() / 4
+        fits = len(rest) * np.minimum(rest, level).var() <= allowed
         low, high = (level, high) if fits else (low, level)
     return np.maximum(fit - low, 0)
 
@@ -122,7 +143,7 @@ class _Terms:
 
     def selected(self, logs: Floats, Z: Floats) -> Floats:
         """The terms that predict the log sizes, by forward selection, and any joint trend in Z."""
-        n, columns, left = len(logs), self.columns.copy(), logs - logs.mean()
+        n, columns, left = len(logs), self.columns.copy(), _typical(logs)
         bars = self.bars
         chosen: list[int] = []
         while len(chosen) < min(_MOST_SELECTED, n // 4):
@@ -136,7 +157,7 @@ class _Terms:
                 # The column surely matters, so a missed bend in it is worse than a needless one.
                 bars = np.where(self.owners == self.owners[best], _BAR_FOR_A_BEND, bars)
             unit = columns[:, best] / lengths[best]
-            left = left - unit * (unit @ left)
+            left = _typical(logs - _robust_fit(logs, self.columns[:, chosen]))
             columns -= np.outer(unit, unit @ columns)
         # Many slight differences, as among a factor's levels, can add up with none standing out.
         p = Z.shape[1]
@@ -148,9 +169,8 @@ class _Terms:
 
     def relation(self, logs: Floats) -> Floats:
         """Each term's z-score with the sizes or their spread, without the subject who adds most."""
-        typical, centred = _clipped(logs - np.median(logs)), logs - np.median(logs)
-        scores = []
-        for feature in (centred, typical, np.abs(typical)):
+        typical, scores = _typical(logs), []
+        for feature in (logs, typical, np.abs(typical - np.median(typical))):
             products = self.columns * (feature - feature.mean())[:, None]
             totals = products.sum(axis=0)
             most = np.where(totals > 0, products.max(axis=0), -products.min(axis=0))
@@ -167,6 +187,12 @@ def _clipped(deviations: Floats) -> Floats:
     """Within three standard deviations, as the median deviation gives them."""
     limit = 3 * max(1.48 * float(np.median(np.abs(deviations))), _RESOLUTION)
     return deviations.clip(-limit, limit)
+
+
+def _typical(values: Floats) -> Floats:
+    """Centred, with outliers drawn in."""
+    clipped = _clipped(values - np.median(values))
+    return clipped - clipped.mean()
 
 
 def _varies(columns: Floats) -> np.ndarray:
