@@ -74,7 +74,7 @@ class Analysis(Record):
         tables = self.model.table(), self.scores_table(), self.influence_table()
         as_json = json.dumps(facts, indent=2, allow_nan=False) + "\n"
         contents = page(self, facts), as_json, *map(csv_text, tables)
-        write_together(folder, dict(zip(OUTPUT_FILES, contents, strict=True)))
+        write_together(folder, dict(zip(OUTPUT_FILES, contents, strict=False)))
         return folder / OUTPUT_FILES[0]
 
     def __repr__(self) -> str:

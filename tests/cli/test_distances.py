@@ -34,10 +34,10 @@ def interrupted(run, study, monkeypatch):
 
     monkeypatch.setattr(PairFunction, "tile_size", 8)
     monkeypatch.setattr(Geometry, "upper_tile", counted)
-    Path("d.csv").write_text("earlier")
+    Path("d.csv").write_text("0.0\n")
     stopped = False
     assert run(COMMAND).code != 0
-    assert Path("d.csv").read_text() == "earlier"
+    assert Path("d.csv").read_text() == "0.0\n"
     stopped = True
     computed.clear()
     return computed

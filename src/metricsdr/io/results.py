@@ -1,18 +1,35 @@
-"""Writing output that a spreadsheet can open safely, and that a failure cannot spoil."""
+"""Results as files that a spreadsheet opens safely, and that never replace a user's own."""
 
+import json
 import os
 import re
-import shutil
 from collections.abc import Mapping
+from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import locket
 import pandas as pd
 
-from metricsdr.core.errors import InputError
+from metricsdr.core.errors import InputError, listing
 
-OUTPUT_FILES = ("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv")
+OUTPUT_FILES = (
+    *("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv"),
+    *("effects.csv", "part_effects.csv", "contrasts.csv"),
+)
+CHECKSUMS, LOCK = ".metricsdr-checksums.json", ".metricsdr-lock"
 
+# Version 0.1.0 kept no checksums, and a copy of a folder may lack them. Its files begin so.
+_BEGINNINGS = {
+    "report.html": rb"\s*<!DOCTYPE html>.*default-src 'none'; img-src data:",
+    "summary.json": rb'\{\s+"format_version": 1,\s+"finding"',
+    "loadings.csv": rb"predictor(,direction_\d+)*\r\n",
+    "scores.csv": rb"id(,direction_\d+)*(,label)?\r\n",
+    "influence.csv": rb"id,cooks_distance,cooks_distance_first_axis\b",
+    "effects.csv": rb"predictor,share,lower,upper,",
+    "part_effects.csv": rb"predictor,comparison,part,effect,",
+    "contrasts.csv": rb"factor,first,second,distance,",
+}
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -28,31 +45,83 @@ def csv_text(table: pd.DataFrame) -> str:
     def guarded(cell: object) -> object:
         return spreadsheet_text(cell) if isinstance(cell, str) else cell
 
-    safe = table.map(guarded).rename(index=guarded, columns=guarded)
-    return safe.to_csv(lineterminator="\r\n")
+    safe = table.copy()
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = table[column].map(guarded)
+    return safe.rename(index=guarded, columns=guarded).to_csv(lineterminator="\r\n")
+
+
+def require_ours(folder: Path) -> None:
+    """Refuse a folder in which saving would replace a file that an analysis did not write."""
+    # Another run may be part of the way through replacing its files, so look again in turn.
+    try:
+        _require_ours(folder)
+    except (InputError, FileNotFoundError):
+        if not (folder / LOCK).exists():
+            raise
+        with locket.lock_file(folder / LOCK):
+            _require_ours(folder)
+
+
+def _require_ours(folder: Path) -> None:
+    recorded = (
+        json.loads((folder / CHECKSUMS).read_bytes()) if (folder / CHECKSUMS).exists() else {}
+    )
+
+    def is_ours(path: Path) -> bool:
+        if path.name in recorded and path.is_file():
+            return _checksum(path) == recorded[path.name]
+        return _begins_as_ours(path) and _begins_as_ours(folder / "summary.json")
+
+    present = [folder / name for name in OUTPUT_FILES if os.path.lexists(folder / name)]
+    if others := [path.name for path in present if not is_ours(path)]:
+        raise InputError(
+            f"Saving in {folder} would replace what metricsdr did not write, or what has been "
+            f"changed since: {listing(others)}. Move or rename that, or save in another folder."
+        )
+
+
+def _begins_as_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with open(path, "rb") as file:
+        return bool(re.match(_BEGINNINGS[path.name], file.read(2000), re.DOTALL))
+
+
+def _checksum(path: Path) -> str:
+    with open(path, "rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 def write_together(folder: Path, contents: Mapping[str, str]) -> None:
-    """Write every file in full before any earlier one is replaced."""
-    if taken := [name for name in contents if (folder / name).is_dir()]:
-        raise InputError(f"{folder / taken[0]} is a folder. Move it, or write somewhere else.")
+    """Write every file in full before any earlier one is replaced. Runs take turns."""
+    require_ours(folder)  # before the lock is left in a folder that may be refused
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".metricsdr-", dir=folder) as temporary:
+    with (
+        locket.lock_file(folder / LOCK),
+        TemporaryDirectory(prefix=".metricsdr-", dir=folder) as temporary,
+    ):
+        _require_ours(folder)
         new, old = Path(temporary, "new"), Path(temporary, "old")
         new.mkdir()
         old.mkdir()
         for name, text in contents.items():
             (new / name).write_text(text, "utf-8", errors="backslashreplace", newline="")
-            if (folder / name).exists():
-                shutil.copy2(folder / name, old / name)
-        try:
-            for name in contents:
-                os.replace(new / name, folder / name)
-        except BaseException:
-            # Windows refuses to replace a file that is open in a spreadsheet: undo the others.
-            for name in (name for name in contents if not (new / name).exists()):
-                if (old / name).exists():
-                    os.replace(old / name, folder / name)
-                else:
-                    (folder / name).unlink()
-            raise
+        (new / CHECKSUMS).write_text(json.dumps({name: _checksum(new / name) for name in contents}))
+        _swap([*contents, CHECKSUMS], folder, new, old)
+
+
+def _swap(names: list[str], folder: Path, new: Path, old: Path) -> None:
+    """All the earlier files leave before any new one comes, so even a kill leaves no mixture."""
+    moves = [(folder / name, old / name) for name in names if (folder / name).exists()]
+    # The checksums leave last and come first, so that they always cover the files present.
+    moves += [(new / name, folder / name) for name in reversed(names)]
+    try:
+        for source, target in moves:
+            os.replace(source, target)
+    except BaseException:
+        # Windows refuses to move a file that is open in a spreadsheet: undo the others.
+        for source, target in reversed(moves):
+            if target.exists() and not source.exists():
+                os.replace(target, source)
+        raise

@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from glob import escape
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,6 +36,11 @@ def save_distances(Y: Response, path: Path, n_jobs: int | None = None) -> float:
     """
     if path.suffix.lower() not in _SEPARATORS:
         raise InputError(f"The matrix is saved as text, so {path.name} must end in .csv or .tsv.")
+    if path.exists() and not _is_saved_matrix(path):
+        raise InputError(
+            f"{path} exists, and is not a distance matrix that metricsdr wrote. Move it, or choose "
+            "another name."
+        )
     D, pairs = empty_square(len(Y)), upper_pairs(len(Y), Y.geometry.tile_size)
     path.parent.mkdir(parents=True, exist_ok=True)
     stem = f".{path.name}.{_fingerprint(Y)}"
@@ -49,8 +55,27 @@ def save_distances(Y: Response, path: Path, n_jobs: int | None = None) -> float:
     _write(D, Y, draft, _SEPARATORS[path.suffix.lower()])
     os.replace(draft, path)
     for leftover in path.parent.glob(f".{escape(path.name)}.{'[0-9a-f]' * 32}*.partial"):
-        leftover.unlink()
+        leftover.unlink(missing_ok=True)
     return n_done / len(pairs)
+
+
+def _is_saved_matrix(path: Path) -> bool:
+    """Whether it is square, with a diagonal of 0.0, and the same ids along both sides if any."""
+    with open(path, encoding="utf-8", errors="replace", newline="") as file:
+        rows = csv.reader(file, delimiter=_SEPARATORS[path.suffix.lower()])
+        try:
+            first = next(rows, [])
+            ids = first[1:] if first[:1] == ["id"] else []
+            for k, row in enumerate(rows if ids else chain([first], rows)):
+                if (
+                    len(row) != len(first)
+                    or row[k + bool(ids)] != "0.0"
+                    or (ids and row[0] != ids[k])
+                ):
+                    return False
+        except (csv.Error, IndexError):
+            return False
+        return bool(first) and rows.line_num >= len(first)
 
 
 def _fingerprint(Y: Response) -> str:
