@@ -1,62 +1,65 @@
 """A whole analysis in one call: the order of its steps."""
 
-import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.arrays import evenly
 from metricsdr.core.errors import InputError, Option
+from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test_in
 from metricsdr.inference.bootstrap import bootstrap_in
 from metricsdr.inference.predictor_tests import predictor_tests_in
-from metricsdr.inference.sensitivity import Sensitivity, sensitivity
 from metricsdr.influence.comparison import without_influential
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
-from metricsdr.io.results import OUTPUT_FILES, csv_text, write_together
+from metricsdr.io.results import require_ours, write_together
 from metricsdr.reduction.adjusted import Adjusted
-from metricsdr.reduction.base import Reducer
-from metricsdr.reduction.fitting import fitted, require_estimator
+from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
 from metricsdr.reduction.methods import named_estimator
-from metricsdr.reduction.residuals import regress_out
-from metricsdr.regression.frechet import FrechetRegression
-from metricsdr.report.page import page
-from metricsdr.report.record import FITTED_AT, LEVEL, MOST_COMPARED, MOST_PICTURED, Record
+from metricsdr.report import steps
+from metricsdr.report.contents import contents
+from metricsdr.report.naming import require_among, subject_labels, with_references
+from metricsdr.report.record import Record, Request
 from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
+from metricsdr.report.words import OPTIONAL_STEPS, STEPS
 from metricsdr.spaces.base import Response
-
-Part = TypeVar("Part")
-
-_OTHER_METHODS = ("sa-ols", "sa-sir")
+from metricsdr.spaces.vectors import Vectors
 
 
 class Analysis(Record):
-    """What `analyze` returns.
+    """What `analyze` returns. A result is None, or empty, if its step was not run.
 
     Attributes
     ----------
+    status : str
+        "found", "none" or "untested", by the overall test.
     model : estimator
         The fitted dimension reduction.
-    association, tests, intervals, influence, first_axis, masked, comparison, sensitivity
-        The result of each part, or None.
+    association, tests, effects, fit_check, prediction, intervals
+        The overall test, the tests and shares of each predictor, the check of the fit, the
+        held-out R² and the intervals of the loadings.
+    part_effects, fitted, contrasts : dict
+        By predictor: its effect on each part, the fitted objects, and its pairs of levels.
+    influence, first_axis, masked, comparison, sensitivity
+        Cook's distance, the same on one axis, subjects that mask one another, the fit without
+        those flagged, and the fits under other metrics and methods.
     not_computed : dict
-        The reason for each part that could not be computed.
+        The reason for each step that failed.
 
     Examples
     --------
     >>> sample = ms.simulate("distribution-1", n=40, p=5)
-    >>> ms.analyze(sample.X, sample.Y, method="sa-ols").summary()["data"]["n_subjects"]
+    >>> analysis = ms.analyze(sample.X, sample.Y, method="sa-ols", skip=["prediction"])
+    >>> analysis.summary()["data"]["n_subjects"]
     40
     """
 
@@ -65,17 +68,26 @@ class Analysis(Record):
         return summary(self)
 
     def text(self) -> str:
-        """The finding, the directions, the most influential subjects and who was left out."""
-        return plain_text(self.summary())
+        """The finding and the main tables, for a terminal."""
+        return plain_text(self, self.summary())
 
     def save(self, out_dir: str | PathLike[str]) -> Path:
-        """Write the five output files, all or none, and return the path of the page."""
-        facts, folder = self.summary(), Path(out_dir)
-        tables = self.model.table(), self.scores_table(), self.influence_table()
-        as_json = json.dumps(facts, indent=2, allow_nan=False) + "\n"
-        contents = page(self, facts), as_json, *map(csv_text, tables)
-        write_together(folder, dict(zip(OUTPUT_FILES, contents, strict=False)))
-        return folder / OUTPUT_FILES[0]
+        """Write the page, the summary and the tables, all or none.
+
+        Parameters
+        ----------
+        out_dir : path
+            The folder. An earlier report there is replaced; any other file in the way is refused.
+
+        Returns
+        -------
+        Path
+            The page.
+        """
+        require_ours(folder := Path(out_dir))
+        with status("The report"):
+            write_together(folder, contents(self))
+        return folder / "report.html"
 
     def __repr__(self) -> str:
         return self.text()
@@ -85,33 +97,70 @@ def analyze(
     X: Any,
     Y: Any,
     *,
+    confounders: Any = None,
+    groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
+    linear: bool = False,
+    reference: Mapping[str, Any] | None = None,
+    focus: Iterable[str] = (),
     method: Any = "auto",
     dims: int | None = None,
-    groups: Any = None,
-    confounders: Any = None,
+    skip: Iterable[str] = (),
+    sensitivity: bool = False,
+    title: str = "Analysis report",
+    labels: Any = None,
+    name: str | None = None,
+    unit: str | None = None,
+    axis: str | None = None,
+    nodes: Any = None,
     left_out: Mapping[Any, str] | None = None,
     notes: Iterable[str] = (),
     settings: Mapping[str, Any] | None = None,
-    title: str = "Analysis report",
+    spell: Callable[[Option], str] = str,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> Analysis:
-    """Fit, test, and diagnose. Data that cannot be fitted raise; any other part explains itself.
+    """Test for a link, measure it, show what changes, and check the result.
+
+    Bad arguments, and data that cannot be fitted, raise `InputError`. If any other step fails, the
+    result says why and has the rest.
 
     Parameters
     ----------
-    X, Y
-        The predictors and the response.
+    X, Y, confounders, groups, dates, coordinates
+        As in `association_test`. X may be `Predictors`.
+    linear : bool
+        Whether tests, shares and effects take every predictor's effect to be linear.
+    reference : dict, optional
+        For a factor, the level that the others are compared with.
+    focus : list of str
+        The predictors whose effects are shown. By default, those that matter most.
     method : str or estimator
-        A short name, such as "sa-ols", or an estimator, which is copied.
+        A short name, such as "sa-ols", or an estimator, which is copied. "auto" is `MetricSDR`, or
+        `SparseSDR` where the predictors are many.
     dims : int, optional
         The number of directions; by default the method chooses.
-    groups, confounders : optional
-        The person that each row belongs to, and the columns of X to hold fixed.
-    left_out, notes, settings, title : optional
-        What the caller did to the data, for the report to state.
-    random_state, n_jobs : optional
-        The seed, and the workers for resampling.
+    skip : list of str
+        Steps to leave out, of "association", "predictor_tests", "effects", "contrasts",
+        "part_effects", "fitted", "fit_check", "prediction", "intervals", "summaries", "along",
+        "influence", "first_axis", "masking", "without_influential" and "figures".
+    sensitivity : bool
+        Whether to refit under other metrics and methods, which can take long.
+    title : str
+    labels : Series, dict or list, optional
+        What the page calls each subject, such as the name of a county.
+    name, unit, axis, nodes : optional
+        What was measured, its unit, the axis of curves and the names of nodes; see
+        `Response.labelled`.
+    left_out, notes, settings : optional
+        For the report to state: the reason for each id that you removed, any sentences, and a
+        dictionary of your own settings.
+    spell : callable
+        How a sentence spells an option; the command line gives its own.
+    random_state : int, Generator or None
+    n_jobs : int, optional
+        Worker processes. It changes no result.
 
     Returns
     -------
@@ -119,125 +168,119 @@ def analyze(
 
     Examples
     --------
-    >>> sample = ms.simulate("distribution-1", n=40, p=5)
-    >>> ms.analyze(sample.X, sample.Y, method="sa-ols").status
-    'found'
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.normal(size=(40, 2)), columns=["dose", "age"])
+    >>> Y = ms.Distributions(rng.normal(X[["dose"]], size=(40, 30)))
+    >>> print(ms.analyze(X, Y, name="glucose", skip=["prediction"]).text())
+    The distributions of glucose vary with the predictors (p = 0.001), most of all with dose.
+    ...
     """
     # A bad argument is the caller's fault, and must not pass for a limit of the data.
-    study = Study.of(X, Y, confounders=confounders, groups=groups)
     spawn_seeds(random_state, 1)
     if n_jobs == 0:
         raise InputError(Option("n_jobs"), " is 0; give a number of workers, or -1 for all cores.")
-
-    estimator, study = _estimator(method, dims, study, random_state), study.stored(n_jobs)
+    if name or unit or axis or nodes is not None:
+        Y = Y if isinstance(Y, Response) else Vectors(Y)
+        Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes)
+    ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
+    study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
+    estimator = _estimator(method, dims, random_state)
+    request = Request(
+        title=title,
+        method=method.lower() if isinstance(method, str) else type(method).__name__,
+        dimension_chosen="auto" in _dimensions(estimator).values(),
+        linear=linear,
+        formula=None,
+        focus=require_among("focus", focus, study.predictors),
+        skip=require_among("skip", skip, OPTIONAL_STEPS),
+        sensitivity=sensitivity,
+        labels=subject_labels(labels, study),
+        left_out={str(id): str(reason) for id, reason in (left_out or {}).items()},
+        settings=dict(settings or {}),
+        spell=spell,
+        random_state=random_state,
+        n_jobs=n_jobs,
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # each is a note too
-        model = fitted(estimator, study.table, study.Y, study.dependence.keywords())
-        analysis = Analysis(
-            title=title,
-            study=study,
-            method=method.lower() if isinstance(method, str) else type(method).__name__,
-            dims=dims,
-            model=model,
-            scores=np.asarray(model.transform(study.table)),
-            left_out={str(id): str(reason) for id, reason in (left_out or {}).items()},
-            settings=dict(settings or {}),
-            random_state=random_state,
-        )
-        analysis.add_notes("data", [*notes, *study.Y.notes])
-        analysis.add_notes("fit", model.notes_)
-        _complete(analysis, n_jobs)
+        with status("The distances"):
+            study = study.stored(n_jobs)
+        with status(STEPS["fit"]):
+            analysis = _reduced(request, study, estimator)
+        analysis.add_notes("data", [*notes, *study.observed.notes, *study.notes])
+        analysis.add_notes("fit", getattr(analysis.model, "notes_", ()))
+        _test(analysis)
+        _diagnose(analysis)
+        if analysis.has_directions:
+            _examine_directions(analysis)
     return analysis
 
 
-def _estimator(method: Any, dims: int | None, study: Study, random_state: Any) -> Reducer:
-    if isinstance(method, str):
-        estimator = named_estimator(method, "auto" if dims is None else dims)
-        if "random_state" in estimator.get_params():
-            estimator.set_params(random_state=random_state)
-    else:
+def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
+    if not isinstance(method, str):
         require_estimator(method)
-        estimator = clone(method) if dims is None else method.at_dimension(dims)
-    return Adjusted(estimator, list(study.confounders)) if study.confounders else estimator
+        estimator = clone(method, safe=False)
+        if dims is not None:
+            estimator.set_params(**dict.fromkeys(_dimensions(estimator), dims))
+        return estimator
+    estimator = named_estimator(method, "auto" if dims is None else dims)
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=random_state)
+    return estimator
 
 
-def _complete(record: Record, n_jobs: int | None) -> None:
-    study, model, attempt = record.study, record.model, partial(_attempt, record)
-    drawing = {"random_state": record.random_state, "n_jobs": n_jobs}
-    record.association = attempt("association", _decisive, association_test_in, study, **drawing)
-    record.tests = attempt("predictor_tests", _decisive, predictor_tests_in, study, **drawing)
-    record.influence = influence = attempt("influence", cooks_distance_in, study)
-    if influence is not None:
-        record.first_axis = attempt("first_axis", cooks_distance_in, study, n_axes=1)
-        record.masked = attempt("masking", masked_groups_in, study, "auto", record.random_state)
-    if record.status == "none":
-        return
-    record.intervals = attempt("intervals", bootstrap_in, study, model, **drawing)
-    if record.flagged_rows.any():
-        compare = partial(without_influential, model, study.table, study.Y, influence=influence)
-        record.comparison = attempt("without_influential", compare)
-    record.sensitivity = attempt("sensitivity", _sensitivity, record, n_jobs)
-    record.summaries = attempt("summaries", _summaries, record)
-    record.fitted = attempt("fitted", _fitted, study, record.scores)
+def _dimensions(estimator: Any) -> dict[str, Any]:
+    options = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {key: value for key, value in options.items() if key.endswith("n_components")}
 
 
-def _attempt(
-    record: Record, name: str, compute: Callable[..., Part], *args: Any, **options: Any
-) -> Part | None:
-    """One part, with its notes kept; or None, with the reason kept."""
-    try:
-        part = compute(*args, **options)
-    except InputError as error:
-        record.not_computed[name] = str(error)
-        return None
-    if not isinstance(part, pd.DataFrame):
-        record.add_notes(name, getattr(part, "notes", ()))
-    return part
-
-
-def _decisive(test: Callable[..., Any], study: Study, **options: Any) -> Any:
-    """A test that cannot reject must not be reported as finding nothing."""
-    result = test(study, **options)
-    if result.least_pvalue > LEVEL:
-        raise InputError(
-            f"There are so few subjects or groups that no p-value can be below "
-            f"{result.least_pvalue:.2g}. A few sites belong among the confounders, not the groups."
-        )
-    return result
-
-
-def _sensitivity(record: Record, n_jobs: int | None) -> Sensitivity:
-    d, study = record.model.n_components_, record.study
-    others = {name: _estimator(name, d, study, record.random_state) for name in _OTHER_METHODS}
-    if len(study.Y) > MOST_COMPARED:
-        note = (
-            f"The fits use {MOST_COMPARED:,} of the {len(study.Y):,} subjects, spread over "
-            "direction 1. Δ is measured from the reported method's fit to those subjects."
-        )
-        record.add_notes("sensitivity", [note])
-        study = study.take(_spread_over(record.scores[:, 0], MOST_COMPARED))
-    estimators = {record.method: record.model} | others
-    return sensitivity(study.table, study.Y, estimators=estimators, n_components=d, n_jobs=n_jobs)
-
-
-def _spread_over(index: np.ndarray, most: int) -> np.ndarray:
-    return np.sort(evenly(np.argsort(index, kind="stable"), most))
-
-
-def _summaries(record: Record) -> pd.DataFrame:
-    """Without the confounders' linear effect, like the scores that they are set against."""
-    study, Y = record.study, record.Y
-    rows = _spread_over(record.scores[:, 0], Y.most_summarised)
-    table = (Y if len(rows) == len(Y) else Y[rows]).summaries().set_axis(rows).astype(float)
+def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:
     if study.confounders:
-        confounders = study.X[rows][:, study.is_confounder]
-        table[:] = regress_out(table.to_numpy(), confounders)[1] + table.mean().to_numpy()
-    return table
+        estimator = Adjusted(estimator, list(study.confounders))
+    model = fitted(estimator, study.table, study.observed, study.dependence.keywords())
+    scores = scores_of(model, study.table)
+    try:
+        loadings = Loadings.of(model, study)
+    except InputError:  # its scores are not linear in X
+        loadings = None
+    return Analysis(request, study, study, model, loadings, scores)
 
 
-def _fitted(study: Study, scores: np.ndarray) -> list[Response]:
-    return [
-        FrechetRegression(local=True)
-        .fit(index[:, None], study.Y, study.dependence.groups)
-        .predict(np.quantile(index, FITTED_AT)[:, None])
-        for index in scores.T[:MOST_PICTURED]
-    ]
+def _test(record: Record) -> None:
+    run, linear = partial(_run, record), record.request.linear
+    record.association = run("association", steps.decisive, association_test_in, record)
+    if record.association and hasattr(record.model, "associated_"):
+        record.model.associated_ = record.status == "found"  # its own test had the default seed
+    record.tests = run("predictor_tests", steps.decisive, predictor_tests_in, record, linear=linear)
+
+
+def _diagnose(record: Record) -> None:
+    run, study = partial(_run, record), record.study
+    record.influence = run("influence", cooks_distance_in, study)
+    if record.influence:
+        record.first_axis = run("first_axis", cooks_distance_in, study, n_axes=1)
+        record.masked = run("masking", masked_groups_in, study, "auto", record.request.random_state)
+
+
+def _examine_directions(record: Record) -> None:
+    run, study, model = partial(_run, record), record.study, record.model
+    record.direction_shares = run("along", steps.direction_shares, record)
+    record.summaries = run("summaries", steps.summaries, record)
+    if record.loadings is None:
+        return
+    record.intervals = run("intervals", bootstrap_in, study, model, **record.request.drawing)
+    if record.flagged_rows.any():
+        compare = partial(without_influential, model, study.table, study.Y)
+        record.comparison = run("without_influential", compare, influence=record.influence)
+    if record.request.sensitivity:
+        record.sensitivity = run("sensitivity", steps.other_fits, record)
+
+
+def _run(record: Record, step: str, compute: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """One step's result, with its notes kept; or None, if it is skipped or fails."""
+    if step in record.request.skip:
+        return None
+    with status(STEPS[step]):
+        result = record.attempt(step, partial(compute, *args, **options))
+    if not isinstance(result, pd.DataFrame):  # which may have a column of that name
+        record.add_notes(step, getattr(result, "notes", ()))
+    return result

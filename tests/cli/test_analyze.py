@@ -32,7 +32,7 @@ def test_an_analysis_joins_by_id_and_lists_who_was_left_out(run, study):
     X.drop("008").sample(frac=1, random_state=0).to_csv("x.csv")
     done = run(ANALYZE, "--method", "sa-ols", "--dims", 1, "--drop-unmatched")
     assert (done.code, done.err) == (0, "")
-    assert sorted(path.name for path in Path("out").iterdir()) == sorted(OUTPUT_FILES)
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == sorted(OUTPUT_FILES)
     for text in (done.out, Path("out/report.html").read_text("utf-8")):
         assert all(word in text for word in ("007", "missing b", "008", "only in the response"))
     kept = X.index.drop(["007", "008"])

@@ -28,6 +28,7 @@ def analysis(study):
         *study,
         method="sa-ols",
         dims=1,
+        sensitivity=True,
         left_out={"<s61>": "dose is missing"},
         notes=["Doses were rounded."],
         settings={"file": "<b>doses.csv</b>", "columns": ["dose", "site"]},

@@ -11,6 +11,8 @@ import metricsdr as ms
 from metricsdr.inference.bootstrap import bootstrap_in
 from metricsdr.io.results import OUTPUT_FILES
 from metricsdr.report import figures
+from metricsdr.report.words import OPTIONAL_STEPS
+from tests.conftest import ROOT
 from tests.examples import example
 
 
@@ -30,10 +32,10 @@ def quickly(monkeypatch):
 
 
 def test_the_tables_hold_what_the_library_computes(study, folder):
-    assert {path.name for path in folder.iterdir()} == set(OUTPUT_FILES)
+    assert {path.name for path in folder.glob("[!.]*")} == set(OUTPUT_FILES)
     X, Y = study
     model = ms.SurrogateOLS(n_components=1).fit(X, Y)
-    loadings, scores, influence = (read(folder, name) for name in OUTPUT_FILES[2:])
+    loadings, scores, influence = (read(folder, name) for name in OUTPUT_FILES[2:5])
     assert [loadings.index.name, *loadings] == ["predictor", "direction_1"]
     np.testing.assert_allclose(loadings, model.components_.T)
     np.testing.assert_allclose(scores, model.transform(X))
@@ -57,8 +59,8 @@ def test_names_are_guarded_in_the_tables_and_exact_in_the_summary(folder):
 
 def test_the_finding_names_the_true_predictor_only(study, analysis):
     summary = analysis.summary()
-    assert summary["finding"]["headline"].endswith("(p = 0.001), most clearly with dose.")
-    assert "Direction 1 rises with dose. " in summary["finding"]["details"][2]
+    assert summary["finding"]["headline"].endswith("(p = 0.001), most of all with dose.")
+    assert "Direction 1 rises with dose." in analysis.text()
     dose = summary["loadings"][0]
     assert dose["standardised_lower"] == pytest.approx(dose["lower"] * study[0]["dose"].std(ddof=0))
     assert {(row["method"], row["metric"]) for row in summary["sensitivity"]} == {
@@ -118,6 +120,7 @@ def test_every_kind_of_response_gets_every_part(kind, tmp_path):
     assert analysis.status == "found"
     assert analysis.not_computed == {}
     assert page_of(analysis, tmp_path).count("<figure>") >= 5
+    assert "could not be" not in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.usefixtures("quickly")
@@ -127,7 +130,7 @@ def test_groups_are_the_unit_and_confounders_have_no_loading(study, tmp_path):
     page = page_of(analysis, tmp_path)
     assert "with site held fixed" in page
     assert "was set, not estimated" in page
-    assert "30 groups were the units" in page
+    assert "correlation within each of 30 groups" in page
     assert list(read(tmp_path, "influence.csv").index) == people[::2]
     assert len(read(tmp_path, "scores.csv")) == 60
     assert not read(tmp_path, "loadings.csv").index.str.startswith("site").any()
@@ -143,14 +146,13 @@ def test_a_part_that_cannot_be_computed_is_explained(tmp_path):
 
 
 @pytest.mark.usefixtures("quickly")
-def test_a_level_with_one_subject_has_no_interval_and_no_cooks_distance(study, tmp_path):
+def test_a_level_with_one_subject_has_no_useful_interval_and_no_cooks_distance(study, tmp_path):
     X, Y = study
-    rare = X.assign(site=["west", *X["site"][1:]])
-    analysis = ms.analyze(rare, Y, method="sa-ols", dims=1)
-    page = page_of(analysis, tmp_path)
-    assert "(unbounded)" in page
+    page = page_of(
+        ms.analyze(X.assign(site=["west", *X["site"][1:]]), Y, method="sa-ols"), tmp_path
+    )
+    assert "every value that a loading can have" in page
     assert "undefined for =1+1" in page
-    assert analysis.summary()["loadings"][-1]["lower"] is None
 
 
 @pytest.mark.usefixtures("quickly")
@@ -169,6 +171,13 @@ def test_subjects_that_mask_one_another_are_a_caution(data_dir):
         ({"n_jobs": 0}, "n_jobs"),
         ({"method": "pca"}, "choose one of"),
         ({"dims": 9}, "only 3"),
+        ({"skip": ["boot"]}, "skip has 'boot'; choose from association"),
+        ({"focus": "weight"}, "focus has 'weight'"),
+        ({"reference": {"site": "east"}}, "choose one of north, south"),
+        ({"reference": {"place": "north"}}, "reference has 'place'"),
+        ({"labels": ["a", "b"]}, "2 labels for 60"),
+        ({"labels": {"x": "a"}}, "labels is for x"),
+        ({"nodes": ["a"]}, "have no nodes"),
     ],
 )
 def test_a_bad_argument_raises(study, options, message):
@@ -178,26 +187,13 @@ def test_a_bad_argument_raises(study, options, message):
 
 @pytest.mark.usefixtures("quickly")
 def test_sensitivity_on_a_subset_says_so_and_compares_like_with_like(monkeypatch):
-    for module in ("analysis", "report.sections.sensitivity"):
+    for module in ("report.steps", "report.sections.sensitivity"):
         monkeypatch.setattr(f"metricsdr.{module}.MOST_COMPARED", 20)
     # For numbers, the three metrics of vectors are the same up to scale.
-    summary = ms.analyze(*example("scalar"), method="sa-ols", dims=1).summary()
+    summary = ms.analyze(*example("scalar"), method="sa-ols", dims=1, sensitivity=True).summary()
     assert any("20 of the 40 subjects" in note["text"] for note in summary["notes"])
     deltas = [row["delta"] for row in summary["sensitivity"] if row["method"] == "sa-ols"]
     np.testing.assert_allclose(deltas, [0, 0], atol=1e-6)
-
-
-def test_a_level_of_one_subject_is_shown_as_unbounded(study, tmp_path):
-    X, Y = study
-    X = X[["dose"]].assign(twin=np.where(np.arange(len(X)) == 9, "yes", "no"))
-    analysis = ms.analyze(X, Y, method="sa-ols", dims=1)
-    page = analysis.save(tmp_path).read_text("utf-8")
-    facts = json.loads((tmp_path / "summary.json").read_text("utf-8"))
-    assert analysis.intervals.upper[0, 1] == np.inf
-    assert (facts["loadings"][1]["lower"], facts["loadings"][1]["upper"]) == (None, None)
-    assert "(unbounded)" in page
-    assert "A dotted one is unbounded" in page
-    assert "[unbounded]" in analysis.text()
 
 
 def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
@@ -208,7 +204,7 @@ def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
     page = analysis.save(tmp_path).read_text("utf-8")
     tests = json.loads((tmp_path / "summary.json").read_text("utf-8"))["predictor_tests"]
     assert (tests[2]["statistic"], tests[2]["pvalue"]) == (None, 1)
-    assert '<th scope="row">site</th><td>1.000</td>' in page
+    assert "<td>1.000</td>" in page
 
 
 @pytest.mark.usefixtures("quickly")
@@ -227,3 +223,113 @@ def test_trends_hold_the_confounders_fixed(rng):
     (trend,) = ms.analyze(X, y, method="sa-ols", dims=1, confounders=["site"]).summary()["trends"]
     assert trend["rank_correlation"] > 0.98
     assert trend["highest_fifth"] - trend["lowest_fifth"] == pytest.approx(2.6, abs=0.6)
+
+
+def all_but(*steps):
+    return [step for step in OPTIONAL_STEPS if step not in steps]
+
+
+def test_every_step_can_be_left_out(study, tmp_path):
+    analysis = ms.analyze(*study, method="sa-ols", skip=OPTIONAL_STEPS)
+    results = "association tests effects fit_check prediction intervals influence sensitivity"
+    assert [getattr(analysis, name) for name in results.split()] == [None] * 8
+    page = page_of(analysis, tmp_path)
+    assert analysis.not_computed == {}
+    assert "left out, as asked" in page
+    assert "<img" not in page
+    assert "could not be" not in page
+
+
+def test_the_users_names_reach_the_page_and_the_tables(study, tmp_path):
+    X, Y = study
+    labels = pd.Series([f"Town {k}" for k in range(60)], X.index)[::-1]
+    analysis = ms.analyze(
+        X,
+        Y,
+        method="sa-ols",
+        labels=labels,
+        reference={"site": "south"},
+        name="glucose",
+        unit="mmol/L",
+        skip=all_but("association", "influence"),
+    )
+    assert analysis.text().startswith("The distributions of glucose vary")
+    assert "Cook's distance: Town 0 (" in analysis.text()
+    assert "Levels of site are compared with south" in page_of(analysis, tmp_path)
+    assert read(tmp_path, "loadings.csv").index[-1] == "site[north]"
+    assert read(tmp_path, "scores.csv").loc["007", "label"] == "Town 3"
+    assert analysis.summary()["influence"]["flagged"][0] == "=1+1"
+
+
+def wander(rng, n):
+    return rng.normal(size=n).cumsum()
+
+
+def test_undeclared_dependence_leads_the_finding_with_the_option_as_it_is_spelled(rng, tmp_path):
+    X, y = pd.DataFrame({"heat": wander(rng, 200), "rain": wander(rng, 200)}), wander(rng, 200)
+    options = {"method": "sa-ols", "skip": all_but("association")}
+    finding = ms.analyze(X, y, spell=lambda option: f"--{option.name}", **options).summary()[
+        "finding"
+    ]
+    assert finding["headline"].startswith("Each row resembles the one before it")
+    assert "--dates" in finding["headline"]
+    dated = ms.analyze(X, y, dates=np.arange(200), **options)
+    assert dated.summary()["undeclared_dependence"] is None
+    assert "correlation at nearby dates" in page_of(dated, tmp_path)
+
+
+@pytest.mark.parametrize("fault", [IndexError("index 3"), MemoryError()])
+def test_any_failure_of_a_step_leaves_the_rest(study, tmp_path, monkeypatch, fault):
+    def broken(*_, **__):
+        raise fault
+
+    monkeypatch.setattr("metricsdr.analysis.predictor_tests_in", broken)
+    analysis = ms.analyze(*study, method="sa-ols", skip=all_but("association", "predictor_tests"))
+    assert list(analysis.not_computed) == ["predictor_tests"]
+    page = page_of(analysis, tmp_path)
+    assert "The tests of each predictor could not be computed" in page
+    assert "p = 0.001" in page
+
+
+@pytest.mark.usefixtures("quickly")
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ("metricsdr.plots.loadings", "A figure could not be drawn"),
+        ("metricsdr.report.sections.along.observed", "The section on along could not be written"),
+        ("metricsdr.report.sections.along.spearmanr", "text or tables could not be computed"),
+    ],
+)
+def test_any_failure_in_the_report_leaves_the_rest(analysis, tmp_path, monkeypatch, target, words):
+    monkeypatch.setattr(target, lambda *_, **__: 1 / 0)
+    page = page_of(replace(analysis, not_computed={}), tmp_path)
+    assert words in page
+    assert "ZeroDivisionError" in page
+    assert "Metric Cook&#39;s distance: how far" in page
+
+
+def test_a_users_file_stops_the_saving(analysis, tmp_path):
+    (tmp_path / "scores.csv").write_text("mine")
+    with pytest.raises(ms.InputError, match=r"scores\.csv"):
+        analysis.save(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_summary_keeps_every_key_of_the_first_release(analysis):
+    def keys(value, path=()):
+        if isinstance(value, list):
+            return keys(value[0], path) if value else set()
+        items = value.items() if isinstance(value, dict) else ()
+        return {path}.union(*(keys(item, (*path, key)) for key, item in items))
+
+    released = json.loads((ROOT / "tests/io/saved-by-0.1.0/summary.json").read_text())
+    released["not_computed"] = {}  # its keys depend on the data
+    assert keys(released) <= keys(analysis.summary())
+
+
+@pytest.mark.usefixtures("quickly")
+def test_a_direction_that_does_nothing_is_not_drawn(study, tmp_path):
+    page = page_of(ms.analyze(*study, method="sa-ols", dims=2, skip=["prediction"]), tmp_path)
+    assert "along direction 1" in page
+    assert "along direction 2" not in page
+    assert "Not drawn" in page

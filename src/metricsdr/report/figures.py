@@ -1,14 +1,17 @@
 """The page's figures, each an SVG image with a caption that says what it leaves out."""
 
 import io
+import warnings
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+from matplotlib import style
 from matplotlib.figure import Figure
 
 # Text stays text, so the browser finds a font for any script; the salt makes the bytes repeatable.
-STYLE = {
+_STYLE = {
     "font.size": 9,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "svg.fonttype": "none",
@@ -19,17 +22,20 @@ _WIDTH = 4.4  # inches: two fit a desktop page, and one is still legible on a ph
 
 @dataclass(frozen=True)
 class Picture:
-    """`source` is None where there is only something to say."""
+    """`draw(ax=)` is called only if the page shows the picture."""
 
-    source: str | None
+    draw: Callable[..., object]
     caption: str
+    height: float = 3.3
 
-
-def svg(draw: Callable[..., object], height: float) -> str:
-    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-    draw(ax=figure.subplots())
-    buffer = io.BytesIO()
-    # Only dense marks are pixels. Panels of matrices compress poorly, so they get fewer.
-    dpi = 130 if figure.axes[0].child_axes else 200
-    figure.savefig(buffer, format="svg", dpi=dpi, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode()
+    @cached_property
+    def source(self) -> str:
+        # The page must not depend on the caller's matplotlib settings, which come back afterwards.
+        with style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
+            figure = Figure(figsize=(_WIDTH, self.height), layout="constrained")
+            self.draw(ax=figure.subplots())
+            # Only dense marks are pixels. Panels of matrices compress poorly, so they get fewer.
+            dpi, buffer = 130 if figure.axes[0].child_axes else 200, io.BytesIO()
+            figure.savefig(buffer, format="svg", dpi=dpi, metadata={"Date": None, "Creator": None})
+        return "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode()

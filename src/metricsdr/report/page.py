@@ -1,18 +1,59 @@
 """One HTML page that needs no other file, no script and no network."""
 
-import warnings
+from functools import cache, partial
+from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from matplotlib import style
+from markupsafe import Markup
 
-from metricsdr.report import figures, words
-from metricsdr.report.record import LEVEL, MOST_PICTURED, Record
-from metricsdr.report.section import Facts, has_directions
-from metricsdr.report.sections import SECTIONS
-from metricsdr.report.sections.data import by_reason
+from metricsdr.core.citations import Citation
+from metricsdr.report import words
+from metricsdr.report.figures import Picture
+from metricsdr.report.record import LEVEL, Record
+from metricsdr.report.section import Facts
+from metricsdr.report.sections import collected, shown
+from metricsdr.report.sections.methods import opening
 
 
 def page(record: Record, facts: Facts) -> str:
+    methods = [*opening(record), *collected("methods", record, facts)]
+    context = facts | {
+        "record": record,
+        "noun": record.noun,
+        "level": LEVEL,
+        "steps": words.STEPS,
+        "drawn": partial(_drawn, record),
+        "paragraph": " ".join(item for item in methods if isinstance(item, str)),
+        "references": sorted({item.text for item in methods if isinstance(item, Citation)}),
+    }
+    bodies, best = [], None
+    for section in shown(record):
+        try:
+            content = section.content(record, facts)
+            body = _render(f"{section.name}.html", context | content)
+            best = content.get("best") or best
+        except Exception as error:  # one section must not cost the others
+            body = _render("failed.html", {"section": section, "reason": record.reason(error)})
+        bodies.append((section, body))
+    return str(_render("report.html", context | {"bodies": bodies, "best": best}))
+
+
+def _drawn(record: Record, picture: Picture) -> tuple[str | None, str | None]:
+    """The image, or the reason that there is none."""
+    if "figures" in record.request.skip:
+        return None, None
+    try:
+        return picture.source, None
+    except Exception as error:
+        return None, record.reason(error)
+
+
+def _render(template: str, context: dict[str, Any]) -> Markup:
+    return Markup(_environment().get_template(template).render(context))
+
+
+@cache
+def _environment() -> Environment:
     folders = "templates", "sections"
     environment = Environment(
         loader=ChoiceLoader([PackageLoader("metricsdr.report", folder) for folder in folders]),
@@ -24,25 +65,10 @@ def page(record: Record, facts: Facts) -> str:
     environment.filters.update(
         number=lambda value: words.number(value).replace("-", "−"),
         decimals=lambda value: words.decimals(value).replace("-", "−"),
+        percent=lambda value: words.percent(value).replace("-", "−"),
         pvalue=words.pvalue,
         count=words.count,
         method_name=words.method_name,
         series=words.series,
-        by_reason=by_reason,
     )
-    shown = [section for section in SECTIONS if section.is_shown(facts)]
-    # The page must not depend on the caller's matplotlib settings, which come back afterwards.
-    with style.context(["default", figures.STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        sections = [(section, list(section.pictures(record, facts))) for section in shown]
-    return environment.get_template("report.html").render(
-        facts,
-        record=record,
-        sections=sections,
-        references=sorted({work.text for section in shown for work in section.citations(record)}),
-        parts=words.PARTS,
-        noun=record.Y.noun,
-        most_pictured=MOST_PICTURED,
-        level=LEVEL,
-        has_directions=has_directions(facts),
-    )
+    return environment

@@ -1,13 +1,14 @@
 """Everything that one analysis found, before it is put into words or files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.ids import as_text
 from metricsdr.data.study import Study
 from metricsdr.inference.association import AssociationTest
@@ -17,45 +18,77 @@ from metricsdr.inference.sensitivity import Sensitivity
 from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
 from metricsdr.influence.result import Influence
-from metricsdr.reduction.base import LinearReducer
+from metricsdr.reduction.fitting import Loadings
 from metricsdr.spaces.base import Response
 
+Result = TypeVar("Result")
+
 LEVEL = 0.05
-FITTED_AT = (0.1, 0.5, 0.9)
-MOST_PICTURED = 3
-MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller asked for, apart from the data."""
+
+    title: str
+    method: str
+    dimension_chosen: bool
+    linear: bool
+    formula: str | None
+    focus: tuple[str, ...]
+    skip: tuple[str, ...]
+    sensitivity: bool
+    labels: pd.Index | None
+    left_out: dict[str, str]
+    settings: dict[str, Any]
+    spell: Callable[[Option], str]
+    random_state: Any
+    n_jobs: int | None
+
+    @property
+    def drawing(self) -> dict[str, Any]:
+        return {"random_state": self.random_state, "n_jobs": self.n_jobs}
 
 
 @dataclass(repr=False, eq=False)
 class Record:
-    """A part is None if it was not called for, or if `not_computed` says why."""
+    """A result is None or empty if it was not called for, or if `not_computed` says why."""
 
-    title: str
+    request: Request
     study: Study
-    method: str
-    dims: int | None
-    model: LinearReducer
+    tested: Study  # the same; or, where predictors are chosen, the subjects that did not choose
+    model: Any
+    loadings: Loadings | None  # of a linear reduction
     scores: Floats
-    left_out: dict[str, str]
-    settings: dict[str, Any]
-    random_state: Any
-    notes: dict[str, str] = field(default_factory=dict)  # each note, and the part it is about
+    notes: dict[str, str] = field(default_factory=dict)  # each note, and the step it is about
     not_computed: dict[str, str] = field(default_factory=dict)
 
     association: AssociationTest | None = None
     tests: PredictorTests | None = None
+    effects: Any = None
+    contrasts: dict[str, Any] = field(default_factory=dict)  # these three by predictor
+    part_effects: dict[str, Any] = field(default_factory=dict)
+    fitted: dict[str, Any] = field(default_factory=dict)
+    fit_check: Any = None
+    prediction: Any = None
     intervals: Bootstrap | None = None
+    direction_shares: list[float] | None = None
+    summaries: pd.DataFrame | None = None  # indexed by row; of a subset, if they are costly
     influence: Influence | None = None
     first_axis: Influence | None = None
     masked: MaskedGroups | None = None
     comparison: Comparison | None = None
     sensitivity: Sensitivity | None = None
-    summaries: pd.DataFrame | None = None  # indexed by row; of a subset, if they are costly
-    fitted: list[Response] | None = None  # at FITTED_AT, for each pictured direction
 
     @property
     def Y(self) -> Response:
-        return self.study.Y
+        return self.study.observed
+
+    @property
+    def noun(self) -> str:
+        """Such as "distributions of departure delay"."""
+        named = self.Y.name != type(self.Y).name
+        return f"{self.Y.noun} of {self.Y.name}" if named else self.Y.noun
 
     @property
     def n_groups(self) -> int | None:
@@ -63,34 +96,67 @@ class Record:
         return None if labels is None else len(labels)
 
     @property
+    def is_split(self) -> bool:
+        return self.tested is not self.study
+
+    @property
     def status(self) -> str:
-        """'found'; 'weak' if the test and the estimator disagree; 'none'; or 'untested'."""
+        """'found', 'none' or 'untested', by the overall test alone."""
         if self.association is None:
             return "untested"
-        if self.association.pvalue > LEVEL:
-            return "none"
-        return "found" if getattr(self.model, "associated_", True) else "weak"
+        return "found" if self.association.pvalue <= LEVEL else "none"
+
+    @property
+    def has_directions(self) -> bool:
+        return self.status != "none" and bool(self.scores.any())
+
+    @property
+    def clear_predictors(self) -> list[str]:
+        """Those that matter once the others are known, the strongest first."""
+        if self.tests is None:
+            return []
+        table = self.tests.table().sort_values("statistic", ascending=False, kind="stable")
+        return list(table.index[table["adjusted"] <= LEVEL])
+
+    @property
+    def clear_terms(self) -> list[str]:
+        return self.clear_predictors
 
     @property
     def flagged_rows(self) -> np.ndarray:
         if self.influence is None:
-            return np.zeros(len(self.study.ids), dtype=bool)
+            return np.zeros(len(self.Y), dtype=bool)
         return self.influence.flagged[self.influence.unit_of_row]
 
-    def add_notes(self, part: str, notes: Iterable[str]) -> None:
+    @property
+    def names(self) -> pd.Index:
+        """What the page calls each subject."""
+        return as_text(self.study.ids) if self.request.labels is None else self.request.labels
+
+    def by_subject(self, table: pd.DataFrame, labelled: bool = True) -> pd.DataFrame:
+        """The table with its ids as text, and any labels in a last column."""
+        table = table.set_axis(as_text(table.index).rename("id"))
+        labels = self.request.labels
+        return table.assign(label=labels) if labelled and labels is not None else table
+
+    def option(self, name: str, value: object = ...) -> str:
+        return self.request.spell(Option(name, value))
+
+    def add_notes(self, step: str, notes: Iterable[str]) -> None:
         for note in notes:
-            self.notes.setdefault(note, part)
+            self.notes.setdefault(note, step)
 
-    def scores_table(self) -> pd.DataFrame:
-        index = as_text(self.study.ids).rename("id")
-        return pd.DataFrame(self.scores, index, self.model.get_feature_names_out())
+    def attempt(self, step: str, compute: Callable[..., Result], *args: Any) -> Result | None:
+        """The result; or None, with the reason kept. Whatever fails, the rest is worth having."""
+        try:
+            return compute(*args)
+        except Exception as error:
+            self.not_computed.setdefault(step, self.reason(error))
+            return None
 
-    def influence_table(self) -> pd.DataFrame:
-        """By subject, or by group. The distances are empty where they could not be computed."""
-        if self.influence is None:
-            table = pd.DataFrame({"cooks_distance": np.nan}, self.study.ids)
-        else:
-            table = self.influence.table()
-        first = self.first_axis.values if self.first_axis else np.nan
-        table.insert(1, "cooks_distance_first_axis", first)
-        return table.set_axis(as_text(table.index).rename("id"))
+    def reason(self, error: Exception) -> str:
+        if isinstance(error, InputError):
+            return error.worded(self.request.spell)
+        if isinstance(error, MemoryError):
+            return "The memory ran out. Use fewer subjects, or a machine with more."
+        return f"This is a fault of metricsdr; please report it: {type(error).__name__}: {error}"

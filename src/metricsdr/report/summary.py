@@ -8,47 +8,29 @@ import pandas as pd
 
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts
-from metricsdr.report.sections import SECTIONS
-from metricsdr.report.sections.tests import clear_predictors
-from metricsdr.report.words import pvalue, series
+from metricsdr.report.sections import SECTIONS, collected
+from metricsdr.report.sections.link import headline
 
 FORMAT_VERSION = 1
 
 
 def summary(record: Record) -> Facts:
-    facts = {"format_version": FORMAT_VERSION, "finding": None, "title": record.title}
-    for section in SECTIONS:
-        facts |= _plain(section.facts(record))
-    return facts | {"finding": finding(record.status, record.Y.noun, facts)}
-
-
-def finding(status: str, noun: str, facts: Facts) -> Facts:
-    facts = facts | {"finding": {"status": status}}
-    shown = [section for section in SECTIONS if section.is_shown(facts)]
-    return {
-        "status": status,
-        "headline": _headline(status, noun, facts),
-        "details": [line for section in shown for line in section.details(facts)],
-        "cautions": [line for section in shown for line in section.cautions(facts)],
+    facts = {
+        key: record.attempt("wording", lambda find: _plain(find(record)), find)
+        for section in SECTIONS
+        for key, find in section.facts.items()
     }
+    start = {"format_version": FORMAT_VERSION, "finding": finding(record, facts)}
+    return start | {"title": record.request.title, **facts, "not_computed": {**record.not_computed}}
 
 
-def _headline(status: str, noun: str, facts: Facts) -> str:
-    data = facts["data"]
-    held = f", with {series(data['confounders'])} held fixed" if data["confounders"] else ""
-    if status == "untested":
-        return f"Whether the {noun} vary with the predictors could not be tested."
-    test = f"{held} (p = {pvalue(facts['association']['pvalue'])})"
-    if status == "none":
-        return f"No association was found between the {noun} and the predictors{test}."
-    if status == "weak":
-        return f"There is weak evidence that the {noun} vary with the predictors{test}."
-    if len(data["predictors"]) == 1:
-        return f"The {noun} vary with {data['predictors'][0]}{test}."
-    clearest = series(clear_predictors(facts)[:3])
-    return (
-        f"The {noun} vary with the predictors{test}{clearest and ', most clearly with '}{clearest}."
-    )
+def finding(record: Record, facts: Facts) -> Facts:
+    return {
+        "status": record.status,
+        "headline": headline(record, facts),
+        "details": collected("details", record, facts),
+        "cautions": collected("cautions", record, facts),
+    }
 
 
 def _plain(value: Any) -> Any:

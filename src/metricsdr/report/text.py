@@ -2,18 +2,19 @@
 
 from textwrap import fill
 
+from metricsdr.report.record import Record
 from metricsdr.report.section import Facts
-from metricsdr.report.sections import SECTIONS
+from metricsdr.report.sections import shown, supplied
 
 _WIDTH = 100
 
 
-def plain_text(facts: Facts) -> str:
+def plain_text(record: Record, facts: Facts) -> str:
     finding = facts["finding"]
     paragraphs = [
         [finding["headline"], *finding["details"]],
         [f"Caution: {line}" for line in finding["cautions"]],
-        *(list(section.printed(facts)) for section in SECTIONS if section.is_shown(facts)),
+        *(supplied(section, "printed", record, facts) for section in shown(record)),
     ]
     text = "\n\n".join("\n".join(map(_wrapped, lines)) for lines in paragraphs if lines)
     # An id must not be able to send control codes to a terminal.

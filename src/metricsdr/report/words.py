@@ -3,19 +3,31 @@
 from collections.abc import Iterable
 from math import floor, log10
 
-PARTS = {
-    "data": "The data",
-    "fit": "The fit",
+# The steps that can be left out, and then the other subjects of notes.
+OPTIONAL_STEPS = {
     "association": "The test of association",
     "predictor_tests": "The tests of each predictor",
-    "intervals": "The intervals",
+    "effects": "The shares of variation",
+    "contrasts": "The comparisons of levels",
+    "part_effects": "The effects on each part",
+    "fitted": "The fitted responses",
+    "fit_check": "The check of the fit",
+    "prediction": "The held-out R²",
+    "intervals": "The intervals of the loadings",
+    "summaries": "The summaries of the responses",
+    "along": "The responses along each direction",
     "influence": "Cook's distance",
     "first_axis": "Cook's distance on the first axis",
     "masking": "The search for subjects that mask one another",
     "without_influential": "The fit without the flagged subjects",
+    "figures": "The figures",
+}
+STEPS = OPTIONAL_STEPS | {
+    "data": "The data",
+    "selection": "The choice of predictors",
+    "fit": "The directions",
     "sensitivity": "The comparison of metrics and methods",
-    "summaries": "The summaries of the responses",
-    "fitted": "The fitted responses",
+    "wording": "Some of the report's text or tables",
 }
 
 
@@ -33,12 +45,23 @@ def decimals(value: float | None, places: int = 2) -> str:
     return "n/a" if value is None else f"{value:z.{places}f}"
 
 
+def percent(share: float | None) -> str:
+    if share is None:
+        return "n/a"
+    return f"{100 * share:z.{int(not 0.0995 <= abs(share) <= 0.99)}f}%"
+
+
 def pvalue(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else f"{value:.1g}"
 
 
 def method_name(method: str) -> str:
-    return "MetricSDR" if method == "auto" else method
+    return {"auto": "MetricSDR", "sparse": "SparseSDR"}.get(method, method)
+
+
+def in_sentence(name: str) -> str:
+    """One of our own headings, as a sentence has it."""
+    return name if name.startswith(("Shannon", "Cook")) else name[0].lower() + name[1:]
 
 
 def count(n: int, noun: str) -> str:

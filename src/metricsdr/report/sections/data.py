@@ -5,58 +5,75 @@ from collections.abc import Iterator
 
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import PARTS, count, method_name, series
+from metricsdr.report.words import STEPS, count, method_name, series
 
-_PRINTED = ("data", "fit", "influence")  # the page has the notes on the other parts
+_PRINTED = ("data", "selection", "fit", "influence")  # the page has the notes on the other steps
 
 
-def _facts(record: Record) -> Facts:
-    coding = record.study.coding
-    levels = dict(zip(coding.columns, coding.levels, strict=True))
+def _data(record: Record) -> Facts:
+    study = record.study
+    levels = dict(zip(study.coding.columns, study.coding.levels, strict=True))
     return {
-        "data": {
-            "n_subjects": len(record.Y),
-            "n_groups": record.n_groups,
-            "response": type(record.Y).__name__,
-            "metric": record.Y.metric.name,
-            "predictors": record.study.predictors,
-            "confounders": record.study.confounders,
-            "reference_levels": {
-                name: own[0] for name in record.study.predictors if (own := levels[name])
-            },
-        },
-        "left_out": [{"id": id, "reason": reason} for id, reason in record.left_out.items()],
-        "notes": [{"about": part, "text": note} for note, part in record.notes.items()],
-        "not_computed": record.not_computed,
+        "n_subjects": len(record.Y),
+        "n_groups": record.n_groups,
+        "dates": study.dependence.dates is not None,
+        "coordinates": study.dependence.coordinates is not None,
+        "response": type(record.Y).__name__,
+        "metric": record.Y.metric.name,
+        "predictors": study.predictors,
+        "confounders": study.confounders,
+        "reference_levels": {name: own[0] for name in study.predictors if (own := levels[name])},
+        "n_tested": len(record.tested.Y),
     }
 
 
-def _cautions(facts: Facts) -> Iterator[str]:
-    if facts["left_out"]:
-        yield f"The analysis leaves out {count(len(facts['left_out']), 'subject')}."
-    for part in facts["not_computed"]:
-        yield f"{PARTS[part]} could not be computed."
+def _left_out(record: Record) -> list[Facts]:
+    return [{"id": id, "reason": reason} for id, reason in record.request.left_out.items()]
 
 
-def _printed(facts: Facts) -> Iterator[str]:
-    data = facts["data"]
-    groups = f" in {count(data['n_groups'], 'group')}" if data["n_groups"] else ""
-    yield (
-        f"Analysed {count(data['n_subjects'], 'subject')}{groups} (metric {data['metric']}, method "
-        f"{method_name(facts['fit']['method'])}); {len(facts['left_out']) or 'none'} left out."
-    )
-    for reason, ids in by_reason(facts["left_out"]).items():
-        yield f"Left out: {series(ids, 20)} ({reason})"
-    for part, why in facts["not_computed"].items():
-        yield f"{PARTS[part]} could not be computed. {why}"
-    yield from (f"Note: {note['text']}" for note in facts["notes"] if note["about"] in _PRINTED)
+def _notes(record: Record) -> list[Facts]:
+    return [{"about": step, "text": note} for note, step in record.notes.items()]
 
 
-def by_reason(left_out: list[dict[str, str]]) -> dict[str, list[str]]:
+def _by_reason(record: Record) -> dict[str, list[str]]:
     ids = defaultdict(list)
-    for subject in left_out:
-        ids[subject["reason"]].append(subject["id"])
+    for id, reason in record.request.left_out.items():
+        ids[reason].append(id)
     return ids
 
 
-SECTION = Section("data", "Data and notes", facts=_facts, cautions=_cautions, printed=_printed)
+def _cautions(record: Record, facts: Facts) -> Iterator[str]:
+    if left_out := record.request.left_out:
+        yield (
+            f"The analysis leaves out {count(len(left_out), 'subject')}. Check that the reasons, "
+            "listed at the end, have nothing to do with the response."
+        )
+    for step, reason in record.not_computed.items():
+        yield f"{STEPS[step]} could not be computed. {reason}"
+
+
+def _printed(record: Record, facts: Facts) -> Iterator[str]:
+    groups = f" in {count(record.n_groups, 'group')}" if record.n_groups else ""
+    yield (
+        f"Analysed {count(len(record.Y), 'subject')}{groups} (metric {record.Y.metric.name}, "
+        f"method {method_name(record.request.method)}); "
+        f"{len(facts['left_out']) or 'none'} left out."
+    )
+    for reason, ids in _by_reason(record).items():
+        yield f"Left out: {series(ids, 20)} ({reason})"
+    yield from (f"Note: {note}" for note, step in record.notes.items() if step in _PRINTED)
+
+
+SECTION = Section(
+    "data",
+    None,
+    facts={
+        "data": _data,
+        "left_out": _left_out,
+        "notes": _notes,
+        "skipped": lambda record: record.request.skip,
+    },
+    cautions=_cautions,
+    printed=_printed,
+    content=lambda record, facts: {"by_reason": _by_reason(record)},
+)

@@ -9,176 +9,187 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from metricsdr import plots
-from metricsdr.report.figures import Picture, svg
-from metricsdr.report.record import LEVEL, Record
-from metricsdr.report.section import Facts, Section, has_directions
-from metricsdr.report.sections.tests import clear_predictors
-from metricsdr.report.words import count, decimals, number, series
+from metricsdr.core.citations import Citation
+from metricsdr.report.figures import Picture
+from metricsdr.report.record import Record
+from metricsdr.report.section import Facts, Section
+from metricsdr.report.words import count, decimals, series
 
 _MOST_LOADINGS = 30
 _SMALLEST_NAMED = 0.1  # standardised; with many subjects, trifling loadings exclude zero too
-_CLEAR_TREND = 0.3
 
 
-def _facts(record: Record) -> Facts:
-    d, p = record.model.components_.shape
+def _fit(record: Record) -> Facts:
+    d = record.scores.shape[1]
+    p = record.loadings and len(record.loadings.names)
     return {
-        "fit": {
-            "method": record.method,
-            "n_directions": d,
-            "dimension_chosen": record.dims is None,
-            "dimension_scores": getattr(record.model, "dimension_scores_", None),
-            "largest_delta": (2 * min(d, p - d)) ** 0.5,
-            "explained": getattr(record.model, "explained_", None),
-        },
-        "loadings": _loadings(record),
-        "n_resamples": record.intervals and len(record.intervals.resamples),
+        "method": record.request.method,
+        "n_directions": d,
+        "dimension_chosen": record.request.dimension_chosen,
+        "dimension_scores": getattr(record.model, "dimension_scores_", None),
+        "largest_delta": p and (2 * min(d, p - d)) ** 0.5,
+        "explained": getattr(record.model, "explained_", None),
+        "selected": getattr(record.model, "selected_", None),
     }
 
 
 def _loadings(record: Record) -> pd.DataFrame:
-    model, intervals = record.model, record.intervals
-    d, p = model.components_.shape
+    if (fit := record.loadings) is None:
+        return pd.DataFrame()
+    # After a split, the intervals belong to another fit.
+    intervals = None if record.is_split else record.intervals
+    d, p = fit.values.shape
     table = pd.DataFrame(
         {
-            "predictor": list(model.predictor_names_) * d,
+            "predictor": list(fit.names) * d,
             "direction": np.repeat(np.arange(1, d + 1), p),
-            "loading": model.components_.ravel(),
+            "loading": fit.values.ravel(),
             "lower": intervals.lower.ravel() if intervals else np.nan,
             "upper": intervals.upper.ravel() if intervals else np.nan,
         }
     )
-    scaled = table[["loading", "lower", "upper"]].mul(np.tile(model.scale_, d), axis=0)
+    scaled = table[["loading", "lower", "upper"]].mul(np.tile(fit.scale, d), axis=0)
     return table.join(scaled.add_prefix("standardised_"))
 
 
-def _details(facts: Facts) -> Iterator[str]:
+def _held_out_loadings(record: Record) -> pd.DataFrame | None:
+    intervals = record.intervals
+    return intervals.table(standardised=True) if intervals and record.is_split else None
+
+
+def _columns(record: Record) -> list[str]:
+    return [f"direction_{k + 1}" for k in range(record.scores.shape[1])]
+
+
+def _loadings_table(record: Record) -> pd.DataFrame:
+    fit = record.loadings
+    index = pd.Index(fit.names if fit else [], name="predictor")
+    return pd.DataFrame(fit and fit.values.T, index, _columns(record))
+
+
+def _scores_table(record: Record) -> pd.DataFrame:
+    return record.by_subject(pd.DataFrame(record.scores, record.study.ids, _columns(record)))
+
+
+def _largest(rows: list[Facts], size: str = "standardised_loading") -> list[Facts]:
+    """The rows of the predictors that a page has room for."""
+    sizes: dict[str, float] = defaultdict(float)
+    for row in rows:
+        sizes[row["predictor"]] = max(sizes[row["predictor"]], abs(row[size]))
+    names = sorted(filter(sizes.get, sizes), key=sizes.__getitem__)[-_MOST_LOADINGS:]
+    return [row for row in rows if row["predictor"] in names]
+
+
+def _sentences(record: Record, facts: Facts) -> Iterator[str]:
     d = facts["fit"]["n_directions"]
-    chosen = facts["finding"]["status"] == "found" and facts["fit"]["dimension_chosen"]
-    weighted = "a weighted sum" if d == 1 else "each a weighted sum"
-    how = "The data suggest" if chosen else "The fit has"
-    yield f"{how} {count(d, 'direction')}, {weighted} of the predictors."
-    for direction in range(1, d + 1):
-        yield f"Direction {direction} {_make_up(facts, direction)}"
-    yield from _disagreements(facts)
+    how = "The data suggest" if facts["fit"]["dimension_chosen"] else "The fit has"
+    form = "a weighted sum" if record.loadings else "a smooth function"
+    yield f"{how} {count(d, 'direction')}, {'each ' * (d > 1)}{form} of the predictors."
+    for direction in range(1, d + 1) if record.loadings else ():
+        yield f"Direction {direction} {_make_up(record, facts, direction)}."
 
 
-def _disagreements(facts: Facts) -> Iterator[str]:
-    """Where a predictor's test and its loadings tell different stories."""
-    tests = {test["predictor"]: test["pvalue"] for test in facts["predictor_tests"] or []}
-
-    def with_loading(least: float) -> list[str]:
-        coded = [row["predictor"] for row in facts["loadings"] if _sign(row, least)]
-        return [name for name in tests if any(f"{c}[".startswith(f"{name}[") for c in coded)]
-
-    loaded = with_loading(0)
-    if loaded and (unloaded := [name for name in clear_predictors(facts) if name not in loaded]):
-        yield (
-            f"The tests point to {series(unloaded)}, but the loadings do not. The estimate may be "
-            "too rough to show that link, or the link may lie along a further direction."
-        )
-    if unconfirmed := [name for name in with_loading(_SMALLEST_NAMED) if tests[name] > LEVEL]:
-        yield (
-            f"The loadings point to {series(unconfirmed)}, but the tests do not. A loading can "
-            "be chance, or stand in for a curved effect of a related predictor."
-        )
-
-
-def _sign(row: Facts, least: float = _SMALLEST_NAMED) -> int:
-    """Of a loading of some size whose interval excludes zero; otherwise 0."""
-    if row["lower"] is None or abs(row["standardised_loading"]) < least:
-        return 0
-    return (row["lower"] > 0) - (row["upper"] < 0)
-
-
-def _make_up(facts: Facts, direction: int) -> str:
+def _make_up(record: Record, facts: Facts, direction: int) -> str:
+    """Only predictors that the tests confirm are said to move it: a loading can be chance."""
     rows = [row for row in facts["loadings"] if row["direction"] == direction]
     rows.sort(key=lambda row: -abs(row["standardised_loading"]))
-    rising = [row["predictor"] for row in rows if _sign(row) > 0]
-    falling = [row["predictor"] for row in rows if _sign(row) < 0]
-    moves = (("rises", rising), ("falls", falling))
-    if clauses := [f"{verb} with {series(names, 4)}" for verb, names in moves if names]:
-        return f"{', and '.join(clauses)}.{_trend(facts, direction)}"
-    doubt = (
-        "no sizeable loading is clearly apart from zero"
-        if facts["n_resamples"]
-        else "it has no intervals"
-    )
-    return f"leans most on {rows[0]['predictor']}, but {doubt}."
+    confirmed = {name for p in record.clear_predictors for name in record.study.coding.terms[p]}
+    signs = {row["predictor"]: _sign(row) for row in rows if row["predictor"] in confirmed}
+    moves = [
+        f"{verb} with {series(names, 4)}"
+        for verb, sign in (("rises", 1), ("falls", -1))
+        if (names := [name for name in signs if signs[name] == sign])
+    ]
+    return ", and ".join(moves) or f"has its largest loading on {rows[0]['predictor']}"
 
 
-def _trend(facts: Facts, direction: int) -> str:
-    trends = [trend for trend in facts["trends"] if trend["direction"] == direction]
-    best = max(trends, key=lambda trend: abs(trend["rank_correlation"]), default=None)
-    if best is None or abs(best["rank_correlation"]) < _CLEAR_TREND:
-        return ""
-    if best["lowest_fifth"] == best["highest_fifth"]:  # as with a rare outcome
-        return ""
-    name = best["summary"]
-    if facts["data"]["response"] not in ("Vectors", "Directions"):  # those are the user's columns
-        name = name if name.startswith("Shannon") else name[0].lower() + name[1:]
-        name = name if name.startswith("principal") else f"the {name}"
-    return (
-        f" From its lowest 20% of subjects to its highest 20%, {name} typically goes "
-        f"from {number(best['lowest_fifth'])} to {number(best['highest_fifth'])}."
-    )
+def _sign(row: Facts) -> int:
+    """Of a loading of some size whose interval, if it has one, excludes zero; otherwise 0."""
+    loading = row["standardised_loading"]
+    doubtful = row["lower"] is not None and row["lower"] <= 0 <= row["upper"]
+    return 0 if doubtful or abs(loading) < _SMALLEST_NAMED else int(np.sign(loading))
 
 
-def _cautions(facts: Facts) -> Iterator[str]:
-    if facts["finding"]["status"] == "weak":
-        yield "The estimator's own check found no link, so the directions may be noise."
-    if facts["finding"]["status"] == "untested":
-        yield "Without that test, the directions may be noise."
+def _cautions(record: Record, facts: Facts) -> Iterator[str]:
     if not facts["fit"]["dimension_chosen"] and facts["fit"]["n_directions"] > 1:
         yield (
-            "The number of directions was set, not estimated. Any beyond what the data support are "
-            "noise, even where their intervals exclude zero."
+            "The number of directions was set, not estimated, so the later ones may be noise. "
+            "Leave the number out to have it estimated."
         )
 
 
-def _printed(facts: Facts) -> Iterator[str]:
+def _printed(record: Record, facts: Facts) -> Iterator[str]:
+    yield " ".join(_sentences(record, facts))
     cells: dict[str, dict[str, str]] = defaultdict(dict)
-    boundless = f" {'[unbounded]':>14}" if facts["n_resamples"] else ""
-    for row in facts["loadings"]:
+    for row in (rows := _largest(facts["loadings"])):
         loading, lower, upper = (
             decimals(row[f"standardised_{part}"]) for part in ("loading", "lower", "upper")
         )
-        interval = boundless if row["lower"] is None else f" [{lower:>5}, {upper:>5}]"
+        interval = "" if row["lower"] is None else f" [{lower:>5}, {upper:>5}]"
         cells[f"direction_{row['direction']}"][f"  {row['predictor']}"] = loading + interval
-    yield f"Standardised loadings{', with 95% intervals' if facts['n_resamples'] else ''}:"
-    yield from pd.DataFrame(cells).to_string().splitlines()
+    if rows:
+        yield f"Standardised loadings{', with 95% intervals' * (rows[0]['lower'] is not None)}:"
+        yield from pd.DataFrame(cells).to_string().splitlines()
     for name, level in facts["data"]["reference_levels"].items():
         yield f"  Levels of {name} are compared with {level}."
 
 
-def _pictures(record: Record, facts: Facts) -> Iterator[Picture]:
-    fit, table = facts["fit"], pd.DataFrame(facts["loadings"]).set_index(["predictor", "direction"])
-    table = table.filter(like="standardised_").astype(float)
-    table = table.rename(columns=lambda name: name.removeprefix("standardised_")).reset_index()
-    if facts["n_resamples"]:  # JSON has no infinity
-        table = table.fillna({"lower": -np.inf, "upper": np.inf})
-    sizes = table["loading"].abs().groupby(table["predictor"]).max()
-    shown = table[table["predictor"].isin(sizes.nlargest(_MOST_LOADINGS).index)]
-    rows = min(len(sizes), _MOST_LOADINGS)
-    caption = "Standardised loadings" + (", with 95% intervals." if facts["n_resamples"] else ".")
-    if np.isinf(shown["lower"]).any():
-        caption += " A dotted one is unbounded: that loading rests on too few subjects."
-    if rows < len(sizes):
-        caption += f" Only the {rows} largest of {len(sizes)} predictors are drawn."
-
-    def draw(ax: Axes) -> None:
-        plots.loadings(shown, ax).set_xlabel("Loading per standard deviation")
-
-    yield Picture(svg(draw, max(1 + rows * (0.17 + 0.07 * fit["n_directions"]), 2.4)), caption)
-    if len(fit["dimension_scores"] or []) > 1:
-        scores = np.array(fit["dimension_scores"], dtype=float)
-        yield Picture(
-            svg(partial(plots.dimension, scores, fit["n_directions"]), 2.6),
+def _content(record: Record, facts: Facts) -> Facts:
+    rows, pictures = _largest(facts["loadings"]), []
+    if rows:
+        table = pd.DataFrame(rows).drop(columns=["loading", "lower", "upper"])
+        table = table.rename(columns=lambda name: name.removeprefix("standardised_"))
+        caption = "Standardised loadings" + ", with 95% intervals" * (rows[0]["lower"] is not None)
+        if (drawn := table["predictor"].nunique()) < (p := len(record.loadings.names)):
+            caption += f", of the {drawn} of {p:,} predictors with the largest"
+        pictures.append(_loadings_picture(table.dropna(axis=1), f"{caption}."))
+    if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
+        caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
+        pictures.append(_loadings_picture(pd.DataFrame(held_out), caption))
+    if len(facts["fit"]["dimension_scores"] or []) > 1:
+        scores = np.array(facts["fit"]["dimension_scores"], dtype=float)
+        caption = (
             "The choice of the number of directions. Numbers with nearly the same criterion fit "
-            "about equally well.",
+            "about equally well."
         )
+        draw = partial(plots.dimension, scores, facts["fit"]["n_directions"])
+        pictures.append(Picture(draw, caption, 2.4))
+    return {"sentences": list(_sentences(record, facts)), "rows": rows, "pictures": pictures}
+
+
+def _loadings_picture(table: pd.DataFrame, caption: str) -> Picture:
+    def draw(ax: Axes) -> None:
+        plots.loadings(table, ax).set_xlabel("Loading per standard deviation")
+
+    height = 1 + table["predictor"].nunique() * (0.17 + 0.07 * table["direction"].nunique())
+    return Picture(draw, caption, max(height, 2.4))
+
+
+def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
+    model, d = record.model, facts["fit"]["n_directions"]
+    number = "chosen from the data" if facts["fit"]["dimension_chosen"] else f"set to {d}"
+    phrase = getattr(model, "phrase", type(model).__name__)
+    yield f"Sufficient dimension reduction used {phrase}; the number of directions was {number}."
+    yield from getattr(model, "citations", ())
+    if record.study.confounders:
+        yield "For this, the predictors were adjusted for the confounders by least squares."
+    if record.intervals:
+        yield f"Intervals of the loadings came from {record.intervals.method}."
 
 
 SECTION = Section(
-    "directions", "Directions", has_directions, _facts, _details, _cautions, _printed, _pictures
+    "directions",
+    "Directions",
+    is_shown=lambda record: record.has_directions,
+    facts={
+        "fit": _fit,
+        "loadings": _loadings,
+        "held_out_loadings": _held_out_loadings,
+        "n_resamples": lambda record: record.intervals and len(record.intervals.resamples),
+    },
+    tables={"loadings.csv": _loadings_table, "scores.csv": _scores_table},
+    cautions=_cautions,
+    printed=_printed,
+    content=_content,
+    methods=_methods,
 )

@@ -1,6 +1,6 @@
 """The subjects that the fit leans on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,8 @@ import pandas as pd
 from metricsdr import plots
 from metricsdr.core.citations import Citation
 from metricsdr.core.ids import as_text
-from metricsdr.report.figures import Picture, svg
+from metricsdr.reduction.fitting import Loadings
+from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections.sensitivity import first_holds, is_large, move
@@ -26,11 +27,30 @@ _SOURCE = Citation(
 )
 
 
+def _table(record: Record) -> pd.DataFrame:
+    """By subject, or by group. The distances are empty where they were not computed."""
+    if record.influence is None:
+        table = pd.DataFrame({"cooks_distance": np.nan}, record.study.ids)
+    else:
+        table = record.influence.table()
+    first = record.first_axis.values if record.first_axis else np.nan
+    table.insert(1, "cooks_distance_first_axis", first)
+    return record.by_subject(table, labelled=record.n_groups is None)
+
+
+def _namer(record: Record) -> Callable[[str], str]:
+    """From the id of a subject to its label."""
+    if record.request.labels is None:
+        return str
+    labels = dict(zip(as_text(record.study.ids), record.names, strict=True))
+    return lambda id: labels.get(id, id)
+
+
 def _influence(record: Record) -> dict[str, Any] | None:
     influence, comparison, masked = record.influence, record.comparison, record.masked
     if influence is None:
         return None
-    table = record.influence_table()
+    table = _table(record)
     table = table[[column for column in table if not column.startswith("change_")]].reset_index()
     ranked = table.sort_values("cooks_distance", ascending=False)
 
@@ -57,25 +77,27 @@ def _influence(record: Record) -> dict[str, Any] | None:
         ],
         "without": comparison
         and {
-            **move(comparison.full, comparison.reduced),
+            **move(record, Loadings.of(comparison.reduced, record.study).values),
             "loadings": comparison.table().reset_index(),
         },
     }
 
 
-def _cautions(facts: Facts) -> Iterator[str]:
-    if influence := facts["influence"]:
-        if (without := influence["without"]) and is_large(without, facts):
-            yield (
-                f"The fit changes a great deal (Δ = {decimals(without['delta'])}) without the "
-                f"{count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
-                f"{first_holds([without])}"
-            )
-        for group in influence["masked_groups"] or []:
-            yield f"{series(group['ids'])} are influential together, and mask one another."
+def _cautions(record: Record, facts: Facts) -> Iterator[str]:
+    if not (influence := facts["influence"]):
+        return
+    if (without := influence["without"]) and is_large(without, facts):
+        yield (
+            f"The directions change a great deal (Δ = {decimals(without['delta'])}) without the "
+            f"{count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
+            f"{first_holds([without])} Check those records, and report both fits."
+        )
+    for group in influence["masked_groups"] or []:
+        names = series(map(_namer(record), group["ids"]))
+        yield f"{names} are influential together, and mask one another. Check their records."
 
 
-def _printed(facts: Facts) -> Iterator[str]:
+def _printed(record: Record, facts: Facts) -> Iterator[str]:
     if not (influence := facts["influence"]):
         return
     yield (
@@ -83,38 +105,61 @@ def _printed(facts: Facts) -> Iterator[str]:
         f"{len(influence['beyond_cutoff']) or 'none'} beyond the calibrated cut-off):"
     )
     yield _largest("Cook's distance", influence["largest"], "cooks_distance")
-    if influence["n_axes"] > 1:
-        rows = influence["largest_first_axis"]
+    if influence["n_axes"] > 1 and (rows := influence["largest_first_axis"]):
         yield _largest("first axis only", rows, "cooks_distance_first_axis")
 
 
-def _largest(label: str, rows: list[dict[str, Any]], column: str) -> str:
-    named = ", ".join(f"{row['id']} ({number(row[column])})" for row in rows[:_MOST_NAMED])
-    return f"  {label}: {named or 'not computed'}"
+def _largest(heading: str, rows: list[Facts], column: str) -> str:
+    named = (f"{row.get('label', row['id'])} ({number(row[column])})" for row in rows[:_MOST_NAMED])
+    return f"  {heading}: {', '.join(named) or 'not computed'}"
 
 
-def _pictures(record: Record, facts: Facts) -> Iterator[Picture]:
+def _content(record: Record, facts: Facts) -> Facts:
     if (result := record.influence) is None:
-        return
-    unit = "subject" if record.n_groups is None else "group"
-    yield Picture(
-        svg(result.plot, 3.2),
-        f"Metric Cook's distance: how far leaving out each {unit} moves the fit.",
-    )
-    data = result.leverage, result.residual, result.ids, result.flagged
-    yield Picture(
-        svg(partial(plots.leverage_residual, *data), 3.2),
-        f"Why a {unit} is influential: unusual predictors (right), a response that the predictors "
-        "do not account for (top), or both.",
-    )
+        return {}
+    unit, names = ("group", result.ids) if record.n_groups else ("subject", record.names)
+    pictures = [
+        Picture(
+            partial(plots.cooks_index, result.values, names, result.threshold),
+            f"Metric Cook's distance: how far leaving out each {unit} moves the fit.",
+        ),
+        Picture(
+            partial(
+                plots.leverage_residual, result.leverage, result.residual, names, result.flagged
+            ),
+            f"Why a {unit} is influential: unusual predictors (right), a response that the "
+            "predictors do not account for (top), or both.",
+        ),
+    ]
+    name = _namer(record)
+    beyond = facts["influence"]["beyond_cutoff"]
+    return {
+        "pictures": pictures,
+        "beyond": beyond if record.n_groups else list(map(name, beyond)),
+        "masked": [(map(name, g["ids"]), g) for g in facts["influence"]["masked_groups"] or []],
+    }
+
+
+def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
+    if result := record.influence:
+        axes = "the first axis" if result.n_axes == 1 else f"the first {result.n_axes} axes"
+        scaling = "redone after each deletion" if result.embedding == "refit" else "held fixed"
+        columns = "the chosen predictors" if record.is_split else "all the predictors"
+        yield (
+            f"Influence was measured by the metric Cook's distance ({_SOURCE}), from the linear "
+            f"regression of {axes} of a multidimensional scaling on {columns}"
+            f"{' and confounders' * bool(record.study.confounders)}, with the scaling {scaling}."
+        )
+        yield _SOURCE
 
 
 SECTION = Section(
     "influence",
-    "Influence",
-    facts=lambda record: {"influence": _influence(record)},
+    None,
+    facts={"influence": _influence},
+    tables={"influence.csv": _table},
     cautions=_cautions,
     printed=_printed,
-    pictures=_pictures,
-    citations=lambda record: [_SOURCE] if record.influence else [],
+    content=_content,
+    methods=_methods,
 )

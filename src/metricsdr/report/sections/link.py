@@ -1,0 +1,99 @@
+"""Is there a link, and how strong is it?"""
+
+from collections.abc import Iterator
+
+from metricsdr.core.citations import Citation
+from metricsdr.report.record import LEVEL, Record
+from metricsdr.report.section import Facts, Section
+from metricsdr.report.words import count, percent, pvalue, series
+
+_LARGE_LOSS = 0.05  # of the variation
+
+
+def _association(record: Record) -> Facts | None:
+    test = record.association
+    return test and {"pvalue": test.pvalue, "method": test.method, "least": test.least_pvalue}
+
+
+def _undeclared_dependence(record: Record) -> str | None:
+    tests = filter(None, (record.association, record.tests))
+    return next((record.reason(test.caution) for test in tests if test.caution), None)
+
+
+def _prediction(record: Record) -> Facts | None:
+    result = record.prediction
+    return result and {
+        "held_out_r2": result.all_predictors,
+        "held_out_r2_of_directions": result.directions,
+        "n_subjects": result.n_subjects,
+        "n_folds": result.n_folds,
+        "metric": result.metric.name,
+    }
+
+
+def headline(record: Record, facts: Facts) -> str:
+    return facts["undeclared_dependence"] or _verdict(record, facts)
+
+
+def _verdict(record: Record, facts: Facts) -> str:
+    noun, study = record.noun, record.study
+    predictors = study.predictors[0] if len(study.predictors) == 1 else "the predictors"
+    if record.association is None:
+        return f"Whether the {noun} vary with {predictors} was not tested."
+    fixed = f", with {series(study.confounders)} held fixed" if study.confounders else ""
+    test = f"{fixed} (p = {pvalue(record.association.pvalue)})"
+    if record.status == "none":
+        return f"No association was found between the {noun} and {predictors}{test}."
+    leading = series(record.clear_terms[:3]) if len(study.predictors) > 1 else ""
+    return f"The {noun} vary with {predictors}{test}{leading and ', most of all with '}{leading}."
+
+
+def _details(record: Record, facts: Facts) -> Iterator[str]:
+    if facts["undeclared_dependence"]:
+        yield f"Everything below takes the rows to be independent. {_verdict(record, facts)}"
+    if record.status == "none":
+        size = count(record.n_groups or len(record.Y), "group" if record.n_groups else "subject")
+        yield (
+            f"This does not show that there is no link: {size} may be too few to see a weak one, "
+            f"and the {record.Y.metric.name} metric may miss what changes."
+        )
+    elif effects := facts["effects"]:
+        who = "It accounts" if len(record.study.predictors) == 1 else "Together they account"
+        yield f"{who} for {percent(effects['r2'])} of the variation between subjects."
+
+
+def _cautions(record: Record, facts: Facts) -> Iterator[str]:
+    if record.status == "untested":
+        yield "Without the overall test, any pattern below may be chance. Take it as description."
+
+
+def _content(record: Record, facts: Facts) -> Facts:
+    scores = facts["prediction"]
+    loss = scores and max(scores["held_out_r2"], 0) - max(scores["held_out_r2_of_directions"], 0)
+    return {"directions_lose": bool(loss and loss > _LARGE_LOSS)}
+
+
+def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
+    if test := record.association:
+        yield f"Association was tested at the {100 * LEVEL:g}% level with {test.method}."
+    if result := record.prediction:
+        yield (
+            f"Held-out R² came from {result.n_folds}-fold cross-validation of {result.phrase}, on "
+            f"{count(result.n_subjects, 'subject')}."
+        )
+        yield from result.citations
+
+
+SECTION = Section(
+    "link",
+    "Link",
+    facts={
+        "association": _association,
+        "undeclared_dependence": _undeclared_dependence,
+        "prediction": _prediction,
+    },
+    details=_details,
+    cautions=_cautions,
+    content=_content,
+    methods=_methods,
+)

@@ -1,0 +1,96 @@
+"""The steps of an analysis that need more than one call, each cut to a size that keeps it quick."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.errors import InputError, Option
+from metricsdr.geometry.embedding import Embedding
+from metricsdr.inference.sensitivity import Sensitivity, sensitivity
+from metricsdr.reduction.adjusted import Adjusted
+from metricsdr.reduction.methods import named_estimator
+from metricsdr.reduction.residuals import regress_out
+from metricsdr.report.record import LEVEL, Record
+
+MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
+
+_OTHER_METHODS = ("sa-ols", "sa-sir")
+_MOST_SUMMARISED = 5000  # more would only darken a scatter plot
+_MOST_EMBEDDED, _LANDMARKS, _AXES = 2000, 300, 50
+_BINS, _FEWEST_IN_A_BIN = 10, 5
+
+
+def decisive(test: Callable[..., Any], record: Record, **options: Any) -> Any:
+    """A test that cannot reject must not be reported as finding nothing."""
+    result = test(record.tested, **record.request.drawing, **options)
+    if result.least_pvalue <= LEVEL:
+        return result
+    fault = f"that no p-value can be below {result.least_pvalue:.2g}."
+    if record.n_groups is None:
+        raise InputError(f"There are so few independent subjects {fault} More are needed.")
+    raise InputError(
+        f"There are so few groups {fault} A few sites belong in ",
+        *(Option("confounders"), ", not in ", Option("groups"), "."),
+    )
+
+
+def other_fits(record: Record) -> Sensitivity:
+    study, d = record.study, record.scores.shape[1]
+    estimators = {record.request.method: record.model}
+    for name in _OTHER_METHODS:
+        other = named_estimator(name, d)
+        estimators.setdefault(
+            name, Adjusted(other, study.confounders) if study.confounders else other
+        )
+    if len(record.Y) > MOST_COMPARED:
+        note = (
+            f"The fits use {MOST_COMPARED:,} of the {len(record.Y):,} subjects, spread over "
+            "direction 1. Δ is measured from the reported method's fit to those subjects."
+        )
+        record.add_notes("sensitivity", [note])
+        study = study.take(_spread(record, MOST_COMPARED))
+    options = {"n_components": d, "n_jobs": record.request.n_jobs, **study.dependence.keywords()}
+    return sensitivity(study.table, study.observed, estimators=estimators, **options)
+
+
+def summaries(record: Record) -> pd.DataFrame:
+    """Without the confounders' linear effect, like the scores that they are set against."""
+    rows = _spread(record, min(record.Y.most_summarised, _MOST_SUMMARISED))
+    table = record.Y[rows].summaries().set_axis(rows).astype(float)
+    if record.study.confounders:
+        table[:] = _less_confounders(record, table.to_numpy(), rows) + table.mean().to_numpy()
+    return table
+
+
+def direction_shares(record: Record) -> list[float]:
+    """Of the variation between subjects, roughly how much each score accounts for by itself."""
+    rows = _spread(record, _MOST_EMBEDDED)
+    landmarks = evenly(np.arange(len(rows)), _LANDMARKS)
+    geometry = record.study.Y[rows].geometry
+    points = _less_confounders(record, Embedding(geometry, landmarks).coordinates(_AXES), rows)
+    # The axes hold only part of a noisy response's variation.
+    total = (geometry.block(slice(None), landmarks) ** 2).mean() / 2
+    kept = min(points.var(axis=0).sum() / total, 1)
+    return [kept * binned_share(index, points) for index in record.scores[rows].T]
+
+
+def binned_share(index: Floats, values: Floats) -> float:
+    """The adjusted R² of the means in equal bins of the index, which sees a link of any shape."""
+    count = int(np.clip(len(index) // _FEWEST_IN_A_BIN, 2, _BINS))
+    bins = np.searchsorted(np.quantile(index, np.arange(1, count) / count), index)
+    if len(levels := np.unique(index)) <= count:
+        bins = np.searchsorted(levels, index)
+    means = pd.DataFrame(values).groupby(bins).transform("mean").to_numpy()
+    within = ((values - means) ** 2).sum() / max(len(index) - len(np.unique(bins)), 1)
+    return float(1 - within / (values.var(axis=0, ddof=1).sum() or np.inf))
+
+
+def _spread(record: Record, most: int) -> Rows:
+    return np.sort(evenly(np.argsort(record.scores[:, 0], kind="stable"), most))
+
+
+def _less_confounders(record: Record, values: Floats, rows: Rows) -> Floats:
+    return regress_out(values, record.study.X[rows][:, record.study.is_confounder])[1]
