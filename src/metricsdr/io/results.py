@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -51,29 +51,27 @@ def csv_text(table: pd.DataFrame) -> str:
     return safe.rename(index=guarded, columns=guarded).to_csv(lineterminator="\r\n")
 
 
-def require_ours(folder: Path) -> None:
-    """Refuse a folder in which saving would replace a file that an analysis did not write."""
+def require_ours(folder: Path, names: Collection[str] = OUTPUT_FILES) -> None:
+    """Refuse a folder in which saving would replace a file that metricsdr did not write."""
     # Another run may be part of the way through replacing its files, so look again in turn.
     try:
-        _require_ours(folder)
+        _require_ours(folder, names)
     except (InputError, FileNotFoundError):
         if not (folder / LOCK).exists():
             raise
         with locket.lock_file(folder / LOCK):
-            _require_ours(folder)
+            _require_ours(folder, names)
 
 
-def _require_ours(folder: Path) -> None:
-    recorded = (
-        json.loads((folder / CHECKSUMS).read_bytes()) if (folder / CHECKSUMS).exists() else {}
-    )
+def _require_ours(folder: Path, names: Collection[str]) -> None:
+    recorded = _recorded(folder)
 
     def is_ours(path: Path) -> bool:
         if path.name in recorded and path.is_file():
             return _checksum(path) == recorded[path.name]
         return _begins_as_ours(path) and _begins_as_ours(folder / "summary.json")
 
-    present = [folder / name for name in OUTPUT_FILES if os.path.lexists(folder / name)]
+    present = [folder / name for name in names if os.path.lexists(folder / name)]
     if others := [path.name for path in present if not is_ours(path)]:
         raise InputError(
             f"Saving in {folder} would replace what metricsdr did not write, or what has been "
@@ -81,8 +79,12 @@ def _require_ours(folder: Path) -> None:
         )
 
 
+def _recorded(folder: Path) -> dict[str, str]:
+    return json.loads((folder / CHECKSUMS).read_bytes()) if (folder / CHECKSUMS).exists() else {}
+
+
 def _begins_as_ours(path: Path) -> bool:
-    if not path.is_file():
+    if path.name not in _BEGINNINGS or not path.is_file():
         return False
     with open(path, "rb") as file:
         return bool(re.match(_BEGINNINGS[path.name], file.read(2000), re.DOTALL))
@@ -93,21 +95,24 @@ def _checksum(path: Path) -> str:
         return file_digest(file, "sha256").hexdigest()
 
 
-def write_together(folder: Path, contents: Mapping[str, str]) -> None:
+def write_together(folder: Path, contents: Mapping[str, str | bytes]) -> None:
     """Write every file in full before any earlier one is replaced. Runs take turns."""
-    require_ours(folder)  # before the lock is left in a folder that may be refused
+    require_ours(folder, contents)  # before the lock is left in a folder that may be refused
     folder.mkdir(parents=True, exist_ok=True)
     with (
         locket.lock_file(folder / LOCK),
         TemporaryDirectory(prefix=".metricsdr-", dir=folder) as temporary,
     ):
-        _require_ours(folder)
+        _require_ours(folder, contents)
         new, old = Path(temporary, "new"), Path(temporary, "old")
         new.mkdir()
         old.mkdir()
-        for name, text in contents.items():
-            (new / name).write_text(text, "utf-8", errors="backslashreplace", newline="")
-        (new / CHECKSUMS).write_text(json.dumps({name: _checksum(new / name) for name in contents}))
+        checksums = _recorded(folder)
+        for name, item in contents.items():
+            data = item.encode(errors="backslashreplace") if isinstance(item, str) else item
+            (new / name).write_bytes(data)
+            checksums[name] = _checksum(new / name)
+        (new / CHECKSUMS).write_text(json.dumps(checksums))
         _swap([*contents, CHECKSUMS], folder, new, old)
 
 
