@@ -75,7 +75,8 @@ def test_estimators(method, problem, d):
     with suppress(ms.InputError):
         model = METHODS[method](n_components=d).fit(*problem)
         scores = model.transform(problem[0])
-        assert_allclose(scores.T @ scores / len(scores), np.eye(model.n_components_), atol=1e-6)
+        variances = model.components_.any(axis=1)  # SparseSDR may choose nothing
+        assert_allclose(scores.T @ scores / len(scores), np.diag(variances), atol=1e-6)
         assert 0 <= model.score(*problem) <= 1 + 1e-9
 
 

@@ -8,6 +8,7 @@ from .data.pairing import align as align
 from .inference.association import association_test as association_test
 from .inference.bootstrap import bootstrap as bootstrap
 from .inference.predictor_tests import predictor_tests as predictor_tests
+from .inference.selection import split_selection as split_selection
 from .inference.sensitivity import sensitivity as sensitivity
 from .inference.stability import stability as stability
 from .influence.comparison import without_influential as without_influential
@@ -18,6 +19,7 @@ from .io.responses import read_response as read_response
 from .reduction.adjusted import Adjusted as Adjusted
 from .reduction.fitting import grouped_fit as grouped_fit
 from .reduction.index.metric_sdr import MetricSDR as MetricSDR
+from .reduction.index.sparse_sdr import SparseSDR as SparseSDR
 from .reduction.spectral.local import SurrogateMAVE as SurrogateMAVE
 from .reduction.spectral.local import SurrogateOPG as SurrogateOPG
 from .reduction.spectral.moments import SurrogateIHT as SurrogateIHT

@@ -24,13 +24,13 @@ def overall_evidence(
     return evidence(draws.statistics(sides.links(~study.is_confounder, study.is_confounder))), draws
 
 
-def is_associated(study: Study) -> bool:
-    """Whether `association_test` rejects at the 5% level."""
+def is_associated(study: Study, level: float = LEVEL) -> bool:
+    """Whether `association_test` rejects at this level."""
     if study.dependence.independent and not study.confounders and _is_plain(study):
         return True
     kinds = overall_evidence(study, Sides(study, response_coordinates(study)))[0]
     strongest = np.max(list(kinds.values()), axis=0)
-    return bool(tail(strongest, strongest[0]) <= LEVEL)
+    return bool(tail(strongest, strongest[0]) <= level)
 
 
 def _is_plain(study: Study) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from metricsdr.core.errors import require_choice
 from metricsdr.reduction.base import Reducer
 from metricsdr.reduction.index.metric_sdr import MetricSDR
+from metricsdr.reduction.index.sparse_sdr import SparseSDR
 from metricsdr.reduction.spectral.local import SurrogateMAVE, SurrogateOPG
 from metricsdr.reduction.spectral.moments import SurrogateIHT, SurrogateOLS, SurrogatePHD
 from metricsdr.reduction.spectral.pairwise import WIRE, ContourRegression
@@ -25,6 +26,7 @@ _SURROGATES = {"sa-": "distance", "kf-": "kernel", "": "response"}
 
 METHODS: dict[str, Callable[..., Reducer]] = {
     "auto": MetricSDR,
+    "sparse": SparseSDR,
     **{
         prefix + name: partial(estimator, surrogate=surrogate)
         for prefix, surrogate in _SURROGATES.items()
