@@ -95,7 +95,7 @@ def test_a_refusal_names_its_cause(save, content, kind, options, message):
 def test_a_large_file_reads_like_a_small_one(save, monkeypatch, rng, ids):
     frame = pd.DataFrame({"id": np.repeat(ids, 300), "v": rng.normal(size=1200).round(6)})
     path = save("A title\n" + frame.to_csv(index=False) + "\n\n")
-    monkeypatch.setattr(text, "_HEAD_CHARACTERS", 1000)
+    monkeypatch.setattr(text, "_HEAD_CHARACTERS", 5000)
     Y = ms.read_response(path, "distribution", "id", value="v")
     expected = ms.Distributions.from_long(frame.assign(id=frame["id"].str.strip()), value="v")
     assert list(Y.ids) == list(expected.ids)

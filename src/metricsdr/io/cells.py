@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
@@ -20,6 +21,7 @@ _WORDS |= {word.lower(): np.nan for word in MISSING}
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARD = re.compile(r"^'+(?=\s*[=+\-@＝＋－＠])")
 _SIGNS = str.maketrans("−–’²³¹⁰⁴⁵⁶⁷⁸⁹", "--'" + "^" * 10)  # NFKC would turn 10² into 102
+_PLAIN = re.compile(r"[\w.:/-]*", re.ASCII)  # text that is its own label
 _UNIT = re.compile(r"[%$€£¥]")
 _NUMERAL = r"[+-]?((\d+|[1-9]\d{0,2}([T ']\d{3})+)([M]\d*)?|[M]\d+)(e[+-]?\d+)?"
 _NUMERALS = {
@@ -48,8 +50,10 @@ def label(cell: Any) -> str:
 def labels(column: pd.Series) -> pd.Series:
     """A column as categorical text, missing where it is empty."""
     codes, cells = _distinct(column)
-    merged, names = pd.factorize(pd.Index([label(cell) or None for cell in cells], dtype=object))
-    codes = np.append(merged, -1).astype(np.min_scalar_type(-len(merged) - 1))[codes]
+    names = pd.Index(cells, dtype=object)
+    if not (infer_dtype(names) == "string" and _PLAIN.fullmatch("".join(cells)) and all(cells)):
+        merged, names = pd.factorize(pd.Index([label(it) or None for it in cells], dtype=object))
+        codes = np.append(merged, -1)[codes]
     values = pd.Categorical.from_codes(codes, names, validate=False)
     return pd.Series(values, column.index, name=column.name, copy=False)
 

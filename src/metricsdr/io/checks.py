@@ -22,7 +22,8 @@ _FEWEST_IN_A_SERIES = 3
 
 def require_no_codes(values: Floats, column: str | None, source: Source) -> None:
     """Refuse nines that lie further from the other values than those from one another."""
-    ends = (extreme.reduce(values, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    known = values[~np.isnan(values)] if np.isnan(values.min(initial=0)) else values
+    ends = known.min(initial=np.inf), known.max(initial=-np.inf)
     declared = {number(word) for word in meanings(source, column)}
     for end in (end for end in ends if _CODE.fullmatch(label(end)) and end not in declared):
         distinct = np.unique(values[np.isfinite(values)])
@@ -60,13 +61,13 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
     counts = Counter(shapes)
     in_series = np.array([counts[shape] >= _FEWEST_IN_A_SERIES for shape in shapes])
     lone = np.array([counts[shape] == 1 for shape in shapes])
-    values, total = frame.to_numpy(), frame.sum(axis=1).to_numpy()[:, None]
     faults = {
         "is also in the predictors' table": frame.columns.isin(_shared(frame, source)),
         "is not named like the others": lone & (in_series.mean() > 0.5),
         "is named like a summary": [alike and bool(SUMMARY.fullmatch(name)) for name in frame],
     }
     if alike and len(frame) >= _FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():
+        values, total = frame.to_numpy(), frame.sum(axis=1).to_numpy()[:, None]
         steps, rest = np.diff(values, axis=0), total - values
         faults["is the same in every row"] = ~in_series & (steps == 0).all(0) & (values[0] != 0)
         faults["counts the rows"] = ~in_series & (steps == 1).all(0)

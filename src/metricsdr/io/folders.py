@@ -36,7 +36,9 @@ def folder_table(folder: Source, text: Sequence[str]) -> Table:
         raise folder.error("Its files' values have no name.", "Add {value}.", value="COLUMN")
     for id, file in _files(folder):
         table = read_table(file, [*numeric, *text][0], text)
-        columns = {name: table[name] for name in text} | {n: table.values(n) for n in numeric}
+        columns = {name: table[name] for name in filter(None, [*text, folder.time])} | {
+            n: table.values(n) for n in numeric
+        }
         parts.append(pd.DataFrame({**columns, "": id}, index=table.frame.index))
     done = {word: word for word in map(str, folder.tokens)}  # each file has had its tokens
     return Table(replace(folder, tokens=done), pd.concat(parts, ignore_index=True), "point").by_id(

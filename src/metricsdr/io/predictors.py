@@ -140,18 +140,16 @@ def factor(table: Table, name: str, declared: bool = False) -> pd.Series:
                 fault, "Use {tokens}, or let it mean itself.", tokens={f"{name}:NA": "missing"}
             )
         missing.remove("NA")  # a code like the others, such as EU
-    text = pd.Series(np.array([*names, ""], dtype=object)[codes], name=name)
-    present = set(text) - missing
-    levels = [level for level in dict.fromkeys(names) if level in present]
-    if not stored:
-        levels.sort(
-            key=lambda it: (
-                number(it) if marks_of(it) and "," not in it else np.inf,
-                folded(it),
-                it,
-            )
-        )
-    return text.where(text.isin(levels)).astype(pd.CategoricalDtype(levels))
+    levels = list(dict.fromkeys(names[k] for k in np.unique(codes[codes >= 0])).keys() - missing)
+    levels.sort(key=names.index if stored else _in_order)
+    text = pd.Categorical.from_codes(
+        np.append(pd.Index(levels).get_indexer(names), -1)[codes], levels
+    )
+    return pd.Series(text, name=name)
+
+
+def _in_order(level: str) -> tuple[Any, str, str]:
+    return number(level) if "point" in marks_of(level) else np.inf, folded(level), level
 
 
 def _holds_names(column: pd.Series) -> bool:

@@ -192,7 +192,7 @@ def response_and_source(
 
 def _read(source: Source, container: Any, id: str | None, keywords: dict[str, Any]) -> Response:
     stacked = container in (Networks, Covariances)
-    text = [*source.edges, *filter(None, (source.time, source.part, source.bins))]
+    text = [*source.edges, *filter(None, (source.part, source.bins))]
     if source.path.is_dir() and not parquet.is_dataset(
         source, None if stacked and not source.edges else id
     ):
@@ -200,7 +200,7 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
             return container(folder_matrices(source), **keywords)
         return _from_long(folder_table(source, text), container, keywords)
     if arrays.holds_arrays(source, stacked):
-        if text or source.value or source.transposed or source.columns:
+        if text or source.time or source.value or source.transposed or source.columns:
             raise source.error("An array has no named columns. Leave out the options for them.")
         data, ids = arrays.read_array(source, id, stacked)
         if stacked and getattr(data, "ndim", 3) == 2:

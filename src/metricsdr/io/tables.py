@@ -151,18 +151,19 @@ def _headed(source: Source, key: str | None, text: list[str]) -> tuple[pd.DataFr
     grid = formats.grid(source)
     # The header is the fullest row with the key, which a title may hold too, or the first full row.
     filled = [sum(map(bool, row)) for row in grid.head]
-    by_fullness = sorted(range(len(filled)), key=lambda k: -filled[k])
+    by_fullness, most = sorted(range(len(filled)), key=lambda k: -filled[k]), max(filled)
     keyed = (k for k in by_fullness if key and find(grid.head[k], key) is not None)
-    full = (
-        k for k, count in enumerate(filled) if count >= max(max(filled) - 1, min(max(filled), 2))
-    )
+    full = (k for k, count in enumerate(filled) if count >= max(most - 1, min(most, 2)))
     line = next(keyed, None)
     as_text = {0} if line is None else set()  # the first column may then hold the ids
     line = next(full) if line is None else line
     names = list(map(label, grid.head[line]))
-    if has_row_names(names, [row for row in grid.head[line + 1 :] if row]):
+    if has_row_names(names, rows := list(filter(None, grid.head[line + 1 :]))):
         names.insert(0, "")
     as_text |= {k for name in text if (k := find(names, name)) is not None}
+    if source.time and (k := find(names, source.time)) is not None:  # 0830 may be no number
+        padded = any(re.match(r"0\d", "".join(row[k : k + 1])) for row in rows)
+        as_text |= {k} if padded or source.time_format else set()
     frame, mark = grid.body(line + 1, as_text)
     names += [""] * (frame.shape[1] - len(names))
     kept = [k for k, name in enumerate(names) if name or labels(frame[k].dropna()).count()]
@@ -172,7 +173,8 @@ def _headed(source: Source, key: str | None, text: list[str]) -> tuple[pd.DataFr
             f"Line {cells.index[0]} has {cells.iloc[0]!r} in column {nameless[0] + 1}, which has "
             "no name in the header. Name the column, or quote cells that hold the separator."
         )
-    return frame[kept].set_axis([names[k] for k in kept], axis=1), mark
+    frame = frame if len(kept) == len(names) else frame[kept]
+    return frame.set_axis([names[k] for k in kept], axis=1), mark
 
 
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:

@@ -8,19 +8,20 @@ import warnings
 from collections.abc import Collection
 from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import clevercsv
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from metricsdr.core.memory import require_memory
 from metricsdr.io.cells import MISSING, decimal_mark, marks_of
 from metricsdr.io.source import Source
 
 HEAD_ROWS = 200
-_HEAD_CHARACTERS = 1 << 22
+_HEAD_CHARACTERS = 1 << 19
 _SNIFFED_CHARACTERS = 8000
-_CELLS_THAT_SHOW_THE_MARK = 1000
-_LONG_TABLE_WIDTH = 20
+_CELLS_THAT_SHOW_THE_MARK = 5000
 _DIGITS = re.compile(r"-?\d[\d.]*(?:[eE][+-]?\d+)?")
 # Between tabs, a quote that would run over both a tab and a line is a character, as in 12".
 _LOOSE_QUOTE = re.compile(r'(?m)(?:^|\t)"(?![\t\n][^"]*"[^\t\n])(?=[^"]*\t)(?=[^"]*\n)')
@@ -30,13 +31,12 @@ _EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "
 
 def read_text(source: Source) -> str:
     require_memory(source.path.stat().st_size / 2, f"Reading {source}", "Keep fewer columns.")
-    opener = gzip.open if source.suffix == ".gz" else open
     remedy = "Name its encoding, such as {encoding} (Excel on Windows) or utf-16."
-    with (
-        source.opened_as("text", remedy, encoding="cp1252"),
-        opener(source.path, "rt", encoding=source.encoding or "utf-8-sig") as file,
-    ):
-        return file.read()
+    with source.opened_as("text", remedy, encoding="cp1252"):
+        data = source.path.read_bytes()
+        data = gzip.decompress(data) if source.suffix == ".gz" else data
+        text = data.decode(source.encoding or "utf-8-sig")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 class Text:
@@ -74,8 +74,7 @@ class Text:
     def _mark(self, start: int, text: Collection[int]) -> str | None:
         """The decimal mark of the rows from `start`; None leaves each column to show its own."""
         cells = (cell for row in self.head[start:] for k, cell in enumerate(row) if k not in text)
-        marked = (cell for cell in cells if "." in cell or "," in cell)
-        sample = list(islice(marked, _CELLS_THAT_SHOW_THE_MARK))
+        sample = [it for it in islice(cells, _CELLS_THAT_SHOW_THE_MARK) if "." in it or "," in it]
         commas = (cell for cell in sample if "," in cell)
         if self._points and not any(map(marks_of, commas)) and any(map(marks_of, sample)):
             return "point"
@@ -90,9 +89,16 @@ class Text:
 
     def body(self, start: int, text: Collection[int]) -> tuple[pd.DataFrame, str | None]:
         """The rows from `start` by line number, with numbers where that is sure, and their mark."""
-        mark, columns = self._mark(start, text), range(self._width)
-        missing = [word for word in MISSING if word not in self.source.tokens]
-        is_long = len(self.head) >= HEAD_ROWS and self._width <= _LONG_TABLE_WIDTH
+        mark, first = self._mark(start, text), next(filter(None, self.head[start:]), [])
+        # pandas is twice as quick with no types given, and then too leaves words as they are.
+        if not any(marks_of(cell) for k, cell in enumerate(first) if k in text):
+            frame = self._parsed(start, text, mark, None)
+            if all(infer_dtype(frame[k]) == "string" for k in text):
+                return frame, mark
+        return self._parsed(start, text, mark, dict.fromkeys(text, str)), mark
+
+    def _parsed(self, start: int, text: Collection[int], mark: str | None, types: Any) -> Any:
+        columns, missing = range(self._width), list(set(MISSING) - set(self.source.tokens))
         remedy = "Quote cells that hold the separator, and close every quote."
         with self.source.opened_as("a table", remedy), warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -106,15 +112,14 @@ class Text:
                 skiprows=start,
                 skip_blank_lines=False,
                 skipinitialspace=b" " in self._data,  # it slows pandas by a third
-                dtype=dict.fromkeys(text, "category" if is_long else str) or None,
+                dtype=types,
                 keep_default_na=False,
                 na_values={k: [""] if k in text else missing for k in columns} if text else missing,
                 # A mark that never occurs leaves the unclear numbers as text.
                 decimal="," if mark == "comma" else "." if mark or self._points else "\x01",
-                **({} if is_long else _EXACT),
+                **({} if self.source.value else _EXACT),
             )
-        frame.index += start + 1
-        return frame, mark
+        return frame.set_axis(frame.index + start + 1)
 
 
 def trimmed(row: list[str]) -> list[str]:

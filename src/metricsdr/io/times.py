@@ -1,6 +1,7 @@
 """Labels as times. Their spelling is detected; what unclear digits stand for is declared."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ def column_times(column: pd.Series, ids: pd.Series, source: Source) -> Any:
     """The time of each row of a long table, as numbers or dates."""
     if column.dtype.kind in "mM" and not source.time_format:
         return pd.Index(column)
+    if column.dtype.kind in "iuf" and not source.time_format:
+        if not column.between(1900, 21000000).all():  # or else they may be dates
+            return column.to_numpy(float, na_value=np.nan)
+        source = replace(source, decimal="point")
     if (text := labels(column)).hasnans:
         raise source.error(f"Column {column.name} is empty on line {text.isna().idxmax()}.")
     names = list(text.cat.categories)
