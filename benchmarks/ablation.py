@@ -15,7 +15,7 @@ import metricsdr as ms
 from benchmarks import own_designs, real_data
 from benchmarks.accuracy import paper_samples
 from benchmarks.markdown import markdown
-from metricsdr.reduction.index import constants, model, response_scores
+from metricsdr.reduction.index import constants, final_fit, newton, response_scores
 
 SEED = 11
 PAPER_CELLS = [
@@ -45,9 +45,12 @@ WITHOUT = {
     "clipping": setting(CLIP_RADIUS=1e9),
     "noise floor": setting(NOISE_FLOOR=0, SEARCH_NOISE_FLOOR=0),
     "thorough search": setting(THOROUGH_BELOW=0),
-    "prior on loadings": patch.object(model, "_prior", no_prior),
+    "prior on loadings": patch.object(newton, "_prior", no_prior),
     "Student-t weights": setting(T_DEGREES=1e9),
     "local noise level": setting(VARIANCE_POWER=0),
+    "fit to the coordinates": patch.object(final_fit, "_averaged", lambda robust, plain: robust),
+    "quadratic terms": setting(QUADRATIC_SCALE=0),
+    "residual weights": setting(RESIDUAL_SCALE=1e9),
     "shrinkage": setting(MOST_SHRINKAGE=0),
     "leverage weights": setting(LEVERAGE_SCALE=1e9),
     "ridge": setting(RIDGE=0),

@@ -1,12 +1,11 @@
-"""MetricSDR on simulated data: accuracy, choice of dimension, and false associations.
+"""MetricSDR on simulated data: its error beside that of the other estimators.
 
-Run: python -m benchmarks.accuracy {paper,own,dimension,independence} [samples] [seed]
+Run: python -m benchmarks.accuracy {paper,own} [samples] [seed]
 """
 
 import sys
 import warnings
 
-import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
@@ -75,42 +74,8 @@ def own(samples, seed):
     print("Held out or not:", table.groupby("held out")["ratio"].agg(gmean).round(3).to_dict())
 
 
-def dimension(samples, seed):
-    def right(sample):
-        return ms.MetricSDR().fit(sample.X, sample.Y).n_components_ == len(sample.basis)
-
-    rows = [
-        (design, np.mean([*map(right, paper_samples(design, 500, 10, samples, seed))]))
-        for design in PAPER_DESIGNS
-    ]
-    print(markdown(pd.DataFrame(rows, columns=["design", "right dimension"]), 2))
-
-
-def independence(samples, seed):
-    """Each response is paired with the predictors of other subjects."""
-
-    def silent(sample):
-        return not ms.MetricSDR().fit(np.roll(sample.X, 1, axis=0), sample.Y).associated_
-
-    groups = {
-        f"the paper's, n = {n}, p = {p}": [
-            silent(sample)
-            for design in PAPER_DESIGNS
-            for sample in paper_samples(design, n, p, samples, seed)
-        ]
-        for n, p in [(100, 20), (500, 10)]
-    }
-    groups["our own"] = [
-        silent(own_designs.simulate(name, [seed, number, repeat]))
-        for number, name in enumerate(own_designs.DESIGNS)
-        for repeat in range(samples)
-    ]
-    rows = [(name, len(results), np.mean(results)) for name, results in groups.items()]
-    print(markdown(pd.DataFrame(rows, columns=["designs", "samples", "no association"])))
-
-
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "There is no evidence")
-    parts = {part.__name__: part for part in (paper, own, dimension, independence)}
+    parts = {part.__name__: part for part in (paper, own)}
     given = [int(argument) for argument in sys.argv[2:]]
     parts[sys.argv[1]](*given, *[50, 2028][len(given) :])

@@ -3,18 +3,19 @@ import pytest
 
 from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
 from metricsdr.reduction.index.smoothing import Smoother
-from metricsdr.reduction.index.starts import independence_pvalue, linear_rank
+from metricsdr.reduction.index.starts import linear_rank
 
 
 def data_of(Z, features):
     return IndexData(Z, features - features.mean(axis=0), np.eye(Z.shape[1]))
 
 
+@pytest.mark.parametrize("quadratic", [False, True])
 @pytest.mark.parametrize("d", [1, 2])
-def test_a_smooth_function_and_its_slopes_are_recovered(d, rng):
+def test_a_smooth_function_and_its_slopes_are_recovered(d, quadratic, rng):
     indices = rng.uniform(-1.7, 1.7, (600, d))
     weights = rng.uniform(0.5, 1.5, 600)
-    smoother = Smoother(indices, weights / weights.mean())
+    smoother = Smoother(indices, weights / weights.mean(), quadratic)
     Y = smoother.weighted(np.sin(indices).sum(axis=1, keepdims=True))
     coordinates = smoother.fit(Y, (Y**2).sum()).coordinates
     assert smoother.U @ coordinates == pytest.approx(Y, abs=0.005)
@@ -46,14 +47,7 @@ def test_refinement_ends_at_a_minimum_near_the_truth(rng):
     assert all(nudged(model.B, 0.02).deviance > model.deviance for _ in range(10))
 
 
-def test_the_moment_test_keeps_its_level_and_sees_a_symmetric_link(rng):
-    Z = rng.standard_t(5, (150, 6))
-    nulls = [independence_pvalue(data_of(Z, rng.random((150, 3)))) for _ in range(400)]
-    assert 0.02 < np.mean(np.array(nulls) < 0.05) < 0.09
-    assert independence_pvalue(data_of(Z, np.tanh(Z[:, :1] ** 2))) < 1e-3
-
-
 def test_linear_rank_counts_linear_effects(rng):
     Z = rng.standard_normal((400, 8))
     features = rng.standard_normal((400, 6)) + Z[:, :6] * [1, 1, 0, 0, 0, 0]
-    assert linear_rank(data_of(Z, features)) == 2
+    assert linear_rank(data_of(Z, features), strict=True) == 2

@@ -128,15 +128,22 @@ def test_large_samples_are_searched_in_part_and_fitted_whole(monkeypatch):
     assert not whole.notes_
 
 
-def test_quick_refits_move_as_far_as_fresh_ones(rng):
-    sample = ms.simulate("distribution-3", 300, 6, 0)
-    full = ms.MetricSDR().fit(sample.X, sample.Y)
-    draws = rng.integers(300, size=(12, 300))
-    quick, fresh = (
-        [error(full, full.refitter(sample.X, sample.Y, afresh)(rows)) for rows in draws]
-        for afresh in (False, True)
-    )
-    assert np.mean(quick) == pytest.approx(np.mean(fresh), rel=0.2)
+def test_a_rare_level_does_not_come_before_what_explains_more(rng):
+    X = rng.standard_normal((2100, 4))
+    X[:, 3] = np.arange(2100) < 10
+    model = ms.MetricSDR(2).fit(X, noisy(rng, 0.6 * X[:, 0], 6 * X[:, 3], sd=1))
+    assert np.abs(model.components_ * model.scale_).argmax(axis=1).tolist() == [0, 3]
+    assert model.explained_[0] > 2 * model.explained_[1]
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_the_dimension_is_right_with_two_subjects_a_predictor(d, rng):
+    for _ in range(3):
+        X = rng.standard_normal((200, 100))
+        centres = X[:, :1] + X[:, 1:2] + rng.normal(0, 0.5, (200, 1))
+        spreads = 2 + (d - 1) * 0.5 * X[:, 2:3]
+        Y = ms.Distributions(centres + spreads * rng.normal(size=(200, 50)))
+        assert ms.MetricSDR().fit(X, Y).n_components_ == d
 
 
 def test_a_strong_link_is_seen_with_two_subjects_a_predictor(rng):

@@ -49,7 +49,10 @@ CASES = {
     "prior on loadings": linear(twin=0.02, sd=0.1),
     "Student-t weights": linear(sd=0.1, gross=8),
     "local noise level": paper("distribution-4", 150, 6),
-    "shrinkage": linear(n=100, p=10, sd=2),
+    "fit to the coordinates": own("three-way-vectors"),
+    "quadratic terms": paper("distribution-4", 150, 6),
+    "residual weights": own("heavy-tailed-vectors"),
+    "shrinkage": linear(n=80, p=30, sd=1),
     "leverage weights": linear(n=80, sd=1, predictors=6),
     "ridge": linear(twin=0.2, sd=2),
 }
@@ -66,4 +69,4 @@ def test_the_error_is_greater_without(step):
 
     whole = error()
     with WITHOUT[step]:
-        assert error() > 1.05 * whole
+        assert error() / whole > 1.05

@@ -13,6 +13,8 @@ MAJOR_AXES, ALL_AXES = 4, 40  # tuned: principal coordinates used as they are, a
 CLIP_RADIUS = 3.0  # tuned: in upper quartiles of the subjects' distances from the centre
 SPREAD_AXES, SPREAD_WEIGHT = 2, 0.5  # tuned: the scores for the noise's shape, and their size
 SPREAD_NEEDS_SHARE = 0.15  # tuned: of the variation in the minor axes, for those scores to be used
+COORDINATE_AXES, COORDINATE_CLIP_RADIUS = 8, 10.0  # tuned: as above, for the plain coordinates
+LINEAR_RANK_WEIGHT = 0.5  # tuned: the size of the ranks in the linear estimate
 NEGLIGIBLE = 1e-6  # derived: just above the rounding of single precision
 
 # The link
@@ -22,27 +24,31 @@ SQUASH_SCALE = 2.0  # tuned: an index u enters the cosines as u / √(SQUASH_SCA
 COSINE_RANGE = 0.8  # tuned: the data stop short of the ends, where every cosine is flat
 SPECTRAL_DECAY = 1.5  # tuned: the power by which a term's prior variance falls with roughness
 ADDITIVITY = 0.7  # tuned: 0 treats all directions alike; 1 favours terms in a single index
+QUADRATIC_SCALE = 0.5  # tuned: the prior deviation of a square, that of an index being 1
 PENALTIES = np.exp(np.arange(-9, 9, 0.5))  # derived: from interpolation to a constant fit
 
 # Canonical variates
 PILOT_PENALTY = 0.02  # tuned: the roughness penalty under which they are found
 NOISE_FLOOR = 0.02  # tuned: the least noise of any score, as a share of the largest
 LEAST_VARIATE_GAIN = 2.0  # cited: Akaike's (1974) cost of a parameter, in deviance
+FINAL_VARIATE_GAIN = 15.0  # tuned: in the final fits, about what the best mix of noise scores gains
 SPARE_VARIATES = 6  # tuned: at most this many more variates than indices are fitted
 
 # Weights
-T_DEGREES = 16.0  # tuned: the degrees of freedom of the Student-t errors
+T_DEGREES = 20.0  # tuned: the degrees of freedom of the Student-t errors
 MOST_LEVERAGE = 0.9  # tuned: it bounds the inflation of a leave-one-out residual
-VARIANCE_POWER = 0.7  # tuned: 1 would follow the fitted noise level in full, and 0 ignore it
+VARIANCE_POWER = 0.85  # tuned: 1 would follow the fitted noise level in full, and 0 ignore it
 VARIANCE_OFFSET = 0.1  # tuned: added to squared residuals before their logarithm is taken
+LEAST_FLATTENING = 0.3  # tuned: the weights never take more than the rest of the curvature
 HALF_IMPORTANCE = 2.0  # tuned: the signal-to-noise ratio at which a variate counts by half
 
 # Moment estimates
 LEVERAGE_SCALE = 2.0  # tuned: a subject's weight is 1 / (this + its mean squared predictor)
-LENGTH_OFFSET = 0.2  # tuned: likewise, when rows are brought to nearly one length
+RESIDUAL_SCALE = 8.0  # tuned: it is divided by (this + its squared residual / the median one)
+LENGTH_OFFSET = 0.2  # tuned: added to mean squares when rows are brought to nearly one length
 RIDGE = 1.5  # tuned: times p / n
 SCALING_FLOOR = 0.05  # tuned: scores of smaller variance are not brought to full size
-RANK_FLOOR = 0.01  # tuned: likewise, for canonical correlations
+STRICT_RANK_FLOOR, RANK_FLOOR = 0.01, 0.002  # tuned: likewise, for canonical correlations
 LEADING_VARIATES = 3  # tuned: those whose products suggest the next direction
 
 # The search
@@ -56,10 +62,17 @@ LONGEST_STEP = 0.5  # tuned: in radians
 SEARCH_STEPS, FINAL_STEPS = 8, 12  # tuned: at most
 SEARCH_TOLERANCE, FINAL_TOLERANCE = 2.0, 0.1  # tuned: the least deviance that a step must promise
 PARAMETER_COST = 6.0  # tuned: in deviance
+CROWDING_POWER, LEAST_CROWDING = 4, 0.01  # tuned: (d·p / n)^power changes that cost, from this on
 LINK_MISFIT = 0.001  # tuned: how much of a near-perfect fit a spare index can gain by chance
-ASSOCIATION_LEVEL = 0.01  # tuned
+
+# The average of the two final fits
+COORDINATE_NOISE_FLOOR = 0.04  # tuned: NOISE_FLOOR for the plain coordinates
+SCORES_OVERFIT = 20  # tuned: the fit to the scores errs 1 + this / n times its sandwich's estimate
+SCORES_HANDICAP = 1.2  # tuned: times that fit's error, so that a tie goes to the plain coordinates
+MOST_SHIFT = 3.0  # tuned: the squared shift from that fit that is taken in full, over its variance
 
 # Shrinkage towards the linear estimate
-CHANCE_GAIN = 4.0  # tuned: deviance per parameter that a free link gains over it by chance
+CHANCE_GAIN = (2.5, 4.5)  # tuned: deviance per parameter at which it starts to fade, and is gone
 SMALL_SAMPLE = 170  # tuned: at this n, chance gains as much again as for one more index
-SHRINKAGE_POWER, MOST_SHRINKAGE = 4, 0.8  # tuned: how fast it fades, and its limit
+CROWDED = 0.25  # tuned: at this p / n, chance gains twice as much
+MOST_SHRINKAGE = 0.8  # tuned

@@ -1,5 +1,7 @@
 """A few bounded numbers that describe each response, made from its distances to landmarks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
@@ -14,16 +16,34 @@ from metricsdr.reduction.spectral.base import descending_eigh
 _CHUNK_FLOATS = 1 << 20
 
 
-def response_scores(geometry: Geometry, order: Rows) -> Floats:
-    """Centred columns whose sizes reflect their importance; the largest have variance near 1.
+@dataclass(frozen=True)
+class Description:
+    """Three sets of centred columns whose sizes reflect their importance, the largest near 1.
 
-    The rows are the subjects in `order`, over which the landmarks are evenly spread.
+    `scores` are bounded, and show any effect on the response. `linear` are the same with the
+    ranks played down, because ranks bend a linear link. `coordinates` are principal coordinates.
     """
+
+    scores: Floats
+    linear: Floats
+    coordinates: Floats
+
+
+def response_scores(geometry: Geometry, order: Rows) -> Floats:
+    return describe(geometry, order).scores
+
+
+def describe(geometry: Geometry, order: Rows) -> Description:
+    """The rows are the subjects in `order`, over which the landmarks are evenly spread."""
     landmarks = evenly(order, min(max(len(order) // 3, c.FEWEST_LANDMARKS), c.MOST_LANDMARKS))
     D = geometry.block(order, landmarks)
-    axes = _principal_axes(Embedding(geometry, landmarks).place(D, c.ALL_AXES) / D.max())
-    D /= D.max()
-    return np.hstack([_rank_axes(D), _major_axes(axes), _spread_axes(axes)])
+    embedding, runs = Embedding(geometry, landmarks), spans(len(D), _CHUNK_FLOATS // 8 // len(D.T))
+    unit = D.max()
+    axes = _principal_axes(np.vstack([embedding.place(D[run], c.ALL_AXES) for run in runs]) / unit)
+    D /= unit
+    ranks, major, spread = _rank_axes(D), _major_axes(axes), _spread_axes(axes)
+    linear = np.hstack([c.LINEAR_RANK_WEIGHT * ranks, major, c.LINEAR_RANK_WEIGHT * spread])
+    return Description(np.hstack([ranks, major, spread]), linear, _coordinates(axes))
 
 
 def _rank_axes(D: Floats) -> Floats:
@@ -57,21 +77,29 @@ def _centred_ranks(columns: Floats, order: Rows, out: Floats) -> None:
 
 def _principal_axes(coordinates: Floats) -> Floats:
     """The landmarks' axes, rotated to those of all subjects. Unlike ranks, they bend no link."""
-    clipped = _clipped(coordinates)
+    clipped = _clipped(coordinates, c.CLIP_RADIUS)
     values, vectors = descending_eigh(clipped.T @ clipped)
     return coordinates @ vectors[:, values > c.NEGLIGIBLE * values.max(initial=0)]
 
 
 def _major_axes(axes: Floats) -> Floats:
-    return _clipped(axes[:, : c.MAJOR_AXES])
+    return _clipped(axes[:, : c.MAJOR_AXES], c.CLIP_RADIUS)
 
 
-def _clipped(axes: Floats) -> Floats:
+def _coordinates(axes: Floats) -> Floats:
+    """Only the very farthest are drawn in; the fit's weights see to the other outliers."""
+    if not axes.size:
+        return axes
+    leading = axes[:, : c.COORDINATE_AXES] - np.median(axes[:, : c.COORDINATE_AXES], axis=0)
+    return _clipped(leading, c.COORDINATE_CLIP_RADIUS)
+
+
+def _clipped(axes: Floats, radius: float) -> Floats:
     """Far subjects are drawn in along their radius."""
     if not axes.size:
         return axes
     radii = np.linalg.norm(axes, axis=1)
-    limit = c.CLIP_RADIUS * np.quantile(radii[radii > 0], 0.75)
+    limit = radius * np.quantile(radii[radii > 0], 0.75)
     clipped = axes * (limit / np.maximum(radii, limit))[:, None]
     return (clipped - clipped.mean(axis=0)) / clipped.std(axis=0).max()
 

@@ -17,7 +17,9 @@ def forward_search(data: IndexData, linear: Floats, wanted: int | None) -> list[
     """
     models: list[IndexModel] = []
     for d in range(1, min(len(linear), c.MOST_INDICES) + 1):
-        if wanted and d > wanted and (d > wanted + 1 or linear_rank(data) <= wanted):
+        if wanted and d > wanted and (d > wanted + 1 or linear_rank(data, strict=True) <= wanted):
+            break
+        if not wanted and d > 1 and np.isinf(_crowding(data, d)):
             break
         models.append(_extend(data, models[-1] if models else None, linear[:, :d]))
         if (
@@ -42,11 +44,6 @@ def _extend(data: IndexData, model: IndexModel | None, linear: Floats) -> IndexM
     return IndexModel(data, fits[0].B).refined(c.SEARCH_STEPS, c.SEARCH_TOLERANCE)
 
 
-def final_fit(data: IndexData, B: Floats) -> Floats:
-    """B refitted by iteratively reweighted least squares."""
-    return IndexModel(data, B).refined(c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True).B
-
-
 def n_parameters(B: Floats) -> int:
     """Those of the directions, and one for the link along each."""
     p, d = B.shape
@@ -60,6 +57,20 @@ def information_criterion(model: IndexModel, strictness: float = 1) -> float:
     small share of the gain is discounted.
     """
     n, p = model.data.Z.shape
-    cost = strictness * c.PARAMETER_COST * (1 + 2 * p / n)
+    cost = strictness * c.PARAMETER_COST * (1 + 2 * p / n) * _crowding(model.data, model.B.shape[1])
     kept = np.exp(c.LINK_MISFIT * model.B.shape[1] * model.deviance / n)
     return float(kept) * model.deviance + cost * n_parameters(model.B)
+
+
+def _crowding(data: IndexData, d: int) -> float:
+    """A factor on the cost of d indices, whose d·p loadings may be nearly as many as the subjects.
+
+    They can then fit any one score exactly, so the deviance says little. Canonical correlations
+    keep their null law, and decide: the cost falls if d of them stand out, and otherwise soars.
+    """
+    crowded = (d * data.Z.shape[1] / len(data.Z)) ** c.CROWDING_POWER
+    if d == 1 or crowded < c.LEAST_CROWDING:
+        return 1.0
+    if linear_rank(data, strict=False) >= d:
+        return 1 / (1 + 2 * crowded)
+    return 1 / (1 - crowded) if crowded < 1 else np.inf

@@ -27,6 +27,15 @@ def _frequencies(d: int, size: int) -> tuple[Rows, Floats]:
     return terms[1:], deviations[1:]
 
 
+@cache
+def _quadratic_forms(d: int) -> Floats:
+    """An orthogonal basis of the symmetric d × d matrices, so that no rotation is favoured."""
+    first, second = (np.eye(d)[axis] for axis in np.triu_indices(d))
+    forms = first[:, :, None] * second[:, None]
+    forms += forms.mT.copy()
+    return forms / np.linalg.norm(forms, axis=(1, 2), keepdims=True)
+
+
 @dataclass(frozen=True)
 class Smooth:
     """Fits of several columns. `deviance` is −2 log marginal likelihood, less a constant fit's."""
@@ -40,10 +49,11 @@ class Smooth:
 class Smoother:
     """The indices themselves, and cosines of the indices squashed into an interval.
 
+    With `quadratic`, the indices' squares and products too, which follow a link into its tails.
     Columns to be fitted, and their fits, are those of `weighted`. The weights have mean 1.
     """
 
-    def __init__(self, indices: Floats, weights: Floats) -> None:
+    def __init__(self, indices: Floats, weights: Floats, quadratic: bool = False) -> None:
         n, d = indices.shape
         size = min(c.LINK_TERMS[min(d, len(c.LINK_TERMS)) - 1], int(n / c.SUBJECTS_PER_TERM) + 1)
         self._terms, self._deviations = _frequencies(d, size)
@@ -56,7 +66,12 @@ class Smoother:
         for k in range(2, self._waves.shape[1]):
             self._waves[:, k] = self._waves[:, k - 1] * self._waves[:, 1]
         cosines = self._deviations[:, None] * self._products()
-        basis = self.weighted(np.vstack([cosines, indices.T]).T)
+        self._indices, self._forms = (
+            indices.T,
+            c.QUADRATIC_SCALE * _quadratic_forms(d)[: None if quadratic else 0],
+        )
+        quadratics = (self._forms @ indices.T * indices.T).sum(axis=1)
+        basis = self.weighted(np.vstack([cosines, indices.T, quadratics]).T)
         values, vectors = np.linalg.eigh(basis.T @ basis)
         self.values = np.maximum(values, 1e-9)
         self._to_coefficients = vectors / np.sqrt(self.values)
@@ -84,9 +99,11 @@ class Smoother:
 
     def slopes(self, coordinates: Floats) -> Floats:
         """The weighted gradients of fitted columns: shape (columns, d, n)."""
-        d = len(self._waves)
+        d, m = len(self._waves), len(self._terms)
         coefficients = (self._to_coefficients @ coordinates).T
-        cosines, linear = coefficients[:, :-d] * self._deviations, coefficients[:, -d:]
+        cosines, linear = coefficients[:, :m] * self._deviations, coefficients[:, m : m + d]
         slopes = [-(cosines * self._terms[:, j]) @ self._products(j) for j in range(d)]
         curved = np.stack(slopes, axis=1) * self._angle_slopes
+        if len(self._forms):
+            curved += 2 * np.tensordot(coefficients[:, m + d :], self._forms, 1) @ self._indices
         return (curved + linear[..., None]) * self.roots.T

@@ -1,0 +1,50 @@
+"""The final directions: a fit to the bounded scores, averaged with one to the plain coordinates.
+
+The scores show any kind of link and withstand any noise. Where the predictors only move the
+response's centre and the noise is well behaved, its principal coordinates alone are more precise.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.reduction.index import constants as c
+from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
+from metricsdr.reduction.index.newton import GaussNewton
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Orthonormal directions (p, d), and each subject's influence on them (n, p, d)."""
+
+    B: Floats
+    influence: Floats
+
+
+def final_fit(data: IndexData, coordinates: Floats, start: Floats) -> tuple[Floats, Estimate]:
+    """The fit to the scores alone, and the average of the two fits."""
+    data = replace(data, least_gain=c.FINAL_VARIATE_GAIN)
+    robust = _weighted_fit(data, start)
+    robust = replace(robust, influence=robust.influence * (1 + c.SCORES_OVERFIT / len(data.Z)))
+    if not coordinates.size or start.shape[1] == len(start):
+        return robust.B, robust
+    plain = replace(data, scores=coordinates, noise_floor=c.COORDINATE_NOISE_FLOOR, quadratic=True)
+    return robust.B, _averaged(robust, _weighted_fit(plain, robust.B))
+
+
+def _weighted_fit(data: IndexData, start: Floats) -> Estimate:
+    model = IndexModel(data, start).refined(c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True)
+    return Estimate(model.B, GaussNewton(model).influence() / model.flattening())
+
+
+def _averaged(robust: Estimate, plain: Estimate) -> Estimate:
+    """The average of least variance, but never many standard errors from the robust fit."""
+    rotation = orthonormal(plain.B.T @ robust.B)
+    shift, influence = plain.B @ rotation - robust.B, plain.influence @ rotation
+    first = c.SCORES_HANDICAP * robust.influence
+    share = np.vdot(first, first - influence) / (((first - influence) ** 2).sum() + 1e-300)
+    allowed = c.MOST_SHIFT * (robust.influence**2).sum() + 1e-300
+    share = np.clip(share, 0, 1) * allowed / max(allowed, (shift**2).sum())
+    B = orthonormal(robust.B + share * shift)
+    return Estimate(B, robust.influence + share * (influence - robust.influence))

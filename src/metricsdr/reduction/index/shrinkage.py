@@ -1,0 +1,25 @@
+"""Shrinkage of a fit towards the linear estimate, which keeps weak signals stable."""
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.reduction.index import constants as c
+from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
+from metricsdr.reduction.index.ordering import r_squared
+from metricsdr.reduction.index.search import n_parameters
+
+
+def shrunk(linear: Floats, B: Floats, shrinkage: float) -> Floats:
+    """B moved that share of the way to the span of the leading linear directions."""
+    target = linear[:, : B.shape[1]]
+    target = target @ orthonormal(target.T @ B)
+    return orthonormal(B + shrinkage * (target - B))
+
+
+def shrinkage_weight(data: IndexData, linear: Floats, B: Floats) -> float:
+    """High if B beats the linear estimate by less than chance would, and 0 if clearly by more."""
+    gain = IndexModel(data, shrunk(linear, B, 1)).deviance - IndexModel(data, B).deviance
+    # Chance does more for a link with more indices, fewer subjects, more noise and more predictors.
+    scope = (B.shape[1] + c.SMALL_SAMPLE / len(data.Z)) * (1 - r_squared(data, B))
+    scope *= 1 + (len(B) / len(data.Z) / c.CROWDED) ** c.CROWDING_POWER
+    return float(np.interp(gain / (n_parameters(B) * scope), c.CHANCE_GAIN, (c.MOST_SHRINKAGE, 0)))

@@ -1,0 +1,53 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import metricsdr as ms
+from metricsdr.reduction.index.model import IndexData, IndexModel, orthonormal
+from metricsdr.reduction.index.newton import GaussNewton
+
+
+def test_influence_against_fits_without_each_subject(rng):
+    Z = rng.standard_normal((150, 5))
+    scores = np.column_stack([Z[:, 0], np.sin(Z[:, 1])]) + 0.3 * rng.standard_normal((150, 2))
+
+    def fit(rows, start):
+        return IndexModel(IndexData(Z[rows], scores[rows], np.eye(5)), start).refined(20, 1e-6)
+
+    whole = fit(np.arange(150), np.eye(5)[:, :2])
+    others = [fit(np.arange(150) != i, whole.B).B for i in range(30)]
+    naive = np.array([whole.B - B @ orthonormal(B.T @ whole.B) for B in others])
+    assert np.linalg.norm(GaussNewton(whole).influence()[:30] - naive) < 0.3 * np.linalg.norm(naive)
+
+
+@pytest.mark.parametrize("design", ["distribution-1", "distribution-3", "functional-2"])
+def test_refits_vary_as_much_as_fits_to_new_samples(design, rng):
+    samples = [ms.simulate(design, 200, 6, seed) for seed in range(10)]
+    errors, moves = [], []
+    for sample in samples:
+        fit = ms.MetricSDR(len(sample.basis)).fit(sample.X, sample.Y)
+        refit = fit.refitter(sample.X, sample.Y)
+        errors.append(ms.subspace_distance(fit.components_, sample.basis))
+        draws = rng.integers(200, size=(5, 200))
+        moves += [ms.subspace_distance(fit.components_, refit(rows)) for rows in draws]
+    assert np.mean(moves) == pytest.approx(np.mean(errors), rel=0.3)
+
+
+@pytest.mark.parametrize("d", [1, 2, 7])
+def test_a_refit_to_all_rows_is_the_fit_at_any_dimension(d, rng):
+    X = rng.standard_normal((300, 7)) * np.arange(1, 8)
+    Y = ms.Vectors(X[:, :2] * [3, 1] + 0.5 * rng.standard_normal((300, 2)))
+    fit = ms.MetricSDR(d).fit(X, Y)
+    loadings = pickle.loads(pickle.dumps(fit.refitter(X, Y)))(rng.permutation(300))
+    assert np.atleast_2d(np.cov(loadings @ X.T, bias=True)) == pytest.approx(np.eye(d), abs=1e-9)
+    assert ms.subspace_distance(loadings, fit.components_) < 0.02
+
+
+def test_intervals_do_not_depend_on_row_order(rng):
+    sample, rows = ms.simulate("distribution-3", 120, 5, 0), rng.permutation(120)
+    first, second = (
+        ms.bootstrap(ms.MetricSDR(2), sample.X[order], sample.Y[order], n_resamples=20)
+        for order in (np.arange(120), rows)
+    )
+    assert first.lower == pytest.approx(second.lower, abs=1e-6)
