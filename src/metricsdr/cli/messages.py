@@ -16,7 +16,7 @@ _RENAMED = {
     "random_state": "seed",
     "tokens": "token",
 }
-_WHEN_FALSE = {"directed": "--undirected"}
+_WHEN_FALSE = {"directed": "--undirected", "dates": "--independent"}
 # Terminals obey control characters, and users' files may hold them.
 _ESCAPES = {k: repr(chr(k))[1:-1] for k in (*range(9), *range(11, 32), *range(127, 160))}
 

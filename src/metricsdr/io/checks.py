@@ -61,8 +61,9 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
     counts = Counter(shapes)
     in_series = np.array([counts[shape] >= _FEWEST_IN_A_SERIES for shape in shapes])
     lone = np.array([counts[shape] == 1 for shape in shapes])
+    shared = shared_columns(frame, source.predictors)
     faults = {
-        "is also in the predictors' table": frame.columns.isin(_shared(frame, source)),
+        "is also in the predictors' table": frame.columns.isin(shared.values()),
         "is not named like the others": lone & (in_series.mean() > 0.5),
         "is named like a summary": [alike and bool(SUMMARY.fullmatch(name)) for name in frame],
     }
@@ -87,14 +88,13 @@ def _are_shares(totals: Floats) -> Any:
     return np.isclose(totals, 1, 0.01).all(axis=0) | np.isclose(totals, 100, 0.01).all(axis=0)
 
 
-def _shared(frame: pd.DataFrame, source: Source) -> list[str]:
-    """The columns that the predictors' table has too, by name and by value."""
-    shared, table = [], source.predictors
-    for name in () if table is None else table:
-        if table is not None and (k := find(frame.columns, name)) is not None:
-            theirs = pd.to_numeric(table[name].astype(object), errors="coerce")
+def shared_columns(frame: pd.DataFrame, table: pd.DataFrame | None) -> dict[str, str]:
+    """The predictors' columns that are in the frame too, by name and by value, and as what."""
+    shared = {}
+    for name, column in () if table is None else table.items():
+        if (k := find(frame.columns, name)) is not None and frame.index.is_unique:
+            theirs = pd.to_numeric(column.astype(object), errors="coerce")
             both = pd.concat([frame.iloc[:, k], theirs], axis=1).dropna().to_numpy(float)
-            shared += [frame.columns[k]] * (
-                len(both) > 0 and np.allclose(both[:, 0], both[:, 1], 0.01)
-            )
+            if len(both) and np.allclose(both[:, 0], both[:, 1], 0.01):
+                shared[name] = frame.columns[k]
     return shared

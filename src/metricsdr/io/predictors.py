@@ -64,16 +64,23 @@ def read_predictors(
     source = source_of(path, **options)
     table = read_table(source, id, [id, *as_list(categorical)]).by_id(id)
     source.require_found()
-    X = predictors_of(table, table.named(source.columns), as_list(categorical))
+    X = predictors_of(
+        table,
+        table.named(source.columns) or table.others(),
+        as_list(categorical),
+        bool(source.columns),
+    )
     X.attrs["notes"] = source.notes()
     return X
 
 
-def predictors_of(table: Table, named: list[str], categorical: Sequence[str]) -> pd.DataFrame:
-    """The columns that are named, or else all that can be predictors."""
+def predictors_of(
+    table: Table, names: list[str], categorical: Sequence[str], strict: bool
+) -> pd.DataFrame:
+    """One of the columns that can be no predictor is refused if `strict`, and else left out."""
     source, ids, kept = table.source, table.subjects(), {}
     factors, first = set(map(table.name, categorical)), ~ids.duplicated()
-    for name in named or table.others():
+    for name in names:
         if source.pool and table[name].groupby(ids).nunique().max() > 1:
             fault = "changes within a subject"
         elif (column := _converted(table, name, name in factors)).isna().all():
@@ -83,7 +90,7 @@ def predictors_of(table: Table, named: list[str], categorical: Sequence[str]) ->
         else:
             kept[name] = (column.groupby(ids, sort=False).first() if source.pool else column).array
             continue
-        if named:
+        if strict:
             raise source.error(f"Column {name} {fault}, so it is no predictor. Leave it out.")
         source.note(f"Column {name} {fault}, so it was not used as a predictor.")
     if not kept:

@@ -26,6 +26,7 @@ class Source(Options):
     predictors: pd.DataFrame | None = None
     renamed: dict[str, str] = field(default_factory=dict)  # options, as the caller knows them
     found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist
+    shared: list[str] = field(default_factory=list)  # the predictors' columns that it measures
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the files, by sentence
     units: dict[Any, set[str]] = field(default_factory=dict)  # the signs in each column of text
     replaced: dict[tuple[str, Path, Any], int] = field(default_factory=dict)  # by token and column

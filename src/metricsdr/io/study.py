@@ -1,32 +1,26 @@
 """The predictors' files and a response file, joined by id and ready to analyse."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing
-from metricsdr.io.cells import find, folded, labels
+from metricsdr.data.object_predictors import Predictors
+from metricsdr.io.cells import folded, labels
 from metricsdr.io.confounders import with_codes_as_factors
 from metricsdr.io.predictors import predictors_of
 from metricsdr.io.repeats import require_independent
 from metricsdr.io.responses import response_and_source
 from metricsdr.io.source import FilePath, locate, source_of
-from metricsdr.io.subjects import Roles, described, read_subjects
+from metricsdr.io.subjects import Roles, described, incomplete, read_subjects
+from metricsdr.io.tables import Table
 from metricsdr.spaces.base import Response
 
-_FOR_EVERY_FILE = (
-    "exclude",
-    "where",
-    "pool",
-    "tokens",
-    "strip",
-    "decimal",
-    "date_order",
-    "encoding",
-)
+_FOR_EVERY_FILE = "exclude", "where", "pool", "tokens", "strip", "decimal", "date_order", "encoding"
 _OF_THE_RESPONSE = {name: f"response_{name}" for name in ("id", "columns", "exclude")}
+_OF_A_LONG_TABLE = "value", "time", "part", "weight", "bins"
 
 
 @dataclass(frozen=True)
@@ -48,79 +42,85 @@ def read_study(
     response_id: str | None = None,
     response_columns: Sequence[str] = (),
     response_exclude: Sequence[str] = (),
+    objects: Mapping[str, tuple[str, FilePath]] | None = None,
     drop_unmatched: bool = False,
     **named: Any,
 ) -> ReadStudy:
     """`options` are those of `read_response`, and `named` are the `Roles` of the other columns.
 
-    A subject with a missing predictor is left out.
+    `objects` are more predictors, each a kind and a file. A subject with a missing predictor is
+    left out.
     """
-    roles = Roles(**named)
+    roles, objects = Roles(**named), objects or {}
     shared = {name: options[name] for name in _FOR_EVERY_FILE if name in options}
     source = source_of(predictors, **shared)
     table = read_subjects(source, id, roles)
-    confounders, numeric = (list(map(table.name, names)) for names in (roles.adjust, roles.numeric))
-    about, others = described(table, roles), table.others(*roles.described)
-    if both := [name for name in confounders if name not in table.others(roles.groups or "")]:
-        fault = f"Column {both[0]} is to be held fixed, but is also excluded or names the groups."
-        raise source.error(fault, "Give it one role.")
-    if locate(response) == locate(predictors):
-        keys = ("value", "time", "part", "weight", "bins")
-        measured = [*response_columns, *filter(None, map(options.get, keys))]
-        if not measured:
-            remedy = "Name its columns with {value} or {response_columns}."
-            raise source.error(
-                "It holds the response too.", remedy, value="COLUMN", response_columns=...
-            )
-    subjects, rows = table.subjects(), table.frame
-    first = ~subjects.duplicated()
-    rows = rows.set_axis(subjects)[first].drop(columns=table.id)
-    Y, theirs = response_and_source(
-        response,
-        id=id if response_id is None else response_id,
-        **{**options, "exclude": [*source.exclude, *response_exclude, source.path.name]},
-        columns=response_columns,
-        subjects=list(rows.index),
-        predictors=rows,
-        renamed=_OF_THE_RESPONSE,
-        found=source.found,
-    )
-    replace(theirs, exclude=theirs.exclude[:-1]).require_found()
-    if locate(response) != locate(predictors):
-        measured = [name for name in response_columns if find(rows, name) is not None]
-    measured = table.named(measured)
-    chosen = (
-        list(dict.fromkeys([*table.named(roles.columns), *confounders])) if roles.columns else []
-    )
-    if both := [name for name in chosen if name in measured]:
-        raise source.error(
-            f"Column {both[0]} is both a predictor and the response. Give it one role."
-        )
-    aside = [
-        name for name in (*measured, *map(table.name, roles.described)) if name not in confounders
-    ]
-    table = replace(table, source=replace(source, exclude=[*source.exclude, *aside]))
-    X = predictors_of(table, chosen, roles.categorical)
+    rows = table.frame.drop(columns=table.id).set_axis(table.subjects())
+    rows = rows[~rows.index.duplicated()]
+    shared |= {"subjects": list(rows.index), "predictors": rows, "found": source.found}
+    own = {"columns": response_columns, "exclude": [*source.exclude, *response_exclude]}
+    measured = [*response_columns, *filter(None, map(options.get, _OF_A_LONG_TABLE))]
+    if (one_file := locate(response) == locate(predictors)) and not measured:
+        remedy = "Name its columns with {value} or {response_columns}."
+        raise source.error("It holds the response too.", remedy, value=..., response_columns=...)
+    own["exclude"] += [source.path.name]  # in case it lies among the subjects' files
+    source.found.add(source.path.name)
+    own |= {"id": id if response_id is None else response_id, "renamed": _OF_THE_RESPONSE}
+    Y, theirs = response_and_source(response, **{**options, **shared, **own})
+    others = {
+        name: response_and_source(path, kind, id, **shared)[0]
+        for name, (kind, path) in objects.items()
+    }
+    theirs.require_found()
 
+    measured = table.named(measured) if one_file else theirs.shared
+    about, unused = described(table, roles), table.others(*roles.described, *measured)
+    X, confounders = _predictors(table, roles, measured, list(objects))
     ids = pd.Index(Y.ids)
     unchosen = [] if table.unchosen is None else labels(table.unchosen[table.id])
     left_out = dict.fromkeys(ids[ids.isin(unchosen) & ~ids.isin(X.index)], "not in the rows chosen")
     left_out |= _unmatched(X.index, ids[~ids.isin(list(left_out))], drop_unmatched)
     needed = [it for role, it in about.items() if role != "labels"]
+    needed += [pd.Series(0, it.ids, name=name).reindex(X.index) for name, it in others.items()]
     left_out = incomplete(pd.concat([X, *needed], axis=1)) | left_out
     if not (kept := ~ids.isin(list(left_out))).any():
         reasons = listing(dict.fromkeys(left_out.values()), 3)
         raise InputError(
-            f"No subject is left ({reasons}). Choose predictors with ", Option("columns"), "."
+            f"No subject is left ({reasons}). Choose others with ", Option("columns"), "."
         )
-    Y, ids = Y if kept.all() else Y[kept], ids[kept]
+
+    Y, ids, numeric = Y if kept.all() else Y[kept], ids[kept], table.named(roles.numeric)
     coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
     if not roles.groups:
         factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
-        suspects = [name for name in others if name not in (*numeric, *factors, *measured)]
-        require_independent(rows[suspects], X, source)
+        require_independent(rows[[n for n in unused if n not in (*numeric, *factors)]], X, source)
+    if others:
+        chosen = {name: it[pd.Index(it.ids).get_indexer(ids)] for name, it in others.items()}
+        coded = Predictors(None if coded.empty else coded, **chosen)
+    notes = (*source.notes(), *(note for it in others.values() for note in it.notes))
     about = {role: it.loc[ids] for role, it in about.items()}
-    return ReadStudy(coded, Y, about, kept_confounders, left_out, source.notes())
+    return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)
+
+
+def _predictors(
+    table: Table, roles: Roles, measured: list[str], objects: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table's predictors, and the names of the confounders, among which may be objects."""
+    fixed, named = (
+        table.named([n for n in it if n not in objects]) for it in (roles.adjust, roles.columns)
+    )
+    usual = table.others(*roles.described, *measured)
+    barred = {*measured, *table.named([roles.groups] if roles.groups else [])}
+    if both := [n for n in fixed if n in barred or n not in table.others()] + [
+        n for n in named if n in measured
+    ]:
+        fault = f"Column {both[0]} is a predictor, and also the response, groups or excluded."
+        raise table.source.error(fault, "Give it one role.")
+    names = list(dict.fromkeys([*(named if roles.columns else usual), *fixed]))
+    confounders = [*fixed, *(name for name in roles.adjust if name in objects)]
+    if objects and not names:
+        return pd.DataFrame(index=table.subjects().unique()), confounders
+    return predictors_of(table, names, roles.categorical, bool(roles.columns)), confounders
 
 
 def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
@@ -136,26 +136,14 @@ def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str
         for side, ids in sides.items()
         if len(ids)
     ]
-    remedy: list[object] = ["Check that ", Option("id"), " names the same ids in both files."]
+    remedy = ["Check that ", Option("id"), " names the same ids in both files."]
     if twins:
         remedy = ["Spell them alike: {!r} and {!r} look like one subject.".format(*twins[0])]
     elif any_match:
-        remedy = [
-            "Correct them, or leave those subjects out with ",
-            Option("drop_unmatched", True),
-            ".",
-        ]
+        remedy = ["Correct them, or leave those out with ", Option("drop_unmatched", True), "."]
     raise InputError(f"The ids do not match. {'; '.join(faults)}. ", *remedy)
 
 
 def _loosely(id: str) -> str:
     """An id without what spreadsheets and typists change."""
     return folded(id).removesuffix(".0").lstrip("0")
-
-
-def incomplete(table: pd.DataFrame) -> dict[str, str]:
-    """What each subject with a missing value lacks."""
-    missing = table.isna()
-    missing = missing[missing.any(axis=1)]
-    rows = zip(missing.index, missing.to_numpy(), strict=True)
-    return {id: f"missing {listing(table.columns[row].unique())}" for id, row in rows}

@@ -70,3 +70,11 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
         about["coordinates"] = pd.DataFrame(table.numbers(names), columns=names)
     ids = table.subjects()
     return {role: it.set_axis(ids)[~ids.duplicated()] for role, it in about.items()}
+
+
+def incomplete(table: pd.DataFrame) -> dict[str, str]:
+    """What each subject with a missing value lacks."""
+    missing = table.isna()
+    missing = missing[missing.any(axis=1)]
+    rows = zip(missing.index, missing.to_numpy(), strict=True)
+    return {id: f"missing {listing(table.columns[row].unique())}" for id, row in rows}

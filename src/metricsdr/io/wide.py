@@ -7,7 +7,12 @@ import pandas as pd
 
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, parse, require_one_unit
-from metricsdr.io.checks import require_measurements, require_no_codes, without_totals
+from metricsdr.io.checks import (
+    require_measurements,
+    require_no_codes,
+    shared_columns,
+    without_totals,
+)
 from metricsdr.io.formats.r import as_r_name
 from metricsdr.io.source import Source
 from metricsdr.io.tables import Table
@@ -30,7 +35,9 @@ def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
     require_one_unit(names if alike else [], source)
     if parts is not None:
         frame = frame.T
-    if not source.columns:
+    if source.columns:
+        source.shared += shared_columns(frame, source.predictors)
+    else:
         frame = without_totals(frame, source)
         if any(name.lower() in ("all", "total", "sum") for name in frame.index):
             frame = without_totals(frame.T, source).T
@@ -39,7 +46,7 @@ def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
             raise source.error(
                 fault, "Use {kind}, or else {columns}.", kind="distances", columns="*"
             )
-        if not known and not source.bins:
+        if not (known or source.bins or source.edge_order):  # those check the columns themselves
             require_measurements(frame, source, alike)
     for name, values in [(None, frame)] if alike else frame.items():
         require_no_codes(values.to_numpy(), name, source)

@@ -1,0 +1,138 @@
+"""The options of analyze, by what they describe."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+from metricsdr.cli import options as opt
+from metricsdr.cli.declaring import names, option, pairs
+from metricsdr.cli.options import Text, Texts
+from metricsdr.core.errors import InputError, Option, require_choice
+
+role = partial(option, panel="Predictors")
+ties = partial(option, panel="How the subjects depend on one another")
+fit = partial(option, panel="Analysis")
+words = partial(option, panel="Names in the report")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The part that each column plays."""
+
+    columns: Annotated[Text, role("--columns", "A,B", "The predictors; else all.")] = None
+    categorical: Annotated[Text, role("--categorical", "A,B", "Columns of labels.")] = None
+    numeric: Annotated[Text, role("--numeric", "A,B", "Columns of quantities.")] = None
+    adjust: Annotated[Text, role("--adjust", "A,B", "Confounders to hold fixed.")] = None
+    join: opt.Join = None
+    object: Annotated[
+        Texts, role("--object", "NAME=KIND:FILE", "Objects as one more predictor. Repeatable.")
+    ] = None
+    drop_unmatched: Annotated[
+        bool, role("--drop-unmatched", None, "Leave out ids found in one file only.")
+    ] = False
+    groups: Annotated[Text, ties("--groups", "COLUMN", "The person, if one has many rows.")] = None
+    dates: Annotated[Text, ties("--dates", "COLUMN", "When; else the ids, if dates.")] = None
+    independent: Annotated[
+        bool, ties("--independent", None, "Rows are independent, though the ids are dates.")
+    ] = False
+    coordinates: Annotated[
+        Text, ties("--coordinates", "X,Y", "Where; longitude,latitude are on the sphere.")
+    ] = None
+    labels: Annotated[Text, words("--labels", "COLUMN", "What to call each subject.")] = None
+    response_id: Annotated[
+        Text, opt.layout("--response-id", "COLUMN", "Its ids, if named otherwise.")
+    ] = None
+    response_columns: Annotated[
+        Text, opt.layout("--response-columns", "A,B", "Its measurements; * is any text.")
+    ] = None
+    response_exclude: Annotated[
+        Text, opt.layout("--response-exclude", "A,B", "Columns to ignore in this file only.")
+    ] = None
+
+    def objects(self) -> dict[str, tuple[str, str]]:
+        found = {}
+        for name, text in pairs(self.object, "object", example := "weather=curve:weather.csv"):
+            kind, _, path = text.partition(":")
+            if not path:
+                raise InputError(Option("object"), f" has no kind; write it as in {example}.")
+            found[name] = kind.lower(), path
+        return found
+
+    def files(self) -> list[str]:
+        return [*(self.join or ()), *(path for _, path in self.objects().values())]
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of read_study."""
+        if self.dates and self.independent:
+            raise InputError("Give either ", Option("dates"), " or ", Option("dates", False), ".")
+        lists = "columns", "categorical", "numeric", "adjust", "coordinates"
+        single = "groups", "dates", "labels", "drop_unmatched", "response_id"
+        return (
+            {
+                it: names(getattr(self, it))
+                for it in (*lists, "response_columns", "response_exclude")
+            }
+            | {it: getattr(self, it) for it in single}
+            | {"join": self.join or (), "objects": self.objects()}
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    formula: Annotated[Text, fit("--formula", "TEXT", "The effects, such as dose * sex.")] = None
+    linear: Annotated[bool, fit("--linear", None, "Take every effect to be linear.")] = False
+    reference: Annotated[
+        Texts, fit("--reference", "FACTOR=LEVEL", "The level to compare with. Repeatable.")
+    ] = None
+    focus: Annotated[Text, fit("--focus", "A,B", "The predictors whose effects to draw.")] = None
+    skip: Annotated[Text, fit("--skip", "A,B", "Steps to leave out, such as prediction.")] = None
+    sensitivity: Annotated[
+        bool, fit("--sensitivity", None, "Refit under other metrics and methods.")
+    ] = False
+    no_rarefying: Annotated[
+        bool, fit("--no-rarefying", None, "Never subsample counts or samples to equal sizes.")
+    ] = False
+    method: Annotated[str, fit("--method", "NAME", "auto, sparse, sa-ols and so on.")] = "auto"
+    dims: Annotated[str, fit("--dims", "N", "The number of directions; else auto.")] = "auto"
+    seed: opt.Seed = 0
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of metricsdr.analyze."""
+        from metricsdr.reduction.methods import METHODS
+
+        require_choice("--method", self.method.lower(), METHODS)
+        if self.dims != "auto" and not (self.dims.isdecimal() and int(self.dims) > 0):
+            raise InputError(Option("dims"), f" is {self.dims!r}; give 1 or more, or auto.")
+        return {
+            **({"formula": self.formula} if self.formula else {}),
+            "linear": self.linear,
+            "reference": dict(pairs(self.reference, "reference", "arm=placebo")),
+            "focus": names(self.focus),
+            "skip": names(self.skip),
+            "sensitivity": self.sensitivity,
+            "method": self.method,
+            "dims": None if self.dims == "auto" else int(self.dims),
+            "random_state": self.seed,
+        }
+
+
+@dataclass(frozen=True)
+class Names:
+    title: Annotated[Text, words("--title", "TEXT", "The title of the report.")] = None
+    name: Annotated[Text, words("--name", "TEXT", "What was measured, such as glucose.")] = None
+    unit: Annotated[Text, words("--unit", "TEXT", "Its unit, such as mg/dL.")] = None
+    axis: Annotated[Text, words("--axis", "TEXT", "The axis of curves, such as hour.")] = None
+    nodes: Annotated[Text, words("--nodes", "FILE:COLUMN", "The names of the nodes.")] = None
+    sides: Annotated[Text, words("--sides", "L,R", "The hemispheres that share them.")] = None
+
+    def keywords(self, Y: Any, encoding: Text) -> dict[str, Any]:
+        """Those of metricsdr.analyze."""
+        from metricsdr.io.nodes import read_nodes
+
+        given = {
+            it: text for it in ("title", "name", "unit", "axis") if (text := getattr(self, it))
+        }
+        if self.nodes:
+            present = getattr(Y, "nodes", ())
+            given["nodes"] = read_nodes(self.nodes, present, names(self.sides), encoding=encoding)
+        return given
