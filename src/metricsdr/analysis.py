@@ -15,13 +15,12 @@ from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test_in
-from metricsdr.inference.bootstrap import bootstrap_in
 from metricsdr.inference.predictor_tests import predictor_tests_in
+from metricsdr.inference.selection import are_many, restricted
 from metricsdr.influence.comparison import without_influential
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
 from metricsdr.io.results import require_ours, write_together
-from metricsdr.reduction.adjusted import Adjusted
 from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.report import steps
@@ -184,6 +183,8 @@ def analyze(
         Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
+    if isinstance(method, str) and method.lower() == "auto" and are_many(study):
+        method = "sparse"
     estimator = _estimator(method, dims, random_state)
     request = Request(
         title=title,
@@ -208,6 +209,8 @@ def analyze(
             analysis = _reduced(request, study, estimator)
         analysis.add_notes("data", [*notes, *study.observed.notes, *study.notes])
         analysis.add_notes("fit", getattr(analysis.model, "notes_", ()))
+        if analysis.chose_among_many:
+            analysis.tested = _run(analysis, "selection", steps.other_half, analysis) or study
         _test(analysis)
         _diagnose(analysis)
         if analysis.has_directions:
@@ -234,8 +237,7 @@ def _dimensions(estimator: Any) -> dict[str, Any]:
 
 
 def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:
-    if study.confounders:
-        estimator = Adjusted(estimator, list(study.confounders))
+    estimator = steps.adjusted(estimator, study)
     model = fitted(estimator, study.table, study.observed, study.dependence.keywords())
     scores = scores_of(model, study.table)
     try:
@@ -255,6 +257,8 @@ def _test(record: Record) -> None:
 
 def _diagnose(record: Record) -> None:
     run, study = partial(_run, record), record.study
+    if record.chose_among_many:
+        study = restricted(study, record.model.selected_ or record.tested.predictors)
     record.influence = run("influence", cooks_distance_in, study)
     if record.influence:
         record.first_axis = run("first_axis", cooks_distance_in, study, n_axes=1)
@@ -267,7 +271,7 @@ def _examine_directions(record: Record) -> None:
     record.summaries = run("summaries", steps.summaries, record)
     if record.loadings is None:
         return
-    record.intervals = run("intervals", bootstrap_in, study, model, **record.request.drawing)
+    record.intervals = run("intervals", steps.intervals, record)
     if record.flagged_rows.any():
         compare = partial(without_influential, model, study.table, study.Y)
         record.comparison = run("without_influential", compare, influence=record.influence)

@@ -27,7 +27,9 @@ def page_of(analysis, folder):
 @pytest.fixture
 def quickly(monkeypatch):
     """Few resamples, and figures that are built but not rendered."""
-    monkeypatch.setattr("metricsdr.analysis.bootstrap_in", partial(bootstrap_in, n_resamples=20))
+    monkeypatch.setattr(
+        "metricsdr.report.steps.bootstrap_in", partial(bootstrap_in, n_resamples=20)
+    )
     monkeypatch.setattr(figures.Figure, "savefig", lambda *_, **__: None)
 
 
@@ -333,3 +335,27 @@ def test_a_direction_that_does_nothing_is_not_drawn(study, tmp_path):
     assert "along direction 1" in page
     assert "along direction 2" not in page
     assert "Not drawn" in page
+
+
+@pytest.mark.usefixtures("quickly")
+def test_many_predictors_are_chosen_on_one_half_and_tested_on_the_other(rng, tmp_path):
+    X = pd.DataFrame(rng.normal(size=(100, 150))).add_prefix("gene")
+    Y = ms.Distributions(rng.normal(X[["gene7"]] + rng.normal(0, 0.4, (100, 1)), size=(100, 20)))
+    analysis = ms.analyze(X, Y, skip=["prediction"])
+    summary, page = analysis.summary(), page_of(analysis, tmp_path)
+    assert analysis.not_computed == {}
+    assert (summary["fit"]["method"], summary["fit"]["selected"]) == ("sparse", ["gene7"])
+    assert summary["finding"]["headline"].endswith("most of all with gene7.")
+    assert "tested on the other 50" in page
+    half = ms.split_selection(X, Y)
+    expected = ms.predictor_tests(half.X, half.Y, **half.keywords).table()
+    pd.testing.assert_frame_equal(analysis.tests.table(), expected)
+    np.testing.assert_allclose(analysis.influence.values, ms.cooks_distance(X[["gene7"]], Y).values)
+    assert "could not be" not in page
+
+
+@pytest.mark.usefixtures("quickly")
+def test_many_predictors_that_cannot_matter_give_no_finding(rng, tmp_path):
+    analysis = ms.analyze(rng.normal(size=(60, 100)), ms.Distributions(rng.normal(size=(60, 9))))
+    assert (analysis.status, analysis.not_computed) == ("none", {})
+    assert "could not be" not in page_of(analysis, tmp_path)

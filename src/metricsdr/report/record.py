@@ -14,6 +14,7 @@ from metricsdr.data.study import Study
 from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap
 from metricsdr.inference.predictor_tests import PredictorTests
+from metricsdr.inference.selection import are_many
 from metricsdr.inference.sensitivity import Sensitivity
 from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
@@ -94,6 +95,10 @@ class Record:
     def n_groups(self) -> int | None:
         labels = self.study.dependence.labels
         return None if labels is None else len(labels)
+
+    @property
+    def chose_among_many(self) -> bool:
+        return hasattr(self.model, "selected_") and are_many(self.study)
 
     @property
     def is_split(self) -> bool:

@@ -8,9 +8,13 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.errors import InputError, Option
+from metricsdr.data.study import Study
 from metricsdr.geometry.embedding import Embedding
+from metricsdr.inference.bootstrap import Bootstrap, bootstrap_in
+from metricsdr.inference.selection import split_selection_in
 from metricsdr.inference.sensitivity import Sensitivity, sensitivity
 from metricsdr.reduction.adjusted import Adjusted
+from metricsdr.reduction.fitting import fitted
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.report.record import LEVEL, Record
@@ -37,14 +41,35 @@ def decisive(test: Callable[..., Any], record: Record, **options: Any) -> Any:
     )
 
 
+def other_half(record: Record) -> Study:
+    """The subjects on which a choice of predictors can be tested."""
+    selection = split_selection_in(record.study, record.request.random_state)
+    record.add_notes("selection", selection.notes)
+    return selection.study.stored(record.request.n_jobs)
+
+
+def intervals(record: Record) -> Bootstrap:
+    return bootstrap_in(record.tested, _fit_to_tested(record), **record.request.drawing)
+
+
+def _fit_to_tested(record: Record) -> Any:
+    if not record.is_split:
+        return record.model
+    half = record.tested
+    d = min(record.scores.shape[1], int((~half.is_confounder).sum()))
+    estimator = adjusted(named_estimator("auto", d), half)
+    return fitted(estimator, half.table, half.observed, half.dependence.keywords())
+
+
+def adjusted(estimator: Any, study: Study) -> Any:
+    return Adjusted(estimator, list(study.confounders)) if study.confounders else estimator
+
+
 def other_fits(record: Record) -> Sensitivity:
     study, d = record.study, record.scores.shape[1]
     estimators = {record.request.method: record.model}
     for name in _OTHER_METHODS:
-        other = named_estimator(name, d)
-        estimators.setdefault(
-            name, Adjusted(other, study.confounders) if study.confounders else other
-        )
+        estimators.setdefault(name, adjusted(named_estimator(name, d), study))
     if len(record.Y) > MOST_COMPARED:
         note = (
             f"The fits use {MOST_COMPARED:,} of the {len(record.Y):,} subjects, spread over "

@@ -85,6 +85,8 @@ def _sentences(record: Record, facts: Facts) -> Iterator[str]:
     how = "The data suggest" if facts["fit"]["dimension_chosen"] else "The fit has"
     form = "a weighted sum" if record.loadings else "a smooth function"
     yield f"{how} {count(d, 'direction')}, {'each ' * (d > 1)}{form} of the predictors."
+    if selected := facts["fit"]["selected"]:
+        yield f"The fit to all the subjects chose {series(selected, 12)}."
     for direction in range(1, d + 1) if record.loadings else ():
         yield f"Direction {direction} {_make_up(record, facts, direction)}."
 

@@ -144,7 +144,7 @@ def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if result := record.influence:
         axes = "the first axis" if result.n_axes == 1 else f"the first {result.n_axes} axes"
         scaling = "redone after each deletion" if result.embedding == "refit" else "held fixed"
-        columns = "the chosen predictors" if record.is_split else "all the predictors"
+        columns = "the chosen predictors" if record.chose_among_many else "all the predictors"
         yield (
             f"Influence was measured by the metric Cook's distance ({_SOURCE}), from the linear "
             f"regression of {axes} of a multidimensional scaling on {columns}"

@@ -51,6 +51,12 @@ def _verdict(record: Record, facts: Facts) -> str:
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     if facts["undeclared_dependence"]:
         yield f"Everything below takes the rows to be independent. {_verdict(record, facts)}"
+    if record.is_split:
+        yield (
+            f"The {len(record.study.predictors):,} predictors are too many to test at once. So "
+            f"{len(record.tested.predictors)} were chosen on some of the subjects, and tested on "
+            f"the other {len(record.tested.Y):,}."
+        )
     if record.status == "none":
         size = count(record.n_groups or len(record.Y), "group" if record.n_groups else "subject")
         yield (
