@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
@@ -99,3 +100,29 @@ def test_held_out_predictions_keep_the_ids_of_the_subjects_chosen():
     named = ms.DistanceMatrix(Y.distances(), ids=np.arange(40))
     chosen = ms.cross_val_predict(ms.FrechetRegression(), X, named, cv=2).ids
     assert chosen[:20].min() >= 20 > chosen[20:].max()
+
+
+@pytest.mark.parametrize("keyword", ["groups", "dates"])
+@pytest.mark.parametrize("cv", [3, np.int64(3)])
+def test_folds_and_their_fits_respect_related_rows(keyword, cv, rng):
+    person = rng.permutation(180) // 6
+    x = rng.normal(size=(30, 1))[person]
+    y = x[:, 0] + rng.normal(0, 0.7, 30)[person]
+    model = make_pipeline(ms.FrechetRegression(local=True))
+    ours = ms.cross_val_predict(model, x, y, cv=cv, **{keyword: person}).values[:, 0]
+    naive = ms.cross_val_predict(model, x, y, cv=cv).values[:, 0]
+    assert np.mean((naive - y) ** 2) < 0.6 * np.mean((ours - y) ** 2)
+    assert np.mean((ours - x[:, 0]) ** 2) < 0.15
+
+
+@pytest.mark.parametrize("rare", ["text", "indicator", "array"])
+def test_a_level_that_a_fold_lacks(rare):
+    X, Y = example("curves")
+    first = np.arange(40) == 0
+    text = np.where(first, "z", np.where(X[:, 1] > 0, "a", "b"))
+    table = pd.DataFrame({"x": X[:, 0], "kind": text if rare == "text" else first.astype(float)})
+    model, table = ms.FrechetRegression(), table.to_numpy() if rare == "array" else table
+    assert np.isfinite(ms.cross_val_predict(model, table, Y).values).all()
+    if rare == "text":
+        with pytest.warns(UserWarning, match="did not see z"):
+            assert cross_val_score(model, table, Y, error_score="raise").min() > 0.5

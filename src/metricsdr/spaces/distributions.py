@@ -409,11 +409,26 @@ class Distributions(Response):
     def mean_metric(self) -> Metric:
         return Wasserstein(2)
 
+    @property
+    def support(self) -> tuple[float, float]:
+        """The bounds that the data show, and that predictions keep to.
+
+        An end that several subjects reach exactly is a bound, like the edge of a bin. So is 0 if no
+        value is negative, and then 1 if none is above it.
+        """
+        lows, highs = functions.ends(self._functions)
+        low, high = float(lows.min()), float(highs.max())
+        usual = (0.0, 1.0 if high <= 1 else np.inf) if low >= 0 else (-np.inf, np.inf)
+        return (
+            low if (lows == low).sum() > 1 else usual[0],
+            high if (highs == high).sum() > 1 else usual[1],
+        )
+
     def means(self, weights: Floats) -> Self:
-        """The weighted mean of the quantile functions, projected onto those that never fall."""
+        """The weighted mean of the quantile functions, made to rise and to keep to `support`."""
         values, widths = functions.as_grid(self._functions)
         means = [isotonic_regression(mean, weights=widths).x for mean in weights @ values]
-        return self._like(Grid(np.array(means), widths), len(weights))
+        return self._like(Grid(np.clip(means, *self.support), widths), len(weights))
 
     def _concatenated(self, parts: list[Self]) -> Self:
         return self._like(functions.joined([p._functions for p in parts]), sum(map(len, parts)))

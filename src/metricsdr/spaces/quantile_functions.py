@@ -116,6 +116,13 @@ def as_grid(functions: Grid | Pieces) -> Grid:
     return Grid(evaluate(functions, (edges[:-1] + edges[1:]) / 2), np.diff(edges))
 
 
+def ends(functions: Grid | Pieces) -> tuple[Floats, Floats]:
+    """Each subject's least and greatest value."""
+    if isinstance(functions, Grid):
+        return functions.values[:, 0], functions.values[:, -1]
+    return functions.low[functions.starts], functions.high[functions.stops - 1]
+
+
 def evaluate(functions: Grid | Pieces, at: Floats) -> Floats:
     """F⁻¹(u) = inf {y: F(y) ≥ u}, with a row for each subject."""
     if isinstance(functions, Grid):

@@ -1,0 +1,1 @@
+"""Regressions of vectors on predictors, and their stack. Fitted ones are plain arrays."""

@@ -1,0 +1,90 @@
+"""The folds on which learners are compared, and the weights that those folds give them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+
+from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.data.dependence import Dependence
+
+_FOLDS = 5
+_FEWEST_FOLDS, _MOST_A_FOLD = 2, 2000  # thousands of held-out rows are as good as all
+_LEAST_REDUNDANCY = 3
+_RESAMPLES = 60
+_LEAST_WEIGHT = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Training and test rows, numbered in the order of `dependence.order()`.
+
+    Errors are resampled by `blocks`. `redundancy` is how many rows may be worth only one.
+    """
+
+    folds: list[tuple[Rows, Rows]]
+    blocks: Rows
+    redundancy: float
+
+    @classmethod
+    def of(cls, dependence: Dependence) -> Self:
+        order = dependence.order()
+        place = np.argsort(order)
+        folds = [(np.sort(place[a]), np.sort(place[b])) for a, b in dependence.folds(_FOLDS)]
+        folds = [(train, evenly(test, _MOST_A_FOLD)) for train, test in folds if len(train)]
+        tested = np.cumsum([len(test) for _, test in folds])
+        folds = folds[: tested.searchsorted(_FEWEST_FOLDS * _MOST_A_FOLD) + 1]
+        if dependence.independent:
+            return cls(folds, np.arange(len(order)), 1.0)
+        redundancy = max(len(order) / dependence.units.count, _LEAST_REDUNDANCY)
+        return cls(folds, dependence.blocks().codes[order], redundancy)
+
+    @property
+    def tested(self) -> Rows:
+        return np.concatenate([test for _, test in self.folds])
+
+    @property
+    def fold_of_tested(self) -> Rows:
+        return np.repeat(np.arange(len(self.folds)), [len(test) for _, test in self.folds])
+
+    def among_tested(self) -> Self:
+        """The same splits for a table that has only the rows `tested`, in that order."""
+        tested, fold = self.tested, self.fold_of_tested
+        folds = [
+            (np.flatnonzero(np.isin(tested, train)), np.flatnonzero(fold == k))
+            for k, (train, _) in enumerate(self.folds)
+        ]
+        return replace(self, folds=folds, blocks=self.blocks[tested])
+
+    def combine(self, predictions: Floats, truth: Floats) -> tuple[Floats, Floats]:
+        """The learners' weights, and the tested rows as predicted with the other folds' weights.
+
+        `predictions` has shape (tested rows, learners, coordinates).
+        """
+        errors = predictions - truth[:, None]
+        products, blocks, fold = errors @ errors.mT, self.blocks[self.tested], self.fold_of_tested
+        weights = _weights(products, blocks)
+        others = [fold != k for k in range(len(self.folds))]
+        each = [
+            _weights(products[rows], blocks[rows]) if rows.any() else weights for rows in others
+        ]
+        return weights, np.einsum("il,ilc->ic", np.array(each)[fold], predictions)
+
+
+def _weights(products: Floats, blocks: Rows) -> Floats:
+    """Those of least squared error that are positive and sum to 1 (Breiman 1996).
+
+    They are averaged over a Bayesian bootstrap, so learners that the data cannot part share them.
+    """
+    codes = np.unique(blocks, return_inverse=True)[1]
+    counts = np.random.default_rng(0).exponential(size=(_RESAMPLES, codes.max() + 1))[:, codes]
+    values, vectors = np.linalg.eigh(np.tensordot(counts, products, axes=1))
+    values = values / (values[:, -1:] + 1e-300)
+    roots = np.sqrt(np.maximum(values, 1e-14))[..., None] * vectors.mT
+    # With a row of ones whose target is 1, the solution is proportional to that on the simplex.
+    ones, target = np.ones(len(products[0])), np.append(np.zeros(len(products[0])), 1)
+    found = np.array([nnls(np.vstack([root, ones]), target, maxiter=1000)[0] for root in roots])
+    weights = (found / found.sum(axis=1, keepdims=True)).mean(axis=0)
+    weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
+    return weights / weights.sum()

@@ -1,0 +1,101 @@
+"""Forests grown by scikit-learn, and kept and evaluated as plain arrays."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
+from metricsdr.learners.base import Training
+
+_TREES = 20
+_MOST_LEAVES = 500
+_MOST_ROWS_A_TREE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Node i sends a row to children[i, 0] if its input columns[i] is at most thresholds[i].
+
+    A child below 0 is the leaf ~child, whose prediction is that row of `leaves`.
+    """
+
+    roots: Rows
+    children: np.ndarray
+    columns: np.ndarray
+    thresholds: Floats
+    leaves: np.ndarray
+
+    def __post_init__(self) -> None:
+        inner = self.children >= 0
+        if (self.children <= np.arange(len(inner))[:, None])[inner].any():
+            raise ValueError("a tree runs in a circle")
+
+    @classmethod
+    def of(cls, ensemble: Any, inputs: Rows) -> Self:
+        """A scikit-learn forest that was fitted to these columns of the inputs."""
+        trees = [estimator.tree_ for estimator in ensemble.estimators_]
+        starts = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        pairs = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
+        inner = np.vstack(pairs)[:, 0] >= 0
+        numbers = np.where(inner, inner.cumsum() - 1, -(~inner).cumsum())
+        children = np.vstack([pair + start for pair, start in zip(pairs, starts, strict=True)])
+        return cls(
+            numbers[starts],
+            numbers[children[inner]].astype(np.int32),
+            inputs[np.concatenate([tree.feature for tree in trees])[inner]].astype(np.int32),
+            np.concatenate([tree.threshold for tree in trees])[inner],
+            np.vstack([tree.value[..., 0] for tree in trees])[~inner].astype(np.float32),
+        )
+
+    def predict(self, U: Floats) -> Floats:
+        out = np.zeros((len(U), self.leaves.shape[1]))
+        single = np.ascontiguousarray(U, dtype=np.float32)  # as the trees were grown
+        _descend(single, self.roots, self.children, self.columns, self.thresholds, self.leaves, out)
+        return out / len(self.roots)
+
+
+@kernel(boundscheck=True)  # the arrays may come from a file
+def _descend(
+    U: np.ndarray,
+    roots: Rows,
+    children: np.ndarray,
+    columns: np.ndarray,
+    thresholds: Floats,
+    leaves: np.ndarray,
+    out: Floats,
+) -> None:
+    for root in roots:
+        for i in range(len(U)):
+            node = root
+            while node >= 0:
+                node = children[node, int(U[i, columns[node]] > thresholds[node])]
+            for axis in range(out.shape[1]):
+                out[i, axis] += leaves[~node, axis]
+
+
+def random_forest(training: Training) -> Forest:
+    return _grown(RandomForestRegressor(max_features=0.4, min_samples_leaf=3), training)
+
+
+def extra_trees(training: Training) -> Forest:
+    return _grown(ExtraTreesRegressor(max_features=0.8, min_samples_leaf=2), training)
+
+
+def _grown(ensemble: Any, training: Training) -> Forest:
+    n, columns = len(training.U), training.inputs.symmetric
+    rows = min(n, _MOST_ROWS_A_TREE)
+    leaf = min(ensemble.min_samples_leaf * training.redundancy, n / 12)
+    ensemble.set_params(
+        n_estimators=round(_TREES * max(training.effort, training.effort**2)),
+        min_samples_leaf=max(round(leaf), rows // _MOST_LEAVES, 1),
+        random_state=training.seed,
+    )
+    if rows < n:
+        ensemble.set_params(bootstrap=True, max_samples=rows)
+    Y = training.Y
+    return Forest.of(
+        ensemble.fit(training.U[:, columns], Y if Y.shape[1] > 1 else Y[:, 0]), columns
+    )

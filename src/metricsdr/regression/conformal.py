@@ -1,0 +1,105 @@
+"""Cross-conformal calibration (Vovk 2015) of errors that are scaled by a model of the noise."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.errors import InputError, Option
+from metricsdr.learners.choices import named_learners
+from metricsdr.learners.splits import Splits
+from metricsdr.learners.stack import Stack, Stacking
+
+_NOISE_LEARNERS = ("transformed linear", "splines", "Gaussian process")
+_NOISE_EFFORT = 0.4
+_NOISE_AXES = 2  # noise often grows with the prediction, so its leading coordinates are inputs
+_OFFSET = 0.1  # of the mean error: it keeps a near miss from weighing on the logarithm
+_LEAST_WIDTH = 0.1  # of the mean variance of the parts, for those that seldom or never vary
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The typical size of a row's error, kept within the sizes that were seen."""
+
+    stack: Stack
+    limits: tuple[float, float]  # of its logarithm
+
+    @classmethod
+    def fit(
+        cls, X: Floats, predicted: Floats, errors: Floats, splits: Splits, seed: int
+    ) -> tuple[Self, Floats]:
+        """And each row's size, from a fit without it. The rows are those of `splits.tested`."""
+        logs = np.log(errors + _OFFSET * errors.mean() + 1e-200)
+        learners = named_learners(_NOISE_LEARNERS)
+        stack, _, held_out = Stacking(learners, seed=seed, effort=_NOISE_EFFORT).fit(
+            _noise_inputs(X, predicted), logs[:, None], splits.among_tested()
+        )
+        limits = float(logs.min()), float(logs.max())
+        return cls(stack, limits), np.exp(held_out[:, 0].clip(*limits))
+
+    def sizes(self, X: Floats, predicted: Floats) -> Floats:
+        return np.exp(self.stack.predict(_noise_inputs(X, predicted))[:, 0].clip(*self.limits))
+
+
+def _noise_inputs(X: Floats, predicted: Floats) -> Floats:
+    return np.hstack([X, predicted[:, :_NOISE_AXES]])
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Held-out scores in rising order, and the level up to which each is a valid bound.
+
+    Every independent unit weighs the same, and so does the new one, which is taken to be worst
+    (Lee, Barber & Willett 2023). With a row to each unit, this is the usual conformal rank.
+    """
+
+    values: Floats
+    levels: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, units: Rows) -> Self:
+        order, sizes = scores.argsort(), np.bincount(units)
+        weights = 1 / sizes[units[order]]
+        return cls(scores[order], weights.cumsum() / (np.count_nonzero(sizes) + 1))
+
+    def bound(self, level: float) -> float:
+        rank = self.levels.searchsorted(level - 1e-9)
+        return float(self.values[rank]) if rank < len(self.values) else np.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """`widths` are the relative widths of a band, for each part."""
+
+    noise: Noise
+    ball: Scores
+    band: Scores | None
+    widths: Floats | None
+
+    def require_level(self, level: Any) -> None:
+        if not isinstance(level, Real) or not 0 < float(level) < 1:
+            raise InputError(Option("level"), f" is {level!r}; give a number between 0 and 1.")
+        if self.ball.bound(float(level)) == np.inf:
+            warnings.warn(
+                f"The fit had too few independent subjects for a level above "
+                f"{self.ball.levels[-1]:.3g}, so these regions are infinite.",
+                stacklevel=3,
+            )
+
+
+def band_scores(scaled_errors: Floats, units: Rows) -> tuple[Scores, Floats]:
+    """From a row of the parts' errors for each subject: its largest, in units of their widths.
+
+    Each row is measured by the widths that the other units give, as a new subject will be.
+    """
+    squares, codes = scaled_errors**2, np.unique(units, return_inverse=True)[1]
+    own = np.zeros((codes.max() + 1, squares.shape[1]))
+    np.add.at(own, codes, squares)
+    floor = _LEAST_WIDTH * squares.mean() + 1e-300
+    n_others = np.maximum(len(codes) - np.bincount(codes), 1)[:, None]
+    variances = np.maximum(own.sum(axis=0) - own, 0) / n_others + floor
+    scores = np.sqrt((squares / variances[codes]).max(axis=1))
+    return Scores.of(scores, units), np.sqrt(squares.mean(axis=0) + floor)

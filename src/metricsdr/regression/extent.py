@@ -1,0 +1,54 @@
+"""Which rows lie far outside the training data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.learners.inputs import Inputs
+
+_MARGIN = 0.5  # of a predictor's range, or of the largest distance
+_MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """A row is outside if a predictor is, or if their combination is.
+
+    The combination is judged by the Mahalanobis distance of the inputs `columns`, whose square is
+    ‖u‖² / ridge − ‖u @ axes‖².
+    """
+
+    low: Floats
+    high: Floats
+    inputs: Inputs
+    columns: Rows
+    axes: Floats
+    ridge: float
+    limit: float
+
+    @classmethod
+    def of(cls, X: Floats) -> Self:
+        inputs, margin = Inputs.of(X), _MARGIN * np.ptp(X, axis=0) + 1e-12 * np.abs(X[0])
+        U = inputs.apply(X)
+        # A rare level is far from all the others, and would hide what else is.
+        graded = ((U.min(axis=0) < U) & (U.max(axis=0) > U)).any(axis=0)
+        columns = inputs.symmetric[graded[inputs.symmetric]]
+        sample = U[evenly(np.arange(len(U)), _MOST_ROWS)][:, columns]
+        n, ridge = len(sample), 1e-3 + (len(columns) / len(sample)) ** 2
+        _, singular, right = np.linalg.svd(sample, full_matrices=False)
+        axes = right.T * np.sqrt(1 / ridge - 1 / (singular**2 / n + ridge))
+        farthest = _squares(U[:, columns], axes, ridge).max()
+        left_out = farthest / max(1 - farthest / n, 1 / n)  # as if it were a new row
+        limit = float((1 + _MARGIN) ** 2 * left_out)
+        low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
+        return cls(low, high, inputs, columns, axes, ridge, limit)
+
+    def outside(self, X: Floats) -> np.ndarray:
+        squares = _squares(self.inputs.apply(X)[:, self.columns], self.axes, self.ridge)
+        return ((self.low > X) | (self.high < X)).any(axis=1) | (squares > self.limit)
+
+
+def _squares(U: Floats, axes: Floats, ridge: float) -> Floats:
+    return (U**2).sum(axis=1) / ridge - ((U @ axes) ** 2).sum(axis=1)

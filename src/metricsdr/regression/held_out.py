@@ -1,0 +1,64 @@
+"""A study laid out for stacking, and what its held-out predictions show."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.errors import InputError
+from metricsdr.data.study import Study
+from metricsdr.learners.splits import Splits
+from metricsdr.regression.base import explained_share, paired_distances
+from metricsdr.regression.coordinates import Anchors, Axes, principal_coordinates
+from metricsdr.spaces.base import Response
+
+_FEWEST_SUBJECTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class OrderedStudy:
+    """The rows in an order fixed by their values, so that a shuffled file gives the same fit."""
+
+    order: Rows
+    X: Floats
+    Y: Response
+    coordinates: Floats
+    decoder: Axes | Anchors
+    splits: Splits
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        if len(study.X) < _FEWEST_SUBJECTS:
+            raise InputError(
+                f"There are {len(study.X)} subjects, and comparing models on held-out ones takes "
+                f"at least {_FEWEST_SUBJECTS}. Use FrechetRegression."
+            )
+        order, splits = study.dependence.order(), Splits.of(study.dependence)
+        if len(splits.folds) < 2:
+            raise InputError(
+                f"The subjects' {' and '.join(study.dependence.kinds)} leave no two unrelated sets "
+                "of rows, so nothing can be held out. Check them, or leave them out."
+            )
+        Y = study.observed[order]
+        return cls(order, study.X[order], Y, *principal_coordinates(Y), splits)
+
+    @property
+    def tested(self) -> Response:
+        return self.Y[self.splits.tested]
+
+    def objects(self, held_out: Floats) -> Response:
+        """Held-out coordinates of the tested rows as objects."""
+        fold = self.splits.fold_of_tested
+        first, *others = (
+            self.decoder.knowing(train).objects(held_out[fold == k])
+            for k, (train, _) in enumerate(self.splits.folds)
+        )
+        return first.joined(others)
+
+    def errors(self, predicted: Response) -> Floats:
+        return paired_distances(predicted, self.tested)
+
+    def score(self, errors: Floats) -> float:
+        mean = self.decoder.objects(np.zeros((1, self.coordinates.shape[1])))
+        return explained_share(errors, self.tested, mean, np.ones(len(errors)))

@@ -1,0 +1,150 @@
+"""MetricRegressor: a stack of learners on the response's principal coordinates."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.seeds import spawn_seeds
+from metricsdr.core.threads import single_blas
+from metricsdr.data.study import Study
+from metricsdr.learners.choices import LEARNERS, named_learners
+from metricsdr.learners.stack import Stacking
+from metricsdr.reduction.index.metric_sdr import MetricSDR
+from metricsdr.regression.base import ObjectRegressor, named
+from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
+from metricsdr.regression.held_out import OrderedStudy
+from metricsdr.regression.region import Region, part_values
+from metricsdr.spaces.base import Metric, Response
+
+
+class MetricRegressor(ObjectRegressor):
+    """Predict objects of any kind, with regions. It has nothing to tune.
+
+    Linear, index, smooth and tree models each predict the response's principal coordinates. They
+    are averaged with the weights that do best on held-out subjects, and the result is turned into
+    the nearest valid object.
+
+    Parameters
+    ----------
+    learners : sequence of str or scikit-learn regressors
+        By default all of "linear", "transformed linear", "splines", "index", "Gaussian process",
+        "random forest" and "extra trees". A regressor of your own is fitted to each leading
+        coordinate, on the coded and standardised predictors.
+    random_state : int, optional
+        The seed of the trees and of the search for splines.
+
+    Attributes
+    ----------
+    held_out_score_ : float
+        The Fréchet R² of the subjects, each predicted by fits and weights from the other folds.
+    weights_ : pandas.Series
+        The weight of each learner, and of the plain mean. They sum to 1.
+    mean_metric_ : Metric
+        The metric in which means, scores and radii are taken.
+
+    References
+    ----------
+    Breiman, L. (1996). Stacked regressions. Machine Learning, 24, 49-64.
+
+    Vovk, V. (2015). Cross-conformal predictors. Annals of Mathematics and Artificial Intelligence,
+    74, 9-28.
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=60, p=5)
+    >>> model = ms.MetricRegressor().fit(sample.X, sample.Y)
+    >>> model.held_out_score_ > 0.8
+    True
+    >>> model.predict(sample.X[:3])
+    Distributions(3 subjects, metric='w2')
+    """
+
+    def __init__(self, learners: Any = LEARNERS, *, random_state: Any = 0) -> None:
+        self.learners = learners
+        self.random_state = random_state
+
+    def _fit(self, study: Study) -> None:
+        seed = int(spawn_seeds(self.random_state, 1)[0].generate_state(1)[0]) // 2
+        named_learners(self.learners)  # a bad one is refused before any work
+        data = OrderedStudy.of(study)
+        stacking = Stacking(
+            named_learners(self.learners, data.splits.redundancy), MetricSDR(), seed
+        )
+        with single_blas():  # the matrices are small, and threads would only wait for each other
+            self.stack_, self.weights_, held_out = stacking.fit(
+                data.X, data.coordinates, data.splits
+            )
+            self.decoder_ = data.decoder.spanning(
+                np.vstack([self.stack_.offset, *self.stack_.loadings])
+            )
+            predicted = data.objects(held_out)
+            errors = data.errors(predicted)
+            tested = data.splits.tested
+            noise, sizes = Noise.fit(data.X[tested], held_out, errors, data.splits, seed)
+        self.held_out_score_ = data.score(errors)
+        units = study.dependence.units.codes[data.order[tested]]
+        band, widths = None, None
+        if parts := part_values(predicted, data.tested, self._part_noun):
+            band, widths = band_scores((parts[1] - parts[0]) / sizes[:, None], units)
+        self.calibration_ = Calibration(noise, Scores.of(errors / sizes, units), band, widths)
+
+    @property
+    def mean_metric_(self) -> Metric:
+        return self.decoder_.objects(self.stack_.offset[None]).metric
+
+    @property
+    def _part_noun(self) -> str | None:
+        return self.decoder_.chart and self.decoder_.chart.part_noun
+
+    def _objects(self, X: Floats) -> Response:
+        return self.decoder_.objects(self.stack_.predict(X))
+
+    def predict_region(self, X: Any, level: float = 0.9) -> Region:
+        """A ball and a band for each row, which are wider where the noise is greater.
+
+        The level is an average over new subjects who are like those of the fit: new people under
+        `groups`, and other periods or regions under `dates` or `coordinates`.
+
+        Parameters
+        ----------
+        X : array or data frame
+            With the columns of the fit.
+        level : float
+            The share of new objects that the regions are to contain.
+
+        Returns
+        -------
+        Region
+            With `.centre`, `.radius`, `.lower`, `.upper`, `.outside` and `.contains(Y)`.
+        """
+        coded, ids = self._coded(X)
+        calibration = self.calibration_
+        calibration.require_level(level)
+        outside, coordinates = self._warn_of_outside(coded, ids), self.stack_.predict(coded)
+        centre = named(self.decoder_.objects(coordinates), ids)
+        sizes = calibration.noise.sizes(coded, coordinates)
+        ball = centre, sizes * calibration.ball.bound(level), float(level), outside, ids
+        if calibration.band is None or (parts := centre.parts(self._part_noun)) is None:
+            return Region(*ball)
+        half = np.outer(sizes * calibration.band.bound(level), calibration.widths)
+        bounds = self.decoder_.chart.bounds if self.decoder_.chart else (-np.inf, np.inf)
+        lower, upper = (
+            pd.DataFrame(side.clip(*bounds), ids, parts.labels)
+            for side in (parts.values - half, parts.values + half)
+        )
+        return Region(*ball, lower, upper, self._part_noun)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file of arrays and JSON, which `load` opens in any later release.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that is there already is replaced only if it is a saved model.
+        """
+        from metricsdr.regression.saved import save
+
+        save(self, path)
