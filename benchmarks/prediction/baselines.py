@@ -20,7 +20,7 @@ from metricsdr.spaces.charts import chart_of
 
 
 def on_components(most, share):
-    """Predict at most `most` principal components, and no more than hold `share` of the variance."""
+    """Predict at most `most` principal components, no more than hold `share` of the variance."""
 
     def decorate(predict):
         @wraps(predict)

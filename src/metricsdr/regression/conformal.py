@@ -17,31 +17,36 @@ _NOISE_LEARNERS = ("transformed linear", "splines", "Gaussian process")
 _NOISE_EFFORT = 0.4
 _NOISE_AXES = 2  # noise often grows with the prediction, so its leading coordinates are inputs
 _OFFSET = 0.1  # of the mean error: it keeps a near miss from weighing on the logarithm
+_LEAST_SIZE = 0.5  # of that offset
 _LEAST_WIDTH = 0.1  # of the mean variance of the parts, for those that seldom or never vary
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """The typical size of a row's error, kept within the sizes that were seen."""
+    """The typical size of a row's error. The stack predicts log(1 + error / unit)."""
 
     stack: Stack
-    limits: tuple[float, float]  # of its logarithm
+    unit: float
+    largest: float  # of those logarithms
 
     @classmethod
     def fit(
         cls, X: Floats, predicted: Floats, errors: Floats, splits: Splits, seed: int
     ) -> tuple[Self, Floats]:
         """And each row's size, from a fit without it. The rows are those of `splits.tested`."""
-        logs = np.log(errors + _OFFSET * errors.mean() + 1e-200)
-        learners = named_learners(_NOISE_LEARNERS)
-        stack, _, held_out = Stacking(learners, seed=seed, effort=_NOISE_EFFORT).fit(
-            _noise_inputs(X, predicted), logs[:, None], splits.among_tested()
-        )
-        limits = float(logs.min()), float(logs.max())
-        return cls(stack, limits), np.exp(held_out[:, 0].clip(*limits))
+        unit = _OFFSET * float(errors.mean()) + 1e-200
+        logs = np.log1p(errors / unit)
+        stacking = Stacking(named_learners(_NOISE_LEARNERS), seed=seed, effort=_NOISE_EFFORT)
+        inputs = _noise_inputs(X, predicted)
+        stack, _, held_out = stacking.fit(inputs, logs[:, None], splits.among_tested())
+        noise = cls(stack, unit, float(logs.max()))
+        return noise, noise._from_logs(held_out)
 
     def sizes(self, X: Floats, predicted: Floats) -> Floats:
-        return np.exp(self.stack.predict(_noise_inputs(X, predicted))[:, 0].clip(*self.limits))
+        return self._from_logs(self.stack.predict(_noise_inputs(X, predicted)))
+
+    def _from_logs(self, logs: Floats) -> Floats:
+        return self.unit * np.maximum(np.expm1(np.minimum(logs[:, 0], self.largest)), _LEAST_SIZE)
 
 
 def _noise_inputs(X: Floats, predicted: Floats) -> Floats:
