@@ -8,6 +8,7 @@ uncorrelated in it.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from metricsdr.core.resampling import Units
 from metricsdr.data.neighbourhoods import Field
 
 _MOST_INTRACLASS = 0.95
+_ALIKE = 2.0  # a z-score
 _REML_STEPS = 40
 _LEAST_VARIANCE = 1e-4  # of the mean, so that no one coordinate gets all the weight
 
@@ -41,52 +43,66 @@ class Decorrelation:
 
     @classmethod
     def fit(
-        cls,
-        design: Floats,
-        response: Floats,
-        groups: Units | None,
-        fields: list[Field],
-        rest: Units,
+        cls, design: Floats, response: Floats, units: Units, fields: list[Field], rest: Units
     ) -> Self:
         """By restricted maximum likelihood, pooled over the response's columns.
 
-        `rest` are the independent units of what the fields leave.
+        `units` are the groups or rows, and `rest` the independent units of what the fields leave.
+        The fields are dropped if neighbours are alike on neither side of the regression.
         """
-        n = len(design)
-        design = orth(np.c_[np.ones(n), design] if 2 * design.shape[1] < n else np.ones((n, 1)))
-        residuals = response - design @ (design.T @ response)
+        n, groups = len(design), units if units.count < len(design) else None
+        design = orth(design - design.mean(axis=0)) if design.size else design
+        fixed = np.c_[np.full(n, n**-0.5), design if 2 * design.shape[1] < n else design[:, :0]]
+        residuals = response - fixed @ (fixed.T @ response)
         if not (largest := np.abs(residuals).max(initial=0)):
-            return cls(rest)
+            return cls(units)
         residuals = residuals / largest
-        self = cls(rest, groups, _intraclass(residuals, groups))
+        self = cls(units, groups, _intraclass(residuals, groups))
         if not fields:
             return self
         cells = sparse.hstack([_indicator(field.codes) for field in fields], format="csr")
         root, inverse = _roots(self._gram(cells))
-        kernels, first = [], 0
-        for field in fields:
-            own = root[first : (first := first + len(field.kernels[0]))]
-            kernels += [(own, kernel) for kernel in field.kernels]
-        sizes: Floats = np.ones(len(kernels) + 1)
-        data = self._between(np.c_[design, residuals], 1)
-        # The second pass takes the eigenbasis of the fitted covariance, and not of a guess.
-        for _ in range(2):
-            covariance = sum(s * a.T @ k @ a for s, (a, k) in zip(sizes[1:], kernels, strict=True))
-            vectors = np.linalg.eigh(covariance)[1][:, ::-1]
-            spectra = [np.ones(len(vectors)), *(_spectrum(a @ vectors, k) for a, k in kernels)]
-            coarse = (inverse @ vectors).T @ (cells.T @ data)
-            sizes = _reml(np.array(spectra), coarse, data, design.shape[1])
-        variances = sizes @ spectra
+        roots = np.split(root, np.cumsum([len(field.kernels[0]) for field in fields])[:-1])
+        guess = [np.ones(len(field.kernels)) for field in fields]
+        values, vectors = _eigenbasis(fields, roots, guess)
+        self = replace(self, cells=cells, basis=inverse @ vectors)
+        if max(self._likeness(values, side) for side in (design, residuals)) < _ALIKE:
+            return cls(units, groups, self.intraclass)
+        data = self._between(np.c_[fixed, residuals], 1)
+
+        def fitted(vectors: Floats) -> tuple[Floats, Floats]:
+            spectra = [np.ones(len(vectors))]
+            for field, root in zip(fields, roots, strict=True):
+                spectra += map(partial(_spectrum, root @ vectors), field.kernels)
+            coarse = vectors.T @ (inverse.T @ (cells.T @ self._between(data, 1)))
+            sizes = _reml(np.array(spectra), coarse, data, fixed.shape[1])
+            return sizes, sizes @ spectra
+
+        sizes, variances = fitted(vectors)
+        if len(fields) > 1:  # their eigenvectors mix, in a way that depends on their sizes
+            each = np.split(sizes[1:], np.cumsum([len(field.kernels) for field in fields])[:-1])
+            sizes, variances = fitted(vectors := _eigenbasis(fields, roots, each)[1])
         rank = len(variances)
         codes = np.r_[np.arange(rank), rank + rest.codes[: n * (rank < n)]]
         return replace(
             self,
             units=Units(codes, int(codes.max()) + 1),
-            cells=cells,
             basis=inverse @ vectors,
             weights=np.sqrt(sizes[0] / variances),
             complete=rank == n,
         )
+
+    def _likeness(self, eigenvalues: Floats, columns: Floats) -> float:
+        """A z-score for whether the columns lie mostly along the smooth eigenvectors."""
+        columns = self._between(columns, 1)
+        if not (total := (columns**2).sum()):
+            return 0.0
+        smoothness = np.log1p(eigenvalues.clip(0) / np.median(eigenvalues))
+        n, shares = len(columns), (self._coordinates(columns) ** 2).sum(axis=1) / total
+        # Centred columns have nothing along the smoothest, which is nearly constant.
+        mean, square = smoothness[1:].sum() / (n - 1), (smoothness[1:] ** 2).sum() / (n - 1)
+        variance = 2 * (square - mean**2) * ((columns.T @ columns / total) ** 2).sum() / n
+        return float((smoothness @ shares - mean) / np.sqrt(max(variance, 1e-300)))
 
     @property
     def rotates(self) -> bool:
@@ -149,13 +165,20 @@ def _roots(gram: Floats) -> tuple[Floats, Floats]:
     return vectors[:, kept] * np.sqrt(values[kept]), vectors[:, kept] / np.sqrt(values[kept])
 
 
+def _eigenbasis(fields: list[Field], roots: list[Floats], sizes: list[Floats]) -> tuple[Floats, Floats]:
+    """Of the covariance whose kernels have these sizes; the smoothest vector first."""
+    mixtures = (np.tensordot(own, field.kernels, 1) for field, own in zip(fields, sizes, strict=True))
+    values, vectors = np.linalg.eigh(sum(r.T @ K @ r for r, K in zip(roots, mixtures, strict=True)))
+    return values[::-1], vectors[:, ::-1].copy()
+
+
 def _spectrum(vectors: Floats, kernel: Floats) -> Floats:
     return np.maximum(np.einsum("ij,ij->j", vectors, kernel @ vectors), 0)
 
 
 def _intraclass(residuals: Floats, groups: Units | None) -> float:
     """The correlation between two rows of a group."""
-    if groups is None or groups.sizes.max() == 1:
+    if groups is None:
         return 0.0
     squares = (residuals**2).sum()
     pairs = ((groups.totals(residuals) ** 2).sum() - squares) / (groups.sizes @ (groups.sizes - 1))

@@ -108,12 +108,12 @@ class Dependence:
 
     def whitening(self, design: Floats, response: Floats) -> Decorrelation:
         """The decorrelation that suits what a regression on `design` leaves of `response`."""
-        groups, fields, rest = None if self.groups is None else self.units, self._fields, self.units
+        fields, rest = self._fields, self.units
         if len(fields) > 1:
             rest = self._regions(_REGIONS)
-        elif fields and groups is None:
+        elif fields and self.groups is None:
             rest = _as_units(fields[0].codes)
-        return Decorrelation.fit(design, response, groups, fields, rest)
+        return Decorrelation.fit(design, response, self.units, fields, rest)
 
     @cached_property
     def _fields(self) -> list[Field]:

@@ -40,7 +40,7 @@ class Field:
 
     @classmethod
     def of(cls, points: Floats, most_cells: int) -> Self:
-        """Exponential kernels, with ranges from the nearest neighbour's distance to the extent."""
+        """Rough and smooth kernels, with ranges from the nearest neighbour to the extent."""
         codes = cells(points, most_cells)
         sizes = np.bincount(codes)
         centres = np.column_stack([np.bincount(codes, axis) / sizes for axis in points.T])
@@ -48,7 +48,9 @@ class Field:
         kernels: list[Floats] = [np.eye(len(D))]
         if D.any():
             nearest = np.median(np.where(D > 0, D, np.inf).min(axis=1))
-            kernels += [np.exp(-D / reach) for reach in np.geomspace(nearest, D.max(), _N_RANGES)]
+            ranges = np.geomspace(nearest, D.max(), _N_RANGES)
+            kernels += [np.exp(-np.minimum(D / reach, 100)) for reach in ranges]
+            kernels += [np.exp(-np.minimum(D / reach, 10) ** 2) for reach in ranges[-3:-1]]
         return cls(codes, kernels)
 
     def crossed(self, other: "Field") -> "Field":

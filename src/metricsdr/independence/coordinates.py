@@ -12,7 +12,7 @@ from metricsdr.geometry.embedding import Embedding
 MOST_LANDMARKS = 500
 _MOST_AXES = 100
 _FARTHEST = 8.0  # in median distances: ordinary data stay linear, and wild subjects are drawn in
-_CLIP = 2.5  # in median residuals; for normal numbers this is 97% efficient
+_CLIP = 3.0  # in median residuals; for normal numbers this is 99% efficient
 
 
 def response_coordinates(study: Study, most_landmarks: int = MOST_LANDMARKS) -> Floats:

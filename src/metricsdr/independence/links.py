@@ -11,12 +11,13 @@ from metricsdr.core.memory import require_memory
 from metricsdr.data.study import Study
 from metricsdr.independence import terms
 from metricsdr.independence.coordinates import clipped, leading, sizes
-from metricsdr.independence.nuisance import Nuisance, bonferroni_bar, shortlist
+from metricsdr.independence.nuisance import Nuisance, bonferroni_bar, shortlist, with_floor
 
 _AXES_BEYOND_TRENDS = 6
 _AXES_IN_SELECTION = 4
 _MOST_STEPS = 4
 _STEPS_AT_ONCE = 3
+_STEP_TARGETS = 10
 _INDEX_WEIGHT = 2.0  # of the product with the index that the other predictors bend along
 
 
@@ -96,7 +97,9 @@ class Sides:
         nuisance = self.linear_nuisance(given)
         if not given.any():
             return nuisance, self.whitened_X[:, :0]
-        left, major = self.trend(tested, nuisance), self.whitened_F[:, :_AXES_IN_SELECTION]
+        left = nuisance.residuals(self.whitened_X[:, 1:][:, tested])
+        left /= np.linalg.norm(left, axis=0) + 1e-300
+        major = self.whitened_F[:, :_AXES_IN_SELECTION]
         # With the tested columns in the model, a true effect of theirs admits no term.
         right = major - left @ np.linalg.lstsq(left, major)[0]
         indices = self._indices(tested, given, nuisance)
@@ -107,8 +110,9 @@ class Sides:
         columns = np.hstack([self.X[:, graded], indices])
         orders = np.vstack([self._orders[graded], indices.T.argsort(axis=1)])
         for round in range(_MOST_STEPS):
-            targets = self._by_subject(np.hstack([left[:, :2], major[:, :2]]), nuisance)
-            steps = nuisance.residuals(self._steps(columns, orders, terms.standardised(targets)))
+            sides = [self._by_subject(side, nuisance) for side in (left[:, :_STEP_TARGETS], major)]
+            targets = np.hstack([side / np.sqrt(with_floor(side.var(axis=0))) for side in sides])
+            steps = nuisance.residuals(self._steps(columns, orders, targets))
             if round and not steps.size:
                 break
             candidates = np.hstack([candidates, steps])
@@ -140,7 +144,7 @@ class Sides:
     def _steps(self, columns: Floats, orders: np.ndarray, targets: Floats) -> Floats:
         thresholds, gains = terms.best_steps(columns, orders, targets)
         best = np.argsort(-gains)[:_STEPS_AT_ONCE]
-        best = best[gains[best] > bonferroni_bar(columns.size)]
+        best = best[gains[best] > bonferroni_bar(columns.size) + targets.shape[1]]
         return self._whitened(1.0 * (columns[:, best] > thresholds[best]))
 
     def _shared(self, given: np.ndarray, left: Floats) -> Floats:
@@ -166,7 +170,7 @@ class Sides:
         left = linear.residuals(candidates)
         scale = np.einsum("ij,ij->j", left, left) + 1e-9
         response = linear.residuals(self.whitened_F[:, :_AXES_IN_SELECTION])
-        shares = (left.T @ response) ** 2 / ((response**2).sum(axis=0) + 1e-300)
+        shares = (left.T @ response) ** 2 / with_floor((response**2).sum(axis=0))
         return np.ascontiguousarray(candidates.T), owners, scale, shares.max(axis=1) / scale
 
 

@@ -15,6 +15,7 @@ from metricsdr.core.arrays import Floats
 _MOST_TERMS = 60
 _MOST_CANDIDATES = 240
 _FALSE_ADMISSION = 0.1  # the chance that either side admits a term by luck
+_MINOR = 0.3
 _LEAST_SHARED_Z = 2.2
 _MOST_BIAS = 0.9  # in z
 
@@ -22,6 +23,11 @@ _MOST_BIAS = 0.9  # in z
 def bonferroni_bar(n_comparisons: int) -> float:
     """The z² that chance seldom reaches in so many comparisons."""
     return float(chdtri(1, _FALSE_ADMISSION / max(n_comparisons, 1)))
+
+
+def with_floor(variances: Floats) -> Floats:
+    """A minor column weighs little in a test, so a term must explain more of it to count."""
+    return np.maximum(variances, _MINOR * variances.max(initial=0)) + 1e-300
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,9 @@ class Nuisance:
         cross, lengths = candidates.T @ targets, _squares(candidates)
         floor, added = 1e-8 * lengths.max(initial=0) + 1e-300, np.empty((len(targets), 0))
         while lengths.size and added.shape[1] < min(_MOST_TERMS, self.freedom - self.n // 2):
-            shares = cross**2 / np.where(lengths > floor, lengths, np.inf)[:, None] / unexplained
+            sides = np.split(unexplained, [tested.shape[1]])
+            sizes = np.concatenate([with_floor(side) for side in sides])
+            shares = cross**2 / np.where(lengths > floor, lengths, np.inf)[:, None] / sizes
             squares = -(self.freedom - added.shape[1] - 1) * np.log1p(-shares.clip(0, 1 - 1e-12))
             x, y = (squares[:, side].max(axis=1, initial=0) for side in (is_tested, ~is_tested))
             shared = (np.minimum(x, y) > _LEAST_SHARED_Z**2) & (x * y > _MOST_BIAS**2 * self.n)

@@ -16,7 +16,7 @@ from metricsdr.data.dependence import Dependence
 from metricsdr.independence.links import Link
 
 # In standard deviations. Most links have a trend, so the other kinds must stand out further.
-HANDICAPS = {"trend": 0.0, "spread": 1.0, "curve": 1.0, "interaction": 0.9}
+HANDICAPS = {"trend": 0.0, "spread": 1.3, "curve": 1.2, "interaction": 1.2}
 MOST_PERMUTED = 500  # past this, sign flips lose no power
 _MOST_FLIPPED = 250
 _UNEVEN = 1.3  # the z-score past which the noise is taken to vary with the tested columns
@@ -69,7 +69,7 @@ class NullDraws:
         return orders
 
     def can_permute(self, most: int = MOST_PERMUTED) -> bool:
-        return self.dependence.independent and len(self.whiten.units.codes) <= most
+        return not self.whiten.rotates and self.whiten.groups is None and len(self.whiten.units.codes) <= most
 
     def statistics(self, links: dict[str, Link]) -> Floats:
         """A column for each kind of link, and a row for each draw.
