@@ -82,6 +82,17 @@ def people_over_days(rng, effect=0):
     return _study(rng, Z, effect, {"groups": person, "dates": day})
 
 
+def scattered_visits(rng, effect=0):
+    """40 people with five visits each, on days of their own, through common seasons."""
+    person, day = np.arange(200) // 5, rng.integers(400, size=200)
+    Z = (
+        rng.normal(size=(40, 5))[person]
+        + series(rng, 400, 5, 0.95)[day]
+        + rng.normal(size=(200, 5))
+    )
+    return _study(rng, Z / np.sqrt(3), effect, {"groups": person, "dates": day})
+
+
 def counties_over_days(rng, effect=0):
     """40 places on 15 days, with waves that pass through neighbouring places."""
     sites, (place, day) = rng.random((40, 2)), np.divmod(np.arange(600), 15)
@@ -150,6 +161,7 @@ NEIGHBOURS = {
     "neighbouring places": neighbouring_places,
     "smooth fields": partial(neighbouring_places, reach=0.25, n=150, power=2),
     "people over days": people_over_days,
+    "scattered visits": scattered_visits,
     "counties over days": counties_over_days,
 }
 STUDIES = NEIGHBOURS | {

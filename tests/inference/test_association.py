@@ -35,8 +35,8 @@ def test_the_test_is_exact_over_all_arrangements(rng):
     ],
 )
 def test_each_kind_of_link_is_found_and_named(link, mean, rng):
-    X = rng.normal(size=(200, 5))
-    result = ms.association_test(X, mean(X) + rng.normal(0, 0.5, 200), n_permutations=199)
+    X = rng.normal(size=(300, 5))
+    result = ms.association_test(X, mean(X) + rng.normal(0, 0.5, 300), n_permutations=199)
     assert result.pvalue == 1 / 200
     assert result.table()["statistic"].idxmax() == link
 

@@ -163,7 +163,7 @@ def test_comparable_axes_are_taken_together(ratio, rng):
 def test_a_flat_spectrum_holds_the_embedding_fixed(rng):
     influence = ms.cooks_distance(rng.normal(size=(100, 3)), rng.normal(size=(100, 60)))
     assert influence.embedding == "fixed"
-    assert "no gap" in influence.notes[0]
+    assert "stayed fixed" in influence.notes[0]
 
 
 @pytest.mark.parametrize(("shift", "spread"), [(3, 1), (0, 3)])
@@ -224,3 +224,27 @@ def test_flights():
         ms.SurrogateOLS().fit(X, Y).table(standardised=True)["direction_1"].idxmax() == "humidity"
     )
     assert ms.cooks_distance(X, Y, n_axes=1).influential[0] == "2013-06-07"
+
+
+def test_one_axis_with_a_minority_of_the_variation_is_not_enough(rng):
+    X, Y = rng.normal(size=(70, 2)), rng.normal(size=(70, 12)) * np.r_[3, np.linspace(1.3, 0.8, 11)]
+    X[0], Y[0, 1:3] = 2, 5
+    influence = ms.cooks_distance(X, Y)
+    assert influence.n_axes > 1
+    assert influence.values.argmax() == 0
+
+
+def test_like_rows_raise_the_threshold_for_their_groups(rng):
+    person = np.arange(400) // 4
+    X, y = rng.normal(size=(100, 2))[person], rng.normal(size=100)[person] + rng.normal(0, 0.1, 400)
+    assert ms.cooks_distance(X, y, groups=person).flagged.mean() < 0.12  # 0.3 with no design effect
+
+
+def test_landmarks_stand_in_for_very_many_subjects(rng, monkeypatch):
+    X = rng.normal(size=(900, 2))
+    Y = ms.Distributions(X[:, :1] + rng.normal(size=(900, 1)) + rng.normal(size=(900, 20)))
+    exact = ms.cooks_distance(X, Y)
+    monkeypatch.setattr("metricsdr.data.study.MOST_EMBEDDED", 800)
+    approximate = ms.cooks_distance(X, Y)
+    assert "landmarks" in approximate.notes[0]
+    assert_allclose(approximate.values, exact.values, atol=0.02 * exact.values.max())

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import orth
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, rows_of_each
 from metricsdr.core.resampling import Units
 from metricsdr.data.neighbourhoods import Field
 
@@ -40,6 +40,7 @@ class Decorrelation:
     basis: Floats | None = None  # the eigenvectors, as combinations of the cells
     weights: Floats | None = None
     complete: bool = False  # whether the eigenbasis leaves nothing
+    seen: float = 1.0  # the share of the variance of what it leaves that lies within units
 
     @classmethod
     def fit(
@@ -84,13 +85,30 @@ class Decorrelation:
             sizes, variances = fitted(vectors := _eigenbasis(fields, roots, each)[1])
         rank = len(variances)
         codes = np.r_[np.arange(rank), rank + rest.codes[: n * (rank < n)]]
-        return replace(
+        self = replace(
             self,
             units=Units(codes, int(codes.max()) + 1),
             basis=inverse @ vectors,
             weights=np.sqrt(sizes[0] / variances),
             complete=rank == n,
         )
+        crossed = groups is not None or len(fields) > 1
+        return replace(self, seen=self._seen(rest)) if crossed and n / 20 < rank < n else self
+
+    def _seen(self, rest: Units) -> float:
+        """Σ‖M_gg‖² / tr M for the projection M off the eigenbasis, whose cells cross the units."""
+        U = self._expanded(np.eye(np.shape(self.basis)[1]))
+        n, rank = U.shape
+        blocks = (U[rows] for rows in rows_of_each(rest.codes))
+        inside = sum(((u @ u.T if len(u) < rank else u.T @ u) ** 2).sum() for u in blocks)
+        return float((n - 2 * rank + inside) / (n - rank))
+
+    def for_flips(self, residuals: Floats) -> Floats:
+        """Residuals enlarged by the variance that flips of whole units would not see."""
+        if self.seen == 1:
+            return residuals
+        coarse, rest = np.split(residuals, [np.shape(self.basis)[1]])
+        return np.vstack([coarse, rest / np.sqrt(self.seen)])
 
     def _likeness(self, eigenvalues: Floats, columns: Floats) -> float:
         """A z-score for whether the columns lie mostly along the smooth eigenvectors."""
@@ -124,6 +142,14 @@ class Decorrelation:
             V = self._expanded(coarse if weighted else coarse / self.weights[:, None])
             V = V if self.complete else V + rest
         return V if weighted else self._between(V, -1)
+
+    def transposed(self, V: Floats) -> Floats:
+        """U with UᵀY = Vᵀ·self(Y) for every Y."""
+        if self.weights is not None:
+            coarse, rest = np.split(V, [len(self.weights)])
+            V = self._expanded(self.weights[:, None] * coarse)
+            V = V if self.complete else V + rest - self._expanded(self._coordinates(rest))
+        return self._between(V, 1)
 
     def dual(self, V: Floats) -> Floats:
         """U with Uᵀ·self(Y) = VᵀY for every Y. ‖U‖² is the variance of VᵀY, in noise units."""
@@ -165,9 +191,13 @@ def _roots(gram: Floats) -> tuple[Floats, Floats]:
     return vectors[:, kept] * np.sqrt(values[kept]), vectors[:, kept] / np.sqrt(values[kept])
 
 
-def _eigenbasis(fields: list[Field], roots: list[Floats], sizes: list[Floats]) -> tuple[Floats, Floats]:
+def _eigenbasis(
+    fields: list[Field], roots: list[Floats], sizes: list[Floats]
+) -> tuple[Floats, Floats]:
     """Of the covariance whose kernels have these sizes; the smoothest vector first."""
-    mixtures = (np.tensordot(own, field.kernels, 1) for field, own in zip(fields, sizes, strict=True))
+    mixtures = (
+        np.tensordot(own, field.kernels, 1) for field, own in zip(fields, sizes, strict=True)
+    )
     values, vectors = np.linalg.eigh(sum(r.T @ K @ r for r, K in zip(roots, mixtures, strict=True)))
     return values[::-1], vectors[:, ::-1].copy()
 

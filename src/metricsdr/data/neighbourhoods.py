@@ -50,7 +50,7 @@ class Field:
             nearest = np.median(np.where(D > 0, D, np.inf).min(axis=1))
             ranges = np.geomspace(nearest, D.max(), _N_RANGES)
             kernels += [np.exp(-np.minimum(D / reach, 100)) for reach in ranges]
-            kernels += [np.exp(-np.minimum(D / reach, 10) ** 2) for reach in ranges[-3:-1]]
+            kernels += [np.exp(-(np.minimum(D / reach, 10) ** 2)) for reach in ranges[-3:-1]]
         return cls(codes, kernels)
 
     def crossed(self, other: "Field") -> "Field":

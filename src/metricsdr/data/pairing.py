@@ -84,7 +84,23 @@ def align(table: Any, Y: Any, *, id: str | None = None) -> tuple[pd.DataFrame, R
 def align(table: Any, Y: Any, *, id: str | None = None) -> tuple[pd.DataFrame, Response]:
     """Put the table's rows in the order of the response's ids.
 
-    The table's ids are its column `id`, else its index, else the column named like Y's ids.
+    Parameters
+    ----------
+    table : data frame
+    Y : Response
+    id : str, optional
+        The table's column of ids. By default its index, or the column named like Y's ids.
+
+    Returns
+    -------
+    table, Y
+        Row for row the same subjects. An id that only one side has is an error.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"who": ["b", "a"], "age": [40, 30]})
+    >>> ms.align(table, ms.Vectors([1.5, 2.5], ids=["a", "b"]), id="who")[0]["age"].tolist()
+    [30, 40]
     """
     response = as_response(Y)
     if response.ids is None:

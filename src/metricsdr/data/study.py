@@ -1,7 +1,7 @@
 """The checked data that every analysis starts from."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +14,14 @@ from metricsdr.data.annotations import checked_coordinates, checked_dates, group
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.pairing import matched_response, require_variation
 from metricsdr.data.predictors import Coding, as_table, take_rows
+from metricsdr.data.sampling_noise import without_size_effects
 from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.embedding import Embedding, landmark_coordinates
+from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
+
+MOST_EMBEDDED = 5000  # whose n × n matrix is worth its memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,8 @@ class Study:
     table: Any
     X: Floats
     coding: Coding
-    Y: Response
+    Y: Response  # without any sampling noise that goes with X
+    observed: Response  # as it was measured, for predictions and influence
     ids: pd.Index  # from either side, or else the positions
     confounders: tuple[str, ...]
     dependence: Dependence
@@ -48,29 +54,31 @@ class Study:
         table = coding.fixed(table)
         matrix = coding.apply(table)
         require_variation(response)
+        analysed = without_size_effects(response, matrix).without_sizes()
         ids = response.ids if response.ids is not None else index_ids(table)
         ids = pd.RangeIndex(len(table)) if ids is None else ids
         codes, labels = (None, None) if groups is None else group_codes(groups, ids, len(ids))
+        days = _if_varied(checked_dates(dates, ids))
+        places = None if coordinates is None else _if_varied(checked_coordinates(coordinates, ids))
+        order = partial(_order, matrix, response.geometry)
         dependence = Dependence(
-            partial(_order, matrix, response.geometry),
-            codes,
-            labels,
-            days := checked_dates(dates, ids),
-            None if coordinates is None else checked_coordinates(coordinates, ids),
-            dated_by_ids=dates is None and days is not None,
+            order, codes, labels, days, places, dates is None and days is not None
         )
         named = _confounders(coding.columns, confounders)
-        return cls(table, matrix, coding, response, ids, named, dependence)
-
-    @property
-    def observed(self) -> Response:
-        """The response as it was measured, for predictions and influence."""
-        return self.Y
+        return cls(table, matrix, coding, analysed, response, ids, named, dependence)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a result should say of how the data were taken."""
-        return ()
+        """How `Y` differs from what was observed."""
+        return self.Y.notes[len(self.observed.notes) :]
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        """Of all the observed objects; past `MOST_EMBEDDED`, of their leading coordinates."""
+        geometry = self.observed.geometry
+        if geometry.n <= MOST_EMBEDDED or Embedding(geometry).needs_no_matrix:
+            return Embedding(geometry)
+        return Embedding(L2Features(landmark_coordinates(geometry, self.dependence.order())))
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -91,12 +99,21 @@ class Study:
 
     def stored(self, n_jobs: int | None = None) -> "Study":
         """The same study, ready for many fits."""
-        return replace(self, Y=self.Y.stored(n_jobs))
+        Y = self.Y.stored(n_jobs)
+        return replace(self, Y=Y, observed=Y if Y.metric.slow and not self.notes else self.observed)
 
     def take(self, rows: Rows) -> "Study":
         """The study of these rows, coded afresh."""
         table, keywords = take_rows(self.table, rows), self.dependence.keywords(rows)
-        return Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
+        part = Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
+        return replace(part, observed=self.observed[rows])
+
+
+def _if_varied(positions: Any) -> Any:
+    """One date or place for all sets nobody apart."""
+    return (
+        positions if positions is not None and np.ptp(np.array(positions), axis=0).any() else None
+    )
 
 
 def _order(X: Floats, geometry: Geometry) -> Rows:

@@ -8,12 +8,13 @@ from scipy.linalg import eigh
 from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.arrays import Floats, Rows, evenly, spans
 from metricsdr.core.memory import require_memory
 from metricsdr.geometry.base import Geometry
 
 _ALWAYS_COMPLETE = 1200
 _NEGLIGIBLE = 1e-10  # of the largest eigenvalue
+_TYPICAL_LANDMARKS = 600
 _FLOATS_AT_ONCE = 1 << 22
 
 
@@ -68,15 +69,24 @@ class Embedding:
         return inner @ (spectrum.scores(k) * (spectrum.unit / 2 / spectrum.values[:k]))
 
     def _axes(self, most: int) -> tuple[Spectrum, int]:
-        if most not in self._spectra:
-            self._spectra[most] = self.spectrum(most)
-        values = self._spectra[most].values
-        return self._spectra[most], int((values[:most] > _NEGLIGIBLE * values.max(initial=0)).sum())
+        values = (spectrum := self.spectrum(most)).values
+        return spectrum, int((values[:most] > _NEGLIGIBLE * values.max(initial=0)).sum())
 
     def spectrum(self, n_pairs: int) -> Spectrum:
         """At least the `n_pairs` eigenpairs largest in size; all of them where that is cheap."""
-        n, points = self._fitted.n, self._fitted.coordinates()
-        if points is not None and 2 * points.shape[1] < n:
+        if n_pairs not in self._spectra:
+            self._spectra[n_pairs] = self._spectrum(n_pairs)
+        return self._spectra[n_pairs]
+
+    @property
+    def needs_no_matrix(self) -> bool:
+        """Whether the objects are Euclidean points with few coordinates."""
+        first = self._fitted.take(np.zeros(1, dtype=np.intp)).coordinates()
+        return first is not None and 2 * first.shape[1] < self._fitted.n
+
+    def _spectrum(self, n_pairs: int) -> Spectrum:
+        n = self._fitted.n
+        if self.needs_no_matrix and (points := self._fitted.coordinates()) is not None:
             vectors, singular, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
             real, unit = singular > 1e-13 * singular[0], singular[0] or 1.0
             return Spectrum((singular[real] / unit) ** 2, vectors[:, real], unit)
@@ -123,3 +133,11 @@ class Embedding:
             "Use a subset, or a Euclidean metric such as w2, l2 or hellinger, which needs no "
             "n × n matrix.",
         )
+
+
+def landmark_coordinates(geometry: Geometry, order: Rows, n_axes: int = 40) -> Floats:
+    """From typical landmarks and the most remote subjects, which may have axes of their own."""
+    typical = evenly(order, _TYPICAL_LANDMARKS)
+    remoteness = geometry.block(order, evenly(typical, 16)).sum(axis=1)
+    remote = order[np.argsort(-remoteness, kind="stable")[: _TYPICAL_LANDMARKS // 10]]
+    return Embedding(geometry, np.union1d(typical, remote)).coordinates(n_axes)

@@ -69,7 +69,11 @@ class NullDraws:
         return orders
 
     def can_permute(self, most: int = MOST_PERMUTED) -> bool:
-        return not self.whiten.rotates and self.whiten.groups is None and len(self.whiten.units.codes) <= most
+        return (
+            not self.whiten.rotates
+            and self.whiten.groups is None
+            and len(self.whiten.units.codes) <= most
+        )
 
     def statistics(self, links: dict[str, Link]) -> Floats:
         """A column for each kind of link, and a row for each draw.
@@ -121,7 +125,7 @@ class NullDraws:
         weights = np.ones(right.shape[1]) if signature is None else signature
         if not left.any():
             return np.zeros(len(self.signs))
-        inflated = leverage_corrected(right, link.nuisance.basis, units)
+        inflated = leverage_corrected(self.whiten.for_flips(right), link.nuisance.basis, units)
         if len(left) <= 2 * _MOST_FLIPPED:
             gram = units.totals(units.totals((left @ left.T) * (inflated * weights @ inflated.T)).T)
         else:

@@ -149,9 +149,9 @@ def association_test_in(
 def described(draws: NullDraws, permuted: bool) -> str:
     made, kind = (draws.orders, "permutations") if permuted else (draws.signs, "sign flips")
     size = f"{draws.count:,}" if len(made) == draws.count + 1 else f"all {len(made):,}"
-    if not draws.whiten.rotates:
-        return f"{size} {kind}"
     over = " and ".join(kind for kind in draws.dependence.kinds if kind != "groups")
+    if not draws.whiten.rotates:
+        return f"{size} {kind}" + f", since neighbouring {over} were not alike" * bool(over)
     return f"{size} {kind} in the eigenbasis of a covariance over {over}"
 
 

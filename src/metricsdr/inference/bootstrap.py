@@ -143,7 +143,12 @@ def bootstrap_in(
     full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=False)
     estimate, draw = full.values, study.dependence.units.bootstrap
     loadings, notes = refits(refit, draw, n_resamples, description="Bootstrap", **drawing)
-    notes = (*getattr(fit, "notes_", ()), *missing_loadings(loadings, full.names), *notes)
+    notes = (
+        *study.notes,
+        *getattr(fit, "notes_", ()),
+        *missing_loadings(loadings, full.names),
+        *notes,
+    )
 
     def aligned(loadings: Floats) -> Floats:
         turned = rotated_onto(np.nan_to_num(loadings) * full.scale, estimate * full.scale)

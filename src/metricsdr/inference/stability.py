@@ -122,7 +122,7 @@ def stability(
         loadings, notes = run(refitter_of(fit, study, afresh=True))
         whole, parts = full.values * full.scale, loadings * full.scale
         notes = (*missing_loadings(loadings, full.names), *notes)
-    notes = (*getattr(fit, "notes_", ()), *notes)
+    notes = (*study.notes, *getattr(fit, "notes_", ()), *notes)
     return Stability(_distances(whole, parts), fraction, len(whole), notes)
 
 

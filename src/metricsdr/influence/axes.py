@@ -6,7 +6,8 @@ from metricsdr.core.errors import InputError, require_count
 from metricsdr.geometry.embedding import Spectrum
 
 _MOST_AUTOMATIC = 6
-_FOR_FLAT_SPECTRUM = 3
+_FEWEST_WITHOUT_GAP = 3
+_ENOUGH = 0.8  # of the variation: fewer axes would miss the subjects that are odd in the rest
 _MAJOR, _MINOR = 1e-2, 1e-4  # shares of the first eigenvalue
 _GAP = 0.6  # cut only where the next eigenvalue is at most this share of the last one kept
 
@@ -28,9 +29,10 @@ def choose_axes(spectrum: Spectrum, n_axes: int | str, residual_freedom: int) ->
             )
         return k, bool(gaps[k - 1])
     most = max(min(_carrying_variation(spectrum), residual_freedom // 3), 1)
-    if gaps[:most].any():
-        return int(np.flatnonzero(gaps[:most])[-1]) + 1, True
-    return min(most, _FOR_FLAT_SPECTRUM), False
+    shares = values.cumsum() / spectrum.diagonal.sum()
+    if len(cuts := np.flatnonzero(gaps[:most] & (shares[:most] >= _ENOUGH))):
+        return int(cuts[-1]) + 1, True
+    return min(most, max(int((shares < _ENOUGH).sum()) + 1, _FEWEST_WITHOUT_GAP)), False
 
 
 def _carrying_variation(spectrum: Spectrum) -> int:

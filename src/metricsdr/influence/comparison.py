@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from metricsdr.core.errors import InputError
-from metricsdr.data.pairing import matched_response
-from metricsdr.data.predictors import take_rows
-from metricsdr.influence.cooks import cooks_distance
+from metricsdr.data.study import Study
+from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.result import Influence
-from metricsdr.reduction.base import Reducer
+from metricsdr.reduction.fitting import fit_to_rows, fitted
 from metricsdr.reduction.subspaces import rotated_onto, subspace_distance
 
 
@@ -20,8 +18,8 @@ from metricsdr.reduction.subspaces import rotated_onto, subspace_distance
 class Comparison:
     """Two fitted estimators, the ids that the second leaves out, and Δ between them."""
 
-    full: Reducer
-    reduced: Reducer
+    full: Any
+    reduced: Any
     left_out: list[Any]
 
     @property
@@ -47,24 +45,52 @@ class Comparison:
 
 
 def without_influential(
-    estimator: Reducer, X: Any, Y: Any, *, influence: Influence | None = None, groups: Any = None
+    estimator: Any,
+    X: Any,
+    Y: Any,
+    *,
+    influence: Influence | None = None,
+    groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
 ) -> Comparison:
-    """Fit on all subjects, and at the same dimension on those that `influence` does not flag.
+    """Fit on all subjects, and at the same dimension on those that are not flagged.
 
-    `influence` defaults to `cooks_distance(X, Y, groups=groups)`.
+    Parameters
+    ----------
+    estimator : estimator
+        One of this package's, with linear directions.
+    X, Y
+        The predictors and the response.
+    influence : Influence, optional
+        By default `cooks_distance` of the same data.
+    groups, dates, coordinates : optional
+        As in `association_test`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> sample = ms.simulate("distribution-1", n=200)
+    >>> ms.without_influential(ms.SurrogateOLS(), sample.X, sample.Y).delta < 0.5
+    True
     """
-    response = matched_response(X, Y)
-    influence = influence or cooks_distance(X, response, groups=groups)
-    if len(influence.unit_of_row) != len(response):
+    study = Study.of(X, Y, groups=groups, dates=dates, coordinates=coordinates)
+    full = fitted(estimator, X, study.Y, study.dependence.keywords())
+    return without_influential_in(study, full, influence or cooks_distance_in(study))
+
+
+def without_influential_in(study: Study, full: Any, influence: Influence) -> Comparison:
+    if len(influence.unit_of_row) != len(study.X):
         raise InputError("influence was computed on other subjects. Pass the same X and Y to both.")
     kept = np.flatnonzero(~influence.flagged[influence.unit_of_row])
-    full = clone(estimator).fit(X, response)
-    reduced = full.at_dimension(full.n_components_)
     advice = f"Without the {len(influence.influential)} flagged, the fit cannot be compared"
     try:
-        reduced.fit(take_rows(X, kept), response[kept])
+        reduced = fit_to_rows(full.at_dimension(full.n_components_), study, kept)
     except InputError as error:
-        raise InputError(f"{advice}. {error}") from error
+        raise InputError(f"{advice}. ", error) from error
     if lost := sorted(set(full.predictor_names_) - set(reduced.predictor_names_)):
         raise InputError(f"{advice}: no subject is left for {lost[0]}. Merge rare levels.")
     return Comparison(full, reduced, influence.influential)

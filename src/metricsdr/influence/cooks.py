@@ -10,7 +10,7 @@ from metricsdr.core.arrays import Floats, rows_of_each
 from metricsdr.core.errors import InputError, listing, require_choice, require_count
 from metricsdr.core.ids import as_text
 from metricsdr.core.whitening import Whitened, whiten
-from metricsdr.data.study import Study
+from metricsdr.data.study import MOST_EMBEDDED, Study
 from metricsdr.geometry.embedding import Embedding, Spectrum
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.deletion import Regression
@@ -19,19 +19,51 @@ from metricsdr.influence.result import Influence
 from metricsdr.reduction.problem import signs
 
 FIRST_PAIRS = 40
+_MOST_FOR_GROUP_REFITS = 2000  # they need all eigenvectors, and by then change little
 _TOLERANCE = 3e-7  # of the largest value, where a series stands for the small eigenvalues
 
 
 def cooks_distance(
-    X: Any, Y: Any, *, embedding: str = "refit", n_axes: int | str = "auto", groups: Any = None
+    X: Any,
+    Y: Any,
+    *,
+    embedding: str = "refit",
+    n_axes: int | str = "auto",
+    groups: Any = None,
+    dates: Any = None,
+    coordinates: Any = None,
 ) -> Influence:
     """How far deleting each subject moves the regression of the response's MDS scores on X.
 
-    embedding: 'refit' embeds again without each subject; 'fixed' keeps the full embedding.
-    n_axes: 'auto' keeps the few axes that carry variation; 1 is Soale's statistic.
-    groups: a label for each row, to delete each person's rows together.
+    Parameters
+    ----------
+    X, Y
+        The predictors and the response.
+    embedding : {"refit", "fixed"}
+        Whether to embed the responses again without each subject.
+    n_axes : int or "auto"
+        "auto" keeps the few axes that hold most of the variation; 1 is Soale's statistic.
+    groups, dates, coordinates : optional
+        As in `association_test`. A group's rows are deleted together. The cut-off is fitted to
+        the values themselves, so it keeps its rate among neighbouring days and places.
+
+    Returns
+    -------
+    Influence
+
+    References
+    ----------
+    Soale, A.-N. (2025). Detecting influential observations in single-index Fréchet regression.
+    Technometrics, 1–12.
+
+    Examples
+    --------
+    >>> ms.cooks_distance(np.arange(1.0, 7)[:, None], [0, 2, 3, 5, 6, 9]).values.round(2)
+    array([0.01, 0.14, 0.05, 0.  , 0.52, 1.6 ])
     """
-    return cooks_distance_in(Study.of(X, Y, groups=groups), embedding, n_axes)
+    return cooks_distance_in(
+        Study.of(X, Y, groups=groups, dates=dates, coordinates=coordinates), embedding, n_axes
+    )
 
 
 def cooks_distance_in(
@@ -43,7 +75,7 @@ def cooks_distance_in(
     codes = np.arange(n) if groups is None else groups
     ids = data.ids if data.dependence.labels is None else data.dependence.labels
     members = None if groups is None else rows_of_each(codes)
-    scaling = Embedding(data.Y.geometry)
+    scaling = data.embedding
     wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
     spectrum = scaling.spectrum(wanted)
     k, has_gap = choose_axes(spectrum, n_axes, freedom)
@@ -53,8 +85,19 @@ def cooks_distance_in(
         warnings.warn(notes[-1], stacklevel=2)
     elif not has_gap and embedding == "refit":
         embedding = "fixed"
-        notes.append("The MDS spectrum has no gap to cut at, so the embedding was held fixed.")
+        notes.append(
+            "No few axes stand apart and hold most variation, so the embedding stayed fixed."
+        )
 
+    elif members is not None and n > _MOST_FOR_GROUP_REFITS and embedding == "refit":
+        embedding = "fixed"
+        notes.append(
+            f"With groups and over {_MOST_FOR_GROUP_REFITS:,} rows the embedding stays fixed."
+        )
+    if scaling.geometry is not data.observed.geometry:
+        notes.append(
+            f"Past {MOST_EMBEDDED:,} subjects the axes come from the distances to landmarks."
+        )
     fit = Regression(Q, spectrum.scores(k), members)
     # With every axis kept, a new embedding is a rigid motion of the old, which alignment undoes.
     if embedding == "fixed" or k == len(spectrum.values):

@@ -13,7 +13,6 @@ from metricsdr.core.errors import InputError, listing
 from metricsdr.core.ids import as_text
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
-from metricsdr.geometry.embedding import Embedding
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.cooks import FIRST_PAIRS, design
 from metricsdr.influence.deletion import Regression
@@ -65,8 +64,30 @@ def masked_groups(
 
     A group is reported if deleting it has a Cook's distance above 1, and above the sum of its
     members' own. The embedding is fixed, and up to a quarter of the subjects may be outliers.
+
+    Parameters
+    ----------
+    X, Y, n_axes
+        As in `cooks_distance`.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    MaskedGroups
+
+    References
+    ----------
+    Rousseeuw, P. J. & Van Driessen, K. (2006). Computing LTS regression for large data sets. Data
+    Mining and Knowledge Discovery 12, 29–45.
+
+    Examples
+    --------
+    >>> x = np.r_[np.linspace(0, 1, 40), 5, 5.1, 5.2, 5.3]
+    >>> y = np.r_[x[:40], 0, 0, 0, 0] + np.random.default_rng(0).normal(0, 0.1, 44)
+    >>> ms.masked_groups(x[:, None], y).influential
+    [40, 41, 42, 43]
     """
-    return masked_groups_in(Study.of(X, Y), n_axes, random_state)
+    return masked_groups_in(Study.of(X, Y, dates=False), n_axes, random_state)
 
 
 def masked_groups_in(
@@ -78,12 +99,12 @@ def masked_groups_in(
             f"The search needs {3 * Q.shape[1]} subjects for {Q.shape[1] - 1} predictors, and "
             f"there are {len(Q)}. Use fewer predictors."
         )
-    spectrum = Embedding(data.Y.geometry).spectrum(FIRST_PAIRS)
+    spectrum = data.embedding.spectrum(FIRST_PAIRS)
     scores = spectrum.scores(choose_axes(spectrum, n_axes, len(Q) - Q.shape[1])[0])
     _require_few_ties(scores)
     fit = Regression(Q, scores)
     targets = scores @ fit.standardiser
-    searched = Problem(whitened, data.Y).sample(max(_MOST_SEARCHED, 10 * Q.shape[1]))
+    searched = Problem(whitened, data.observed).sample(max(_MOST_SEARCHED, 10 * Q.shape[1]))
     rng = np.random.default_rng(spawn_seeds(random_state, 1)[0])
     clean = searched[_trimmed_subset(Q[searched], targets[searched], rng)]
     groups = _alike(*_outliers(Q, targets, clean), Q)

@@ -14,19 +14,33 @@ from metricsdr.influence.cutoff import calibrated_cutoff
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Influence:
-    """An entry for each subject, or for each group if groups were deleted together."""
+    """What `cooks_distance` returns: an entry for each subject, or each group.
+
+    Attributes
+    ----------
+    ids, values
+        The values are NaN where leverage is 1, as `notes` explains.
+    threshold : float
+        4 / (n − p − 1), times the mean size and the design effect of any groups.
+    leverage, residual : array
+        How unusual the predictors are, and the response given them.
+    loading_changes : data frame
+        What each deletion does to the standardised loadings of the first axis.
+    n_axes, embedding, negative_share, notes
+        What was used. The share of negative MDS eigenvalues is 0 for Euclidean distances.
+    """
 
     ids: pd.Index
-    values: Floats  # NaN where leverage is 1, as `notes` explains
-    threshold: float  # 4 / (n − p − 1), times the mean size and the design effect of any groups
+    values: Floats
+    threshold: float
     leverage: Floats
-    residual: Floats  # the size of the studentised residual, over the axes
-    loading_changes: pd.DataFrame  # of the first axis, per standard deviation of each predictor
+    residual: Floats
+    loading_changes: pd.DataFrame
     unit_of_row: Rows  # the entry that each row of the data belongs to
     n_axes: int
     embedding: str
     residual_freedom: int
-    negative_share: float  # of the MDS eigenvalues, by size: 0 for Euclidean distances
+    negative_share: float
     notes: tuple[str, ...]
 
     @property

@@ -84,7 +84,7 @@ class Adjusted(Reducer):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "There is no evidence")
             fit = fitted(estimator, self._named(left), response, study.dependence.keywords())
-        if hasattr(fit, "associated_"):
+        if hasattr(fit, "associated_") and not hasattr(fit, "selected_"):  # a choice is a verdict
             fit.associated_ = verdict(study)
         if hasattr(fit, "components_"):
             # The sign rule goes by the predictors' own standard deviations, not the residuals'.
