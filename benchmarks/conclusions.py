@@ -63,7 +63,7 @@ def freedman_lane(X, values, name, rng):
     orders = [np.arange(len(X)), *(rng.permutation(len(X)) for _ in range(199))]
     explained = ((Q.T @ residuals[orders]) ** 2).sum(axis=2)
     F = explained[:, -1] / ((residuals**2).sum() - explained.sum(axis=1))
-    return np.mean(F >= F[0])
+    return np.mean(F[0] <= F)
 
 
 def power(options):

@@ -30,7 +30,7 @@ def test_neighbouring_days_are_no_finding(rng):
     def study(rng):
         return studies.consecutive_days(rng, correlation=0.95, n=150)
 
-    assert rejections(study, rng, 20) <= 3
+    assert rejections(study, rng, 40) <= 6
     assert rejections(study, rng, 20, dates=False) >= 6
 
 

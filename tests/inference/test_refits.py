@@ -139,7 +139,7 @@ def test_other_estimators_cope_with_a_missing_level(method, adjusted):
     estimator = named_estimator(method, 1)
     estimator = ms.Adjusted(estimator, "x2") if adjusted else estimator
     first = ms.bootstrap(estimator, X, Y, n_resamples=6).resamples[:, 0]
-    assert np.isnan(first[:, -1]).any() == (method != "auto")  # its refits are linearised
+    assert np.isnan(first[:, -1]).any() == (adjusted or method != "auto")  # or linearised
     assert np.median(first[:, 0]) > 0.8
 
 

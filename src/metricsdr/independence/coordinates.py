@@ -28,7 +28,9 @@ def response_coordinates(study: Study, most_landmarks: int = MOST_LANDMARKS) -> 
     coordinates = embedding.coordinates(_MOST_AXES + 1)
     if not coordinates.size:
         return np.zeros((n, 1))
-    return leading(coordinates - coordinates.mean(axis=0), _MOST_AXES)
+    coordinates -= coordinates.mean(axis=0)
+    # An axis has no sign of its own, but the logarithm of an index depends on it.
+    return leading(coordinates * np.copysign(1, (coordinates**2 * coordinates).sum(axis=0)), _MOST_AXES)
 
 
 def _bounded(farthest: float, distances: Floats) -> Floats:

@@ -26,6 +26,7 @@ _SURROGATES = {"sa-": "distance", "kf-": "kernel", "": "response"}
 
 METHODS: dict[str, Callable[..., Reducer]] = {
     "auto": MetricSDR,
+    "metric-sdr": MetricSDR,
     "sparse": SparseSDR,
     **{
         prefix + name: partial(estimator, surrogate=surrogate)
