@@ -118,13 +118,15 @@ def test_nothing_is_unpickled(tmp_path):
         ("sub-02_run-01 sub-99_run-01", "02 sub-99"),
         ("sub-98_run-01 sub-99_run-02", "sub-98 sub-99"),
         ("fc_02_01 fc_03_01 fc_99_01", "02 03 fc_99_01"),
+        ("sub-1_v1_fc sub-1_v2_fc", "sub-1_v1 sub-1_v2"),
         ("Bonn_sub-01 New_York_sub-02", "01 02"),
     ],
 )
 def test_ids_stand_at_one_place_in_the_file_names(save, tmp_path, stems, expected):
     for stem in stems.split():
         save(BARE["commas"], f"nets/{stem}.csv")
-    Y = ms.read_response(tmp_path / "nets", "network", subjects=["01", "02", "03"])
+    subjects = ["01", "02", "03", "sub-1_v1", "sub-1_v2"]
+    Y = ms.read_response(tmp_path / "nets", "network", subjects=subjects)
     assert list(Y.ids) == expected.split()
 
 

@@ -110,6 +110,18 @@ def test_a_file_that_was_cut_off_is_refused(save, end):
     assert len(ms.read_response(save(f"{whole},{end}"), "distribution", "id")) == 3
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,a,b,c\nx,1,2,3\ny,4,5,6\nSource: the survey of 2020",
+        "Wave 1, 2020, by day, week, month, year\nid,a,b,c\nx,1,2,3\ny,4,5,6",
+        "id,a,b,c\nw,1,2\nx,1,2,3\ny,4,5\n",
+    ],
+)
+def test_other_short_lines_are_no_sign_of_a_cut(save, content):
+    assert ms.read_response(save(content), "distribution", "id").ids[-1] == "y"
+
+
 @pytest.mark.parametrize("last", ['12"', "12"])
 def test_a_loose_quote_between_tabs_swallows_no_rows(save, last):
     path = save(f'id\tnote\tv\na\t"big\t1\nb\tok\t2\nc\t{last}\t3\nd\tok\t4\n', "y.tsv")

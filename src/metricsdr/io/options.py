@@ -44,6 +44,8 @@ class Options:
     def __post_init__(self) -> None:
         for name in ("columns", "exclude", "edges", "strip", "bin_edges"):
             setattr(self, name, as_list(getattr(self, name)))
+        if (self.bin_edges or self.bin_format) and not self.bins:
+            self.bins = "header"
         for name, choices in _CHOICES.items():
             if getattr(self, name) is not None:
                 require_choice(f"The {name.replace('_', ' ')}", getattr(self, name), choices)

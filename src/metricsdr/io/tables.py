@@ -17,9 +17,9 @@ from metricsdr.io.cells import find, label, labels, parse
 from metricsdr.io.options import as_list
 from metricsdr.io.rows import rows_where
 from metricsdr.io.source import Source
+from metricsdr.io.text import FOOTNOTE
 
 SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
-_FOOTNOTE = re.compile(r"(?i)[`*†]|# |(sources?|notes?):")
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Table:
             )
         while len(frame) > 1:
             last, alone = frame[id].iloc[-1], sum(map(bool, map(label, frame.iloc[-1]))) == 1
-            if not (SUMMARY.fullmatch(last) or (alone and _FOOTNOTE.match(last))):
+            if not (SUMMARY.fullmatch(last) or (alone and FOOTNOTE.match(last))):
                 break
             source.note(f"The row {last[:60]!r} below the table was left out.")
             frame = frame.iloc[:-1]

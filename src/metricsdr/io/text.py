@@ -18,6 +18,7 @@ from metricsdr.core.memory import require_memory
 from metricsdr.io.cells import MISSING, decimal_mark, marks_of
 from metricsdr.io.source import Source
 
+FOOTNOTE = re.compile(r"(?i)[`*†]|# |(sources?|notes?):")
 HEAD_ROWS = 200
 _HEAD_CHARACTERS = 1 << 19
 _SNIFFED_CHARACTERS = 8000
@@ -35,7 +36,7 @@ def read_text(source: Source) -> str:
     with source.opened_as("text", remedy, encoding="cp1252"):
         data = source.path.read_bytes()
         data = gzip.decompress(data) if source.suffix == ".gz" else data
-        text = data.decode(source.encoding or "utf-8-sig")
+        text = data.decode(source.encoding or "utf-8").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -52,12 +53,15 @@ class Text:
             loose = self.separator == "\t" and '"' in text and _LOOSE_QUOTE.search(text)
             self._quoting = csv.QUOTE_NONE if loose else csv.QUOTE_MINIMAL
             rows = self._rows(lines)
-            (last,) = self._rows([text[text.rfind("\n", 0, -1) + 1 :]])
-        self._width = max(map(len, rows))
-        if len(last) > 1 and '"' not in text[-2:] and self._is_cut(rows, last, text):
+            last = next(iter(self._rows([text[text.rfind("\n", 0, -1) + 1 :]])), [])
+        self._width, widths = max(map(len, rows)), [len(row) for row in rows if _has_numbers(row)]
+        # Rows may be ragged throughout. One short row at the very end is a sign of damage.
+        usual = max(widths[1:], default=0)
+        alone = sum(width < usual for width in widths) <= (last in rows) or text[-1:] != "\n"
+        if len(last) < usual and _has_numbers(last) and alone:
             raise source.error(
-                f"Its last line has {len(last)} of {self._width} cells, as if the file were cut "
-                "off. Copy it again; or, if the row is complete, end it with empty cells."
+                f"Its last line has {len(last)} of {usual} cells, as if the file were cut off. "
+                "Copy it again; or, if the row is complete, end it with empty cells."
             )
         self.head = [trimmed([cell.strip() for cell in row]) for row in rows]
 
@@ -66,10 +70,6 @@ class Text:
             lines = [line.strip() + "\n" for line in lines]
         options = {"delimiter": self.separator, "quoting": self._quoting}
         return list(csv.reader(lines, skipinitialspace=True, **options))  # type: ignore[arg-type]
-
-    def _is_cut(self, rows: list[list[str]], last: list[str], text: str) -> bool:
-        short = [row for row in rows if 1 < len(row) < self._width and row != last]
-        return len(last) < self._width and not (text.endswith("\n") and short)
 
     def _mark(self, start: int, text: Collection[int]) -> str | None:
         """The decimal mark of the rows from `start`; None leaves each column to show its own."""
@@ -98,7 +98,8 @@ class Text:
         return self._parsed(start, text, mark, dict.fromkeys(text, str)), mark
 
     def _parsed(self, start: int, text: Collection[int], mark: str | None, types: Any) -> Any:
-        columns, missing = range(self._width), list(set(MISSING) - set(self.source.tokens))
+        columns = range(self._width)
+        missing = list(set(MISSING) - {str(word).rpartition(":")[2] for word in self.source.tokens})
         remedy = "Quote cells that hold the separator, and close every quote."
         with self.source.opened_as("a table", remedy), warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -120,6 +121,11 @@ class Text:
                 **({} if self.source.value else _EXACT),
             )
         return frame.set_axis(frame.index + start + 1)
+
+
+def _has_numbers(row: list[str]) -> bool:
+    """Unlike most titles and footnotes that happen to hold the separator."""
+    return any(map(marks_of, row[1:4])) and not FOOTNOTE.match(row[0])
 
 
 def trimmed(row: list[str]) -> list[str]:

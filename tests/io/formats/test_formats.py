@@ -208,6 +208,14 @@ def test_qiime_s_comments_and_its_other_names_for_the_id(save):
     assert ms.read_predictors(path, "sample-id")["ph"].to_dict() == {"01": 7, "02": 6.5}
 
 
+def test_metaphlan_s_unresolved_shares_are_kept(save):
+    rows = "UNCLASSIFIED\t-1\t10\nk__A\t2\t90\nk__A|p__B\t2|3\t60\nk__A|p__C\t2|4\t30\n"
+    path = save(f"clade_name\tNCBI_tax_id\ts1\n{rows}k__A|p__B|c__D\t2|3|5\t60\n", "merged.txt")
+    Y = read(path, "composition")
+    assert Y.columns == ["UNCLASSIFIED", "k__A|p__C", "k__A|p__B|c__D"]
+    assert read(path, "composition", where={"rank": "kingdom"}).values.tolist() == [[10, 90]]
+
+
 def test_mothur_s_cutoff_is_chosen(save, remedied):
     rows = "0.01\ta\t3\t1\t2\t3\n0.01\tb\t3\t4\t5\t6\n0.03\ta\t2\t3\t3\n0.03\tb\t2\t9\t6\n"
     path = save("label\tGroup\tnumOtus\tOtu1\tOtu2\tOtu3\n" + rows, "x.shared")

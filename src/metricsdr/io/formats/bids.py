@@ -28,7 +28,8 @@ def ids(paths: list[Path], folder: Source) -> dict[Path, str]:
             raise folder.error(f"Its files have {key} {listing(present)}, not {listing(wanted)}.")
         named = {path: it for path, it in named.items() if it.get(key) in wanted}
         folder.found.add(key)
-    found = {path: _id(it, set(folder.subjects)) for path, it in named.items()}
+    known = set(folder.subjects)
+    found = {path: _id(path, it, known) for path, it in named.items()}
     if len(set(found.values())) < len(found):
         _require_one_sort(named, found, folder)
     return found
@@ -43,10 +44,11 @@ def _values(named: dict[Path, dict[str, str]], key: str) -> list[str]:
     return sorted({entities[key] for entities in named.values() if key in entities})
 
 
-def _id(entities: dict[str, str], known: set[str]) -> str:
+def _id(path: Path, entities: dict[str, str], known: set[str]) -> str:
     """The participant, or the participant's session or run where the predictors list those."""
     words = [f"{key}-{entities[key]}" for key in ("sub", "ses", "run") if key in entities]
-    longest_first = ["_".join(words[:k]) for k in range(len(words), 0, -1)]
+    whole = path.name.partition(".")[0].split("_")
+    longest_first = ["_".join(it[:k]) for k in range(len(whole), 0, -1) for it in (whole, words)]
     return next((it for it in (*longest_first, entities["sub"]) if it in known), words[0])
 
 

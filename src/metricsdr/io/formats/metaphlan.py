@@ -12,7 +12,7 @@ _RANKS = dict(zip("kpcofgst", _NAMES, strict=True))
 
 
 def tidied(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
-    """The rows of one rank, the finest by default, and the share that is not classified."""
+    """The rows of one rank, the finest by default and the shares that are not resolved to it."""
     start = list(map(label, frame.iloc[:5, 0]))
     if (
         not any(name.startswith("k__") and "|p__" in name for name in start)
@@ -30,7 +30,10 @@ def tidied(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     source.found.add("rank")
     if len(present) > 1:
         source.note(f"Of its ranks ({listing(present)}), {rank} was read.")
-    frame = frame[(ranks == rank) | clades.isna()]
+    # A lineage that ends above this rank keeps its share, under its last name.
+    lineages = frame.iloc[:, 0].astype(str)
+    ends = ~lineages.isin(lineages.str.rpartition("|")[0])
+    frame = frame[(ranks == rank) | (ends & ~ranks.isin(present[present.index(rank) :]))]
     samples = [name for name in frame.columns[1:] if name not in ("NCBI_tax_id", "clade_taxid")]
     frame.attrs |= {"parts": frame.columns[0], "measured": samples}
     return frame
