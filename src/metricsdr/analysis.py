@@ -17,12 +17,14 @@ from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test_in
 from metricsdr.inference.predictor_tests import predictor_tests_in
 from metricsdr.inference.selection import are_many, restricted
-from metricsdr.influence.comparison import without_influential
+from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
 from metricsdr.io.results import require_ours, write_together
 from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
 from metricsdr.reduction.methods import named_estimator
+from metricsdr.regression.saved import require_savable
+from metricsdr.regression.stacked import MetricRegressor
 from metricsdr.report import steps
 from metricsdr.report.contents import contents
 from metricsdr.report.naming import require_among, subject_labels, with_references
@@ -87,6 +89,23 @@ class Analysis(Record):
         with status("The report"):
             write_together(folder, contents(self))
         return folder / "report.html"
+
+    def save_model(self, path: str | PathLike[str]) -> Path:
+        """Fit a `MetricRegressor` to all the columns of X, and save it for `load`.
+
+        Parameters
+        ----------
+        path : path
+
+        Returns
+        -------
+        Path
+        """
+        require_savable(study := self.study)
+        with status("The model"):
+            estimator = MetricRegressor(random_state=self.request.random_state)
+            fitted(estimator, study.table, study.observed, study.dependence.keywords()).save(path)
+        return Path(path)
 
     def __repr__(self) -> str:
         return self.text()
@@ -238,7 +257,7 @@ def _dimensions(estimator: Any) -> dict[str, Any]:
 
 def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:
     estimator = steps.adjusted(estimator, study)
-    model = fitted(estimator, study.table, study.observed, study.dependence.keywords())
+    model = fitted(estimator, study.table, study.Y, study.dependence.keywords())
     scores = scores_of(model, study.table)
     try:
         loadings = Loadings.of(model, study)
@@ -267,14 +286,16 @@ def _diagnose(record: Record) -> None:
 
 def _examine_directions(record: Record) -> None:
     run, study, model = partial(_run, record), record.study, record.model
+    record.prediction = run("prediction", steps.prediction, record)
     record.direction_shares = run("along", steps.direction_shares, record)
     record.summaries = run("summaries", steps.summaries, record)
     if record.loadings is None:
         return
     record.intervals = run("intervals", steps.intervals, record)
     if record.flagged_rows.any():
-        compare = partial(without_influential, model, study.table, study.Y)
-        record.comparison = run("without_influential", compare, influence=record.influence)
+        record.comparison = run(
+            "without_influential", without_influential_in, study, model, record.influence
+        )
     if record.request.sensitivity:
         record.sensitivity = run("sensitivity", steps.other_fits, record)
 

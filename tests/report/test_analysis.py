@@ -359,3 +359,16 @@ def test_many_predictors_that_cannot_matter_give_no_finding(rng, tmp_path):
     analysis = ms.analyze(rng.normal(size=(60, 100)), ms.Distributions(rng.normal(size=(60, 9))))
     assert (analysis.status, analysis.not_computed) == ("none", {})
     assert "could not be" not in page_of(analysis, tmp_path)
+
+
+def test_the_held_out_score_shows_what_too_few_directions_lose(rng):
+    X = rng.normal(size=(80, 3))
+    Y = X[:, :2] + rng.normal(0, 0.1, (80, 2))
+    scores = ms.analyze(X, Y, method="sa-ols", dims=1, skip=all_but("prediction")).summary()
+    assert scores["prediction"]["held_out_r2"] > 0.95
+    assert 0.3 < scores["prediction"]["held_out_r2_of_directions"] < 0.65
+
+
+def test_the_model_is_saved_only_when_asked_for(study, analysis, folder, tmp_path):
+    assert not list(folder.glob("*.npz"))
+    assert ms.load(analysis.save_model(tmp_path / "model.npz")).score(*study) > 0.3

@@ -20,6 +20,7 @@ from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
 from metricsdr.influence.result import Influence
 from metricsdr.reduction.fitting import Loadings
+from metricsdr.regression.comparison import HeldOutComparison
 from metricsdr.spaces.base import Response
 
 Result = TypeVar("Result")
@@ -71,7 +72,7 @@ class Record:
     part_effects: dict[str, Any] = field(default_factory=dict)
     fitted: dict[str, Any] = field(default_factory=dict)
     fit_check: Any = None
-    prediction: Any = None
+    prediction: HeldOutComparison | None = None
     intervals: Bootstrap | None = None
     direction_shares: list[float] | None = None
     summaries: pd.DataFrame | None = None  # indexed by row; of a subset, if they are costly

@@ -17,6 +17,7 @@ from metricsdr.reduction.adjusted import Adjusted
 from metricsdr.reduction.fitting import fitted
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.residuals import regress_out
+from metricsdr.regression.comparison import HeldOutComparison, held_out_comparison
 from metricsdr.report.record import LEVEL, Record
 
 MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
@@ -52,13 +53,17 @@ def intervals(record: Record) -> Bootstrap:
     return bootstrap_in(record.tested, _fit_to_tested(record), **record.request.drawing)
 
 
+def prediction(record: Record) -> HeldOutComparison:
+    return held_out_comparison(record.tested, _fit_to_tested(record))
+
+
 def _fit_to_tested(record: Record) -> Any:
     if not record.is_split:
         return record.model
     half = record.tested
     d = min(record.scores.shape[1], int((~half.is_confounder).sum()))
     estimator = adjusted(named_estimator("auto", d), half)
-    return fitted(estimator, half.table, half.observed, half.dependence.keywords())
+    return fitted(estimator, half.table, half.Y, half.dependence.keywords())
 
 
 def adjusted(estimator: Any, study: Study) -> Any:

@@ -56,7 +56,9 @@ def pvalue(value: float) -> str:
 
 
 def method_name(method: str) -> str:
-    return {"auto": "MetricSDR", "sparse": "SparseSDR"}.get(method, method)
+    return {"auto": "MetricSDR", "metric-sdr": "MetricSDR", "sparse": "SparseSDR"}.get(
+        method, method
+    )
 
 
 def in_sentence(name: str) -> str:
