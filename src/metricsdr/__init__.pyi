@@ -7,6 +7,11 @@ from .data.object_predictors import Predictors as Predictors
 from .data.pairing import align as align
 from .inference.association import association_test as association_test
 from .inference.bootstrap import bootstrap as bootstrap
+from .inference.effects.contrasts import contrasts as contrasts
+from .inference.effects.fit_check import check_fit as check_fit
+from .inference.effects.fitted import fitted_objects as fitted_objects
+from .inference.effects.parts import part_effects as part_effects
+from .inference.effects.shares import effects as effects
 from .inference.predictor_tests import predictor_tests as predictor_tests
 from .inference.selection import split_selection as split_selection
 from .inference.sensitivity import sensitivity as sensitivity

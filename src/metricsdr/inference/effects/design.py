@@ -1,0 +1,76 @@
+"""The columns whose shares are counted: the predictors, and by default curves and products."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.data.study import Study
+from metricsdr.independence.links import Sides
+from metricsdr.independence.terms import standardised
+from metricsdr.inference.effects.splines import LEVEL, Choice, Spline
+
+_UNITS_FOR_EACH_COLUMN = 10
+_MOST_IN_PRODUCTS = 12
+_FALSE_PRODUCT = 0.02  # the chance of admitting any
+
+
+@dataclass(frozen=True)
+class Design:
+    """Centred columns. Column k is in a model only if it has all the predictors `needs[k]` marks.
+
+    The confounders' columns need none.
+    """
+
+    Z: Floats
+    needs: np.ndarray
+
+    @classmethod
+    def linear(cls, study: Study) -> "Design":
+        return cls(standardised(study.X / np.abs(study.X).max(axis=0)), _needs(study))
+
+    @classmethod
+    def curved(cls, study: Study, sides: Sides, bending: np.ndarray | None = None) -> "Design":
+        """With splines and products of the columns of X that `bending` marks, by default all.
+
+        One bend in each costs little and is not chosen, so no choice biases it. It is left to the
+        tests only where subjects are few.
+        """
+        linear = cls.linear(study)
+        X, columns = linear.Z, np.arange(linear.Z.shape[1])[... if bending is None else bending]
+        splines = [Spline.of(X[:, j]) for j in columns]
+        sources = [[j] for j, spline in zip(columns, splines, strict=True) for _ in spline.knots]
+        firsts = np.cumsum([0, *(len(spline.knots) for spline in splines)])
+        nested = [spline.blocks(first) for spline, first in zip(splines, firsts, strict=False)]
+        pairs = _pairs(study, sides, columns)
+        pool = [spline(X[:, j]) for j, spline in zip(columns, splines, strict=True)]
+        extra = standardised(
+            np.column_stack([X[:, :0], *pool, *(X[:, a] * X[:, b] for a, b in pairs)])
+        )
+        everything = sides.linear_nuisance(np.ones(X.shape[1], dtype=bool))
+        choice = Choice(sides.whiten(extra), sides.whitened_F, everything, sides.whiten)
+        bends = [blocks[0][0] for blocks in nested if blocks]
+        if study.dependence.units.count >= _UNITS_FOR_EACH_COLUMN * (X.shape[1] + len(bends)):
+            choice.add(bends)
+        curves = [block for blocks in nested for block in blocks]
+        products = [[len(sources) + k] for k in range(len(pairs))]
+        levels = [LEVEL] * len(curves) + [_FALSE_PRODUCT / len(pairs) for _ in pairs]
+        choice.add_significant(curves + products, levels)
+        needs = [linear.needs[(sources + pairs)[k]].any(axis=0) for k in choice.chosen]
+        return cls(np.hstack([X, extra[:, choice.chosen]]), np.vstack([linear.needs, *needs]))
+
+    @property
+    def is_confounder(self) -> np.ndarray:
+        return ~self.needs.any(axis=1)
+
+
+def _needs(study: Study) -> np.ndarray:
+    return study.owners[:, None] == np.array(study.predictors)
+
+
+def _pairs(study: Study, sides: Sides, columns: np.ndarray) -> list[list[int]]:
+    """Columns of different predictors, among those most correlated with the response."""
+    strengths = ((sides.X[:, columns].T @ sides.F) ** 2).sum(axis=1)
+    strongest, owners = columns[np.argsort(-strengths)[:_MOST_IN_PRODUCTS]], study.owners
+    return [[a, b] for a, b in combinations(np.sort(strongest), 2) if owners[a] != owners[b]]

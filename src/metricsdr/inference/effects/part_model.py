@@ -1,0 +1,107 @@
+"""What the effects of all predictors on one response's parts share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+
+from metricsdr.core.arrays import Floats, as_floats, evenly, require_finite
+from metricsdr.core.citations import Citation
+from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.data.study import Study
+from metricsdr.independence.coordinates import response_coordinates
+from metricsdr.independence.links import Sides
+from metricsdr.independence.terms import standardised
+from metricsdr.inference.effects.adjustment import Adjustment
+from metricsdr.inference.effects.bands import N_DRAWS
+from metricsdr.inference.effects.checks import require_residuals
+
+_PARTS_FOR_AXES, _AXES = 300, 30
+_TYPICAL = (0.1, 0.5, 0.9)
+CITATION = Citation(
+    "Westfall & Young 1993",
+    "Westfall, P. H. & Young, S. S. (1993). Resampling-based multiple testing. Wiley.",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Some values of a predictor, and a row of its coded columns for each."""
+
+    values: tuple[Any, ...]
+    coded: Floats
+    is_factor: bool
+
+
+class PartModel:
+    """The parts, and their dependence between subjects. Each part counts alike in that."""
+
+    def __init__(self, study: Study, linear: bool = False, parts: str | None = None) -> None:
+        require_residuals(study)
+        self.study, self.linear, self.parts = study, linear, study.Y.parts(parts)
+        axes = response_coordinates(study) if self.parts is None else _axes(self.parts.values)
+        self._sides = Sides(study, axes)
+        self._adjustments: dict[str, Adjustment] = {}
+
+    def coded(self, name: str) -> Floats:
+        return self.study.X[:, self.study.owners == name]
+
+    def adjustment(self, name: str) -> Adjustment:
+        if name not in self._adjustments:
+            fit = Adjustment.of(self.study, self._sides, name, self.coded(name), self.linear)
+            self._adjustments[name] = fit
+        return self._adjustments[name]
+
+    def settings(self, name: str, values: Any = None) -> Settings:
+        """By default the levels, or the 10th, 50th and 90th percentiles.
+
+        An object is at its mean, and then one standard deviation along each of its axes.
+        """
+        coding, own = self.study.coding, self.coded(name)
+        given = None if values is None else list(np.atleast_1d(values))
+        if name in coding.axes:
+            if given is not None:
+                raise InputError(f"{name} holds objects. Leave out ", Option("values"), ".")
+            steps = np.vstack([np.zeros(own.shape[1]), np.diag(own.std(axis=0))])
+            labels = ("mean", *(f"axis {k + 1}" for k in range(own.shape[1])))
+            return Settings(labels, own.mean(axis=0) + steps, True)
+        if (levels := coding.levels[coding.columns.index(name)]) is not None:
+            chosen = levels if given is None else tuple(map(str, given))
+            if unknown := [level for level in chosen if level not in levels]:
+                raise InputError(f"{name} has no level {listing(unknown)}. Use {listing(levels)}.")
+            return Settings(chosen, np.eye(len(levels))[list(map(levels.index, chosen)), 1:], True)
+        numbers = _typical(own[:, 0]) if given is None else as_floats(given, "the values").ravel()
+        require_finite(numbers, lambda k: f"Value {k + 1} of {name}")
+        return Settings(tuple(numbers.tolist()), numbers[:, None], False)
+
+    def method(self, noun: str) -> str:
+        """How the bands for such estimates were found."""
+        dependence = self.study.dependence
+        fit = "generalised least squares" if dependence.kinds else "least squares"
+        fit += f", allowing for {' and '.join(dependence.kinds)}," if dependence.kinds else ""
+        others = "linearly" if self.linear else "with the curved terms that the tests chose"
+        shape = "" if self.linear else " A numeric predictor acted through a natural spline."
+        return (
+            f"{noun} were estimated by {fit} with the other predictors held fixed {others}.{shape} "
+            f"The simultaneous 95% bands come from the largest robust t statistic ({CITATION}), "
+            f"under {N_DRAWS} sign flips and {N_DRAWS} permutations, whichever gave the wider band."
+        )
+
+
+def _typical(x: Floats) -> Floats:
+    """The whole range, where four fifths of the subjects have one value."""
+    values = np.unique(np.quantile(x, _TYPICAL, method="inverted_cdf"))
+    return values if len(values) > 1 else np.array([x.min(), x.max()])
+
+
+def _axes(values: Floats) -> Floats:
+    """The principal components of some standardised parts."""
+    ranges = np.ptp(values, axis=0)
+    columns = evenly(np.flatnonzero(ranges > 1e-12 * np.abs(values[0])), _PARTS_FOR_AXES)
+    if not len(columns):
+        return np.zeros((len(values), 1))
+    sample = standardised(values[:, columns] / ranges[columns])
+    first = max(len(columns) - _AXES, 0)
+    sizes, vectors = eigh(sample.T @ sample, subset_by_index=(first, len(columns) - 1))
+    return sample @ vectors[:, sizes > 1e-10 * sizes[-1]][:, ::-1]

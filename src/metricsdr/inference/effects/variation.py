@@ -1,0 +1,64 @@
+"""The response's variation, as Gower's matrix G = −½·J·D²·J, which is never formed."""
+
+from functools import partial
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.data.study import Study
+from metricsdr.geometry.base import Geometry
+from metricsdr.geometry.combined import Mapped
+from metricsdr.geometry.embedding import Embedding
+
+_MOST_EXACT = 6000
+_LANDMARKS, _AXES = 600, 150
+_ROWS_AT_ONCE = 4096
+
+
+def gower_product(study: Study, Z: Floats) -> tuple[Floats, Floats, tuple[str, ...]]:
+    """G·Z for centred Z, the diagonal of G, and any note. G is scaled to a trace of 1."""
+    geometry, notes = study.Y.geometry, []
+    if (points := geometry.coordinates()) is not None:
+        points = points - points.mean(axis=0)
+        product, diagonal = points @ (points.T @ Z), np.vecdot(points, points)
+    elif geometry.n <= _MOST_EXACT:
+        product, diagonal = _from_all_pairs(geometry, Z)
+    else:
+        landmarks = np.random.default_rng(0).permutation(study.dependence.order())[:_LANDMARKS]
+        product, diagonal = _from_landmarks(geometry, Z, landmarks)
+        notes.append(
+            f"The shares come from the distances to {_LANDMARKS} landmark subjects, in place of "
+            f"all {geometry.n:,}."
+        )
+    return product / diagonal.sum(), diagonal / diagonal.sum(), tuple(notes)
+
+
+def _from_all_pairs(geometry: Geometry, Z: Floats) -> tuple[Floats, Floats]:
+    unit = geometry.block(slice(1), slice(None)).max() or 1.0
+    squares = Mapped(geometry, partial(_squared, unit))
+    sums = squares.multiply(np.column_stack([np.full(len(Z), 1 / len(Z)), Z]))
+    means, product = sums[:, 0], sums[:, 1:]
+    return (product.mean(axis=0) - product) / 2, means - means.mean() / 2
+
+
+def _squared(unit: float, distances: Floats) -> Floats:
+    return (distances / unit) ** 2
+
+
+def _from_landmarks(geometry: Geometry, Z: Floats, landmarks: Rows) -> tuple[Floats, Floats]:
+    """The landmarks' largest axes, of either sign. What they leave of a subject counts as noise."""
+    spectrum = Embedding(geometry.take(landmarks)).complete
+    sizes = np.abs(spectrum.values)
+    kept = np.argsort(-sizes)[: min(_AXES, (sizes > 1e-9 * sizes.max()).sum())]
+    placing, signs = (
+        spectrum.vectors[:, kept] / np.sqrt(sizes[kept]),
+        np.sign(spectrum.values[kept]),
+    )
+    points, diagonal, own = np.empty((len(Z), len(kept))), np.empty(len(Z)), spectrum.diagonal
+    for rows in spans(len(Z), _ROWS_AT_ONCE):
+        inner = own - _squared(spectrum.unit, geometry.block(rows, landmarks))
+        points[rows], diagonal[rows] = inner @ placing / 2, -inner.mean(axis=1)
+    rest = diagonal - points**2 @ signs
+    points -= points.mean(axis=0)
+    product = points @ (signs[:, None] * (points.T @ Z)) + rest[:, None] * Z
+    return product - product.mean(axis=0), points**2 @ signs + rest
