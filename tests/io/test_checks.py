@@ -115,6 +115,7 @@ def test_heights_on_a_grid_are_densities(save):
 
 
 def test_shares_are_not_samples(save, remedied):
-    arguments = save("id,0,10,20,30\na,.5,.5,0,0\nb,0,0,.5,.5\n"), "distribution", "id"
+    shares = pd.DataFrame(np.eye(10)[[0, 2]], pd.Index(["a", "b"], name="id"), range(0, 100, 10))
+    arguments = save(shares.to_csv()), "distribution", "id"
     assert remedied(read, *arguments, follow="bins").distances()[0, 1] == pytest.approx(20)
     assert remedied(read, *arguments, follow="holds", answer="samples").distances()[0, 1] == 0

@@ -49,6 +49,12 @@ def test_stroke_densities(data_dir):
     np.testing.assert_allclose(means, np.trapezoid(heights * grid, grid), atol=2e-3)
 
 
+def test_densities_on_a_grid_of_whole_years_are_declared(data_dir, remedied):
+    arguments = data_dir / "mortality" / "densities.csv", "distribution", "country"
+    medians = remedied(ms.read_response, *arguments, follow="holds").quantiles(0.5)
+    assert 50 < medians.min() < medians.max() < 90
+
+
 def test_dune_meadows_as_r_wrote_them(data_dir):
     files = (data_dir / "dune_meadows" / name for name in ("sites.csv", "species.csv"))
     study = read_study(*files, "site", {"kind": "composition"})

@@ -10,11 +10,12 @@ from metricsdr.cli.analyze import analyze, demo
 from metricsdr.cli.declaring import with_groups
 from metricsdr.cli.distances import distances
 from metricsdr.cli.messages import show, spelled
+from metricsdr.cli.predict import predict
 from metricsdr.cli.reproduce import reproduce
 from metricsdr.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, analyze, distances, reproduce):
+for command in (demo, analyze, predict, distances, reproduce):
     app.command()(with_groups(command))
 
 

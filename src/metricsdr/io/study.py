@@ -58,14 +58,17 @@ def read_study(
     rows = table.frame.drop(columns=table.id).set_axis(table.subjects())
     rows = rows[~rows.index.duplicated()]
     shared |= {"subjects": list(rows.index), "predictors": rows, "found": source.found}
-    own = {"columns": response_columns, "exclude": [*source.exclude, *response_exclude]}
     measured = [*response_columns, *filter(None, map(options.get, _OF_A_LONG_TABLE))]
     if (one_file := locate(response) == locate(predictors)) and not measured:
         remedy = "Name its columns with {value} or {response_columns}."
         raise source.error("It holds the response too.", remedy, value=..., response_columns=...)
-    own["exclude"] += [source.path.name]  # in case it lies among the subjects' files
-    source.found.add(source.path.name)
-    own |= {"id": id if response_id is None else response_id, "renamed": _OF_THE_RESPONSE}
+    source.found.add(source.path.name)  # excluded, in case it lies among the subjects' files
+    own: dict[str, Any] = {
+        "id": id if response_id is None else response_id,
+        "columns": response_columns,
+        "exclude": [*source.exclude, *response_exclude, source.path.name],
+        "renamed": _OF_THE_RESPONSE,
+    }
     Y, theirs = response_and_source(response, **{**options, **shared, **own})
     others = {
         name: response_and_source(path, kind, id, **shared)[0]
@@ -96,7 +99,7 @@ def read_study(
         require_independent(rows[[n for n in unused if n not in (*numeric, *factors)]], X, source)
     if others:
         chosen = {name: it[pd.Index(it.ids).get_indexer(ids)] for name, it in others.items()}
-        coded = Predictors(None if coded.empty else coded, **chosen)
+        coded = Predictors(None if coded.empty else coded, None, **chosen)
     notes = (*source.notes(), *(note for it in others.values() for note in it.notes))
     about = {role: it.loc[ids] for role, it in about.items()}
     return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import listing
+from metricsdr.core.errors import InputError, listing
 from metricsdr.io.cells import find, parse, require_one_unit
 from metricsdr.io.checks import (
     require_measurements,
@@ -17,9 +17,8 @@ from metricsdr.io.formats.r import as_r_name
 from metricsdr.io.source import Source
 from metricsdr.io.tables import Table
 from metricsdr.io.times import header_times
+from metricsdr.spaces.densities import refuse_heights
 from metricsdr.spaces.distributions import Distributions
-
-_FEWEST_HEIGHTS = 4
 
 
 def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
@@ -115,16 +114,16 @@ def distributions(frame: pd.DataFrame, source: Source, **options: Any) -> Distri
 
 def _held(frame: pd.DataFrame, source: Source) -> str:
     """Samples do not each add up, or integrate, to the same total."""
-    values, grid = frame.to_numpy(), pd.to_numeric(frame.columns.str.lstrip("X"), errors="coerce")
-    if len(values) < 2 or len(grid) < _FEWEST_HEIGHTS or not values.min() >= 0:
-        return "samples"
-    whole = [total for total in (1, 100) if np.allclose(values.sum(axis=1), total, rtol=0.01)]
-    # On a grid with steps of 1, heights and the shares of bins look alike.
-    if whole != [1] and np.allclose(np.trapezoid(values, grid), 1, rtol=0.05):
+    values, names = frame.to_numpy(), frame.columns.str.removeprefix("X")
+    try:
+        refuse_heights(values, names)
+    except InputError:
+        area = np.median(np.trapezoid(values, pd.to_numeric(names, errors="coerce")))
+        # On a grid with steps of 1, heights and the shares of bins look alike.
+        if not abs(area - 1) < 0.05 < abs(np.median(values.sum(axis=1)) - 1):
+            remedy = "Use {bins} for shares in bins, or {holds} for heights on a grid (or samples)."
+            fault = "Every row has the same total, which samples do not."
+            raise source.error(fault, remedy, bins="header", holds="densities") from None
         source.note("Each row integrates to 1 over the header, so the rows were read as densities.")
         return "densities"
-    if whole:
-        remedy = "Use {bins} for shares in bins, or {holds} for heights on a grid (or samples)."
-        fault = f"Each row adds up to {whole[0]}, which samples do not."
-        raise source.error(fault, remedy, bins="header", holds="densities")
     return "samples"
