@@ -30,7 +30,9 @@ def response_coordinates(study: Study, most_landmarks: int = MOST_LANDMARKS) -> 
         return np.zeros((n, 1))
     coordinates -= coordinates.mean(axis=0)
     # An axis has no sign of its own, but the logarithm of an index depends on it.
-    return leading(coordinates * np.copysign(1, (coordinates**2 * coordinates).sum(axis=0)), _MOST_AXES)
+    return leading(
+        coordinates * np.copysign(1, (coordinates**2 * coordinates).sum(axis=0)), _MOST_AXES
+    )
 
 
 def _bounded(farthest: float, distances: Floats) -> Floats:

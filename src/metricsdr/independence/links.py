@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import orth
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.memory import require_memory
 from metricsdr.data.study import Study
 from metricsdr.independence import terms
@@ -15,7 +15,7 @@ from metricsdr.independence.nuisance import Nuisance, bonferroni_bar, shortlist,
 
 _AXES_BEYOND_TRENDS = 6
 _AXES_IN_SELECTION = 4
-_MOST_STEPS = 4
+_MOST_STEPS = 8
 _STEPS_AT_ONCE = 3
 _STEP_TARGETS = 10
 _INDEX_WEIGHT = 2.0  # of the product with the index that the other predictors bend along
@@ -109,13 +109,19 @@ class Sides:
         graded = terms.is_graded(self.X) & given
         columns = np.hstack([self.X[:, graded], indices])
         orders = np.vstack([self._orders[graded], indices.T.argsort(axis=1)])
+        stepping: list[int] = []
         for round in range(_MOST_STEPS):
-            sides = [self._by_subject(side, nuisance) for side in (left[:, :_STEP_TARGETS], major)]
-            targets = np.hstack([side / np.sqrt(with_floor(side.var(axis=0))) for side in sides])
-            steps = nuisance.residuals(self._steps(columns, orders, targets))
-            if round and not steps.size:
+            ours, theirs = (self._by_subject(V, nuisance) for V in (left[:, :_STEP_TARGETS], major))
+            variances = np.r_[ours.var(axis=0) + 1e-300, with_floor(theirs.var(axis=0))]
+            targets = np.hstack([ours, theirs]) / np.sqrt(variances)
+            # A column keeps its turn, since a step that is slightly misplaced leaves little trace.
+            strengths = terms.step_strengths(orders, targets).round(6)  # one subject can tie many
+            strongest = np.argsort(-strengths, kind="stable")[:_STEPS_AT_ONCE]
+            steps = self._steps(columns, orders, {*stepping, *strongest}, targets, nuisance)
+            if round and not steps:
                 break
-            candidates = np.hstack([candidates, steps])
+            stepping += steps
+            candidates = np.hstack([candidates, *steps.values()])
             if (wider := nuisance.widened(candidates, left, right)) is nuisance:
                 break
             added, nuisance = wider.basis[:, nuisance.basis.shape[1] :], wider
@@ -141,11 +147,23 @@ class Sides:
     def _orders(self) -> np.ndarray:
         return self.X.T.argsort(axis=1)
 
-    def _steps(self, columns: Floats, orders: np.ndarray, targets: Floats) -> Floats:
-        thresholds, gains = terms.best_steps(columns, orders, targets)
-        best = np.argsort(-gains)[:_STEPS_AT_ONCE]
-        best = best[gains[best] > bonferroni_bar(columns.size) + targets.shape[1]]
-        return self._whitened(1.0 * (columns[:, best] > thresholds[best]))
+    def _steps(
+        self, columns: Floats, orders: Rows, tried: set[int], targets: Floats, nuisance: Nuisance
+    ) -> dict[int, Floats]:
+        """For each column tried that has one, its clearest step, free of the nuisance."""
+        basis = nuisance.basis
+        if self.whiten.rotates or self.whiten.groups is not None:
+            basis = np.linalg.qr(self.whiten.inverse(basis)).Q
+            targets = targets - basis @ (basis.T @ targets)
+        bar = bonferroni_bar(columns.size) + targets.shape[1]
+        found = {
+            j: terms.best_step(columns[:, j], orders[j], targets, basis) for j in sorted(tried)
+        }
+        return {
+            j: nuisance.residuals(self._whitened(1.0 * (columns[:, [j]] > threshold)))
+            for j, (threshold, gain) in found.items()
+            if gain > bar
+        }
 
     def _shared(self, given: np.ndarray, left: Floats) -> Floats:
         """The most promising terms that involve only the given columns."""

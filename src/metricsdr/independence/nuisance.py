@@ -26,7 +26,7 @@ def bonferroni_bar(n_comparisons: int) -> float:
 
 
 def with_floor(variances: Floats) -> Floats:
-    """A minor column weighs little in a test, so a term must explain more of it to count."""
+    """A minor axis of the response weighs little in a test, so a term must explain more of it."""
     return np.maximum(variances, _MINOR * variances.max(initial=0)) + 1e-300
 
 
@@ -59,8 +59,7 @@ class Nuisance:
         cross, lengths = candidates.T @ targets, _squares(candidates)
         floor, added = 1e-8 * lengths.max(initial=0) + 1e-300, np.empty((len(targets), 0))
         while lengths.size and added.shape[1] < min(_MOST_TERMS, self.freedom - self.n // 2):
-            sides = np.split(unexplained, [tested.shape[1]])
-            sizes = np.concatenate([with_floor(side) for side in sides])
+            sizes = np.r_[unexplained[is_tested], with_floor(unexplained[~is_tested])]
             shares = cross**2 / np.where(lengths > floor, lengths, np.inf)[:, None] / sizes
             squares = -(self.freedom - added.shape[1] - 1) * np.log1p(-shares.clip(0, 1 - 1e-12))
             x, y = (squares[:, side].max(axis=1, initial=0) for side in (is_tested, ~is_tested))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 
 MOST_IN_PRODUCTS = 25
 _WAVES = np.arange(1, 6)
@@ -63,17 +63,21 @@ def products(left: Floats, right: Floats) -> Floats:
     return both[:, first[first < left.shape[1]]] * both[:, second[first < left.shape[1]]]
 
 
-def best_steps(columns: Floats, orders: np.ndarray, targets: Floats) -> tuple[Floats, Floats]:
-    """For each column, the threshold whose step best explains the targets, and its summed z².
+def best_step(column: Floats, order: Rows, targets: Floats, basis: Floats) -> tuple[float, float]:
+    """The threshold whose step best explains the targets, and its z² summed over them.
 
-    `orders` sorts each column. The targets are standardised, and free of the columns' trends.
+    `order` sorts the column. The targets are standardised, and free of the orthonormal `basis`.
     """
-    n, below = len(columns), np.arange(1, len(columns))
-    values = np.take_along_axis(columns.T, orders, axis=1)
-    lengths = below * (n - below) / n - values.cumsum(axis=1)[:, :-1] ** 2 / n
-    explained = np.zeros(lengths.shape)
-    for target in targets.T:
-        explained += target[orders].cumsum(axis=1)[:, :-1] ** 2
-    gains = explained / np.where((np.diff(values) > 1e-9) & (lengths > 1e-6), lengths, np.inf)
-    best = np.arange(len(values)), gains.argmax(axis=1)
-    return values[best], gains[best]
+    values, sums = column[order], np.hstack([targets, basis])[order].cumsum(axis=0)[:-1] ** 2
+    k = targets.shape[1]
+    lengths = np.arange(1, len(order)) - sums[:, k:].sum(axis=1)
+    apart = (np.diff(values) > 1e-9) & (lengths > 1e-6)
+    gains = sums[:, :k].sum(axis=1) / np.where(apart, lengths, np.inf)
+    return float(values[gains.argmax()]), float(gains.max())
+
+
+def step_strengths(orders: Rows, targets: Floats) -> Floats:
+    """A quick guide to which columns have a step: how far the targets' running sums stray."""
+    n, below = len(targets), np.arange(1, len(targets))
+    explained = sum(target[orders].cumsum(axis=1)[:, :-1] ** 2 for target in targets.T)
+    return (explained / (below * (n - below) / n)).max(axis=1)
