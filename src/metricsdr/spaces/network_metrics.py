@@ -15,7 +15,7 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import PowerMean
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
-from metricsdr.spaces.graph_statistics import CENTRALITIES, batches, leading_vectors, path_lengths  # noqa: F401
+from metricsdr.spaces.graph_statistics import CENTRALITIES, batches
 from metricsdr.spaces.heat import heat_kernels
 from metricsdr.spaces.layout import frobenius_features
 
