@@ -20,7 +20,7 @@ BOOKKEEPING = {
     "a name apart": lambda it, rng: (
         it.set_axis(list("1234"), axis=1).add_prefix("otu").assign(extra=rng.integers(1, 60, 8))
     ),
-    "a constant": lambda it, rng: it.assign(extra=2019),
+    "a constant": lambda it, rng: it.assign(extra=30),
     "a counter": lambda it, rng: it.assign(extra=range(1, 9)),
     "a sum": lambda it, rng: it.assign(extra=it.sum(axis=1)),
     "beside shares": lambda it, rng: it.div(it.sum(axis=1), axis=0).assign(extra=rng.random(8)),
@@ -47,6 +47,8 @@ def test_ordinary_tables_pass(save, counts):
         (counts.assign(fir=0), "composition"),
         (counts.assign(elm=1).set_axis(["t0", "t1", "t2", "t3"], axis=1), "curve"),
         (counts.assign(year=2019), "vector"),
+        (counts.set_axis(["31 Jul 2021", *(f"{k} Aug 2021" for k in "123")], axis=1), "curve"),
+        (counts.set_axis(["9:00 AM", "10:00 AM", "11:00 AM", "1:00 PM"], axis=1), "curve"),
     ):
         assert_array_equal(read(save(table.to_csv()), kind, "id").values, table)
 
@@ -73,7 +75,7 @@ def test_a_total_of_something_else_is_data_only_in_a_vector(save, remedied):
     assert remedied(read, path, "composition", "id", follow="exclude").columns == ["A", "B"]
 
 
-@pytest.mark.parametrize("code", [999, 9998, -9, -999, 999.9])
+@pytest.mark.parametrize("code", [999, 9998, -9, -999, 999.9, 8888])
 def test_a_missing_code_is_refused_until_it_has_a_meaning(save, remedied, counts, code):
     table = counts.astype(float)
     table.iloc[2, 1] = code
@@ -83,6 +85,16 @@ def test_a_missing_code_is_refused_until_it_has_a_meaning(save, remedied, counts
     assert remedied(ms.read_predictors, path, "id", follow="tokens").isna().sum().sum() == 1
     real = remedied(read, path, "vector", "id", follow="tokens", answer={code: code})
     assert_array_equal(real.values, table)
+
+
+@pytest.mark.parametrize("code", [-1, 32767])
+def test_any_repeated_value_apart_from_many_others_may_be_a_code(save, remedied, code):
+    def table(values):
+        return save(pd.DataFrame({"x": values}).rename_axis("id").to_csv())
+
+    X = remedied(ms.read_predictors, table([code] * 3 + [*range(20, 40)]), "id", follow="tokens")
+    assert X["x"].count() == 20
+    assert ms.read_predictors(table([code, 0, 1] * 8), "id")["x"].count() == 24
 
 
 def test_nines_among_their_like_are_values(save):

@@ -13,25 +13,39 @@ from metricsdr.io.cells import find, label, meanings, number
 from metricsdr.io.source import Source
 from metricsdr.io.tables import SUMMARY
 
-# Surveys fill a field with nines for a missing value, and count down for its reasons.
-_CODE = re.compile(r"-9|-?(99|9{2,}[6-9])(\.9+)?")
+# Surveys fill a field with one digit for a missing value, and count down from nines for reasons.
+_CODE = re.compile(r"-9|-?(99|9{2,}[6-9]|7{3,}|8{3,})(\.9+)?")
+_FAR = 10  # times the range of the others, for a repeated value that is not written as a code
+_FEWEST_OTHERS = 10  # fewer distinct values may be doses or contrasts
+_VARYING = re.compile(  # within a series of names
+    r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?|[ap]m\b|\b(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)[a-z]*"
+)
 _MAY_SUMMARISE = re.compile(r"(?i)total|sum|mean|average|avg|^all$")  # the values must agree too
 _FEWEST_ROWS = 5  # below which a column is constant, or counts, by chance
 _FEWEST_IN_A_SERIES = 3
 
 
 def require_no_codes(values: Floats, column: str | None, source: Source) -> None:
-    """Refuse nines that lie further from the other values than those from one another."""
+    """Refuse an extreme value that is apart from all others, and repeats or looks like a code."""
     known = values[~np.isnan(values)] if np.isnan(values.min(initial=0)) else values
-    ends = known.min(initial=np.inf), known.max(initial=-np.inf)
-    declared = {number(word) for word in meanings(source, column)}
-    for end in (end for end in ends if _CODE.fullmatch(label(end)) and end not in declared):
-        distinct = np.unique(values[np.isfinite(values)])
-        rest = [value for value in distinct if not _CODE.fullmatch(label(value))] or [end]
-        if max(rest[0] - end, end - rest[-1]) > rest[-1] - rest[0] > 0 or end < 0 <= rest[0]:
+    declared = {0, *map(number, meanings(source, column))}
+    for end in {known.min(initial=0), known.max(initial=0)} - declared:
+        coded, count = _CODE.fullmatch(label(end)), np.count_nonzero(known == end)
+        if not coded and (count < _FEWEST_IN_A_SERIES or not end.is_integer()):
+            continue
+        rest = np.unique(known[known != end])
+        rest = (
+            rest[[not _CODE.fullmatch(label(value)) for value in rest]]
+            if coded and len(rest)
+            else rest
+        )
+        if len(rest) < (2 if coded else _FEWEST_OTHERS):
+            continue
+        gap = max(rest[0] - end, end - rest[-1])
+        if gap > np.ptp(rest) * (1 if coded else _FAR) or end < 0 <= rest[0]:
             raise source.error(
-                f"{label(end)} stands in {np.sum(values == end):,} cells of {column or 'the table'}"
-                f", like a code for a missing value. The others are {rest[0]:g} to {rest[-1]:g}.",
+                f"{label(end)} stands in {count:,} cells of {column or 'the table'}, like a code "
+                f"for a missing value. The others are {rest[0]:g} to {rest[-1]:g}.",
                 "Say what it means, with {tokens}; if it is a real value, let it mean itself.",
                 tokens={(f"{column}:" if column else "") + label(end): "missing"},
             )
@@ -57,14 +71,13 @@ def without_totals(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
 
 def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> None:
     """Refuse columns that stand apart. `alike` says that all are of one quantity."""
-    shapes = [re.sub(r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?", "0", name.lower()) for name in frame]
+    shapes = [_VARYING.sub("0", name.lower()) for name in frame]
     counts = Counter(shapes)
     in_series = np.array([counts[shape] >= _FEWEST_IN_A_SERIES for shape in shapes])
-    lone = np.array([counts[shape] == 1 for shape in shapes])
     shared = shared_columns(frame, source.predictors)
     faults = {
         "is also in the predictors' table": frame.columns.isin(shared.values()),
-        "is not named like the others": lone & (in_series.mean() > 0.5),
+        "is not named like the others": ~in_series & (in_series.mean() >= 0.5),
         "is named like a summary": [alike and bool(SUMMARY.fullmatch(name)) for name in frame],
     }
     if alike and len(frame) >= _FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():

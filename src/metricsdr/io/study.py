@@ -99,7 +99,7 @@ def read_study(
         require_independent(rows[[n for n in unused if n not in (*numeric, *factors)]], X, source)
     if others:
         chosen = {name: it[pd.Index(it.ids).get_indexer(ids)] for name, it in others.items()}
-        coded = Predictors(None if coded.empty else coded, None, **chosen)
+        coded = Predictors(None if coded.empty else coded, n_axes=None, **chosen)
     notes = (*source.notes(), *(note for it in others.values() for note in it.notes))
     about = {role: it.loc[ids] for role, it in about.items()}
     return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)

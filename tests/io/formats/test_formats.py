@@ -98,6 +98,12 @@ def test_parquet_keeps_an_index_and_declared_levels(tmp_path):
         assert [list(X[it].cat.categories) for it in frame] == [["low", "high"], ["1", "2"]]
 
 
+def test_lists_in_parquet_s_cells_are_no_numbers(tmp_path):
+    pd.DataFrame({"id": ["a", "b"], "v": [[1, 2], [3]]}).to_parquet(tmp_path / "y.parquet")
+    with pytest.raises(ms.InputError, match="not numbers"):
+        read(tmp_path / "y.parquet", "distribution", "id")
+
+
 def test_a_parquet_dataset_is_one_table(tmp_path):
     frame = pd.DataFrame({"id": list("aabb"), "half": list("xyxy"), "v": [1.0, 2, 4, 7]})
     frame.to_parquet(tmp_path / "by_half", partition_cols=["half"])

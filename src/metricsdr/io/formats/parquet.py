@@ -1,6 +1,7 @@
 """Parquet files, and folders that hold the parts of one table."""
 
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from metricsdr.core.errors import import_extra
 from metricsdr.io.cells import find, label
@@ -13,6 +14,8 @@ def table(source: Source) -> pd.DataFrame:
     import_extra("pyarrow", "parquet")
     with source.opened_as("Parquet"):
         frame = pd.read_parquet(source.path)
+    for name in frame.columns[frame.dtypes == "object"]:  # a list in a cell is no measurement
+        frame[name] = frame[name].map(lambda cell: cell if is_scalar(cell) else str(cell))
     if frame.columns.nlevels > 1:  # as pivot leaves them, with the values' name on top
         levels = frame.columns.to_frame(index=False)
         telling = levels.loc[:, levels.nunique() > 1] if len(levels) > 1 else levels
