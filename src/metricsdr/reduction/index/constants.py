@@ -53,14 +53,16 @@ LEADING_VARIATES = 3  # tuned: those whose products suggest the next direction
 
 # The search
 MOST_INDICES = 6  # tuned: the link's terms cannot fill more dimensions
-MOST_SEARCHED = 4000  # tuned: subjects
+MOST_SEARCHED, MOST_COMPARED = 4000, 1500  # tuned: subjects in the search, and to compare starts
+HOPELESS = 0.4  # tuned: an index that has gained under this share of its cost is not refined
 QUICK_ROUNDS = ((1, 3), (2, 1))  # tuned: steps taken in each round, and starts kept after it
 THOROUGH_ROUNDS = ((3, 5), (3, 1))  # tuned
 THOROUGH_BELOW, THOROUGH_BREADTH = 15, 3  # tuned: subjects per predictor; starts per moment
 SEARCH_NOISE_FLOOR = 0.2  # tuned: far from the optimum, minor scores only mislead
+SAME_SPAN = 0.05  # tuned: the sum of squared sines below which two starts count as one
 LONGEST_STEP = 0.5  # tuned: in radians
 SEARCH_STEPS, FINAL_STEPS = 8, 12  # tuned: at most
-SEARCH_TOLERANCE, FINAL_TOLERANCE = 2.0, 0.1  # tuned: the least deviance that a step must promise
+SEARCH_TOLERANCE, FINAL_TOLERANCE = 2.0, 0.3  # tuned: the least deviance that a step must promise
 PARAMETER_COST = 6.0  # tuned: in deviance
 CROWDING_POWER, LEAST_CROWDING = 4, 0.01  # tuned: (d·p / n)^power changes that cost, from this on
 LINK_MISFIT = 0.001  # tuned: how much of a near-perfect fit a spare index can gain by chance

@@ -1,6 +1,6 @@
 """MetricSDR's directions in a resample, to first order in how often each subject was drawn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,8 +32,7 @@ class LinearisedRefit:
         B = self.estimate.B + np.tensordot(counts - 1, self.estimate.influence, axes=1)
         if self.shrinkage or B.shape[1] != self.d:
             # The linear estimate is cheap enough to be computed exactly.
-            resample = replace(data, Z=data.Z[rows], scores=data.scores[rows])
-            B = at_dimension(resample, orthonormal(B), self.shrinkage, self.d)
+            B = at_dimension(data.take(rows), orthonormal(B), self.shrinkage, self.d)
         # Where noise is slight, most of a loading's error is that of the indices' variance.
         indices = (data.Z @ B)[rows]
         indices -= indices.mean(axis=0)

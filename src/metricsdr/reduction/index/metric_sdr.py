@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, evenly
+from metricsdr.core.arrays import Floats
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import LinearReducer, Refitter, verdict
@@ -87,8 +87,7 @@ class MetricSDR(LinearReducer):
     def _search(self, problem: Problem, data: IndexData, linear: Floats, d: int | None) -> Floats:
         """The directions that the data support, and at least d of them."""
         problem.notes += _approximations(len(data.Z), d)
-        rows = evenly(np.arange(len(data.Z)), c.MOST_SEARCHED)
-        models = forward_search(replace(data, Z=data.Z[rows], scores=data.scores[rows]), linear, d)
+        models = forward_search(data.thinned(c.MOST_SEARCHED), linear, d)
         self.dimension_scores_ = np.array([information_criterion(model) for model in models])
         # A model past d exists only where linear effects already call for it, so it needs less.
         criteria = [information_criterion(model, strictness=0.5 if d else 1) for model in models]

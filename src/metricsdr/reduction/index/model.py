@@ -1,11 +1,12 @@
 """The model scores = g(Z B) + noise, with g smooth, and its fit over orthonormal B."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg.lapack import dsyev, dsygv
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.newton import GaussNewton
 from metricsdr.reduction.index.smoothing import Smoother
@@ -27,6 +28,12 @@ class IndexData:
     noise_floor: float = field(default_factory=lambda: c.NOISE_FLOOR)
     least_gain: float = c.LEAST_VARIATE_GAIN
     quadratic: bool = False
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, Z=self.Z[rows], scores=self.scores[rows])
+
+    def thinned(self, most: int) -> Self:
+        return self.take(evenly(np.arange(len(self.Z)), most))
 
 
 class IndexModel:
@@ -90,8 +97,9 @@ def _canonical_variates(smoother: Smoother, data: IndexData) -> Floats:
     Y = smoother.weighted(data.scores)
     projected, total = smoother.U.T @ Y, Y.T @ Y
     explained = projected.T * (smoother.values / (smoother.values + c.PILOT_PENALTY)) @ projected
-    floor = data.noise_floor * np.linalg.eigvalsh(total - explained)[-1] + 1e-6 * len(Y)
-    vectors = eigh(explained, total + floor * np.eye(len(total)), check_finite=False)[1]
+    floor = data.noise_floor * dsyev(total - explained, compute_v=0)[0][-1] + 1e-6 * len(Y)
+    # LAPACK directly: at these sizes the checks around it take as long as it does.
+    vectors = dsygv(explained, total + floor * np.eye(len(total)))[1]
     return Y @ vectors[:, ::-1]
 
 

@@ -21,27 +21,38 @@ def forward_search(data: IndexData, linear: Floats, wanted: int | None) -> list[
             break
         if not wanted and d > 1 and np.isinf(_crowding(data, d)):
             break
-        models.append(_extend(data, models[-1] if models else None, linear[:, :d]))
-        if (
-            not wanted
-            and d > 1
-            and information_criterion(models[-1]) >= information_criterion(models[-2])
-        ):
+        model = _best_start(data, models[-1] if models else None, linear[:, :d])
+        optional = bool(models) and not wanted
+        if not optional or _improves(model, models[-1], strictness=c.HOPELESS):
+            model = model.refined(c.SEARCH_STEPS, c.SEARCH_TOLERANCE)
+        models.append(model)
+        if optional and not _improves(model, models[-2]):
             break
     return models
 
 
-def _extend(data: IndexData, model: IndexModel | None, linear: Floats) -> IndexModel:
+def _improves(larger: IndexModel, smaller: IndexModel, strictness: float = 1) -> bool:
+    return information_criterion(larger, strictness) < information_criterion(smaller, strictness)
+
+
+def _best_start(data: IndexData, model: IndexModel | None, linear: Floats) -> IndexModel:
     """One more index, by successive halving of the starts; slower where subjects are scarce."""
     n, p = data.Z.shape
     scarce = n < c.THOROUGH_BELOW * p
     breadth, rounds = (c.THOROUGH_BREADTH, c.THOROUGH_ROUNDS) if scarce else (1, c.QUICK_ROUNDS)
-    major = replace(data, noise_floor=c.SEARCH_NOISE_FLOOR)
+    major = replace(data.thinned(c.MOST_COMPARED), noise_floor=c.SEARCH_NOISE_FLOOR)
     fits = [IndexModel(major, B) for B in (linear, *starts(data, model, breadth))]
     for steps, n_kept in rounds:
         fits = [fit.refined(steps, c.SEARCH_TOLERANCE) for fit in fits]
-        fits = sorted(fits, key=lambda fit: fit.deviance)[:n_kept]
-    return IndexModel(data, fits[0].B).refined(c.SEARCH_STEPS, c.SEARCH_TOLERANCE)
+        fits = _distinct(sorted(fits, key=lambda fit: fit.deviance)[:n_kept])
+    return IndexModel(data, fits[0].B)
+
+
+def _distinct(fits: list[IndexModel]) -> list[IndexModel]:
+    """Without those whose span nearly repeats an earlier one's."""
+    spans = np.array([fit.B for fit in fits])
+    apart = spans.shape[-1] - ((spans.mT[:, None] @ spans) ** 2).sum(axis=(2, 3))
+    return [fit for k, fit in enumerate(fits) if (apart[k, :k] > c.SAME_SPAN).all()]
 
 
 def n_parameters(B: Floats) -> int:

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 from metricsdr.reduction.index import constants as c
 
 
@@ -15,15 +16,12 @@ def _frequencies(d: int, size: int) -> tuple[Rows, Floats]:
     terms = np.zeros((1, 0), dtype=np.intp)
     for _ in range(d):
         terms = np.array([(*term, k) for term in terms for k in range(size + 1)])
-        squares = terms**2.0
-        roughness = (1 + squares.sum(axis=1)) ** (1 - c.ADDITIVITY) * (1 + squares).prod(
-            axis=1
-        ) ** c.ADDITIVITY
+        whole, each = 1 + (terms**2.0).sum(axis=1), (1 + terms**2.0).prod(axis=1)
+        roughness = whole ** (1 - c.ADDITIVITY) * each**c.ADDITIVITY
         kept = roughness <= np.sort(roughness)[size]
         terms, roughness = terms[kept], roughness[kept]
-    deviations = (roughness / 2) ** (-c.SPECTRAL_DECAY / 2 - d / 4) * np.sqrt(2) ** (
-        (terms > 0).sum(1) - 1
-    )
+    norms = np.sqrt(2) ** ((terms > 0).sum(axis=1) - 1)
+    deviations = norms * (roughness / 2) ** (-c.SPECTRAL_DECAY / 2 - d / 4)
     return terms[1:], deviations[1:]
 
 
@@ -58,52 +56,75 @@ class Smoother:
         size = min(c.LINK_TERMS[min(d, len(c.LINK_TERMS)) - 1], int(n / c.SUBJECTS_PER_TERM) + 1)
         self._terms, self._deviations = _frequencies(d, size)
         self.weights, self.roots = weights, np.sqrt(weights)[:, None]
-        shrink = 1 / np.sqrt(c.SQUASH_SCALE**2 + indices.T**2)
-        angles = np.pi / 2 * (1 + c.COSINE_RANGE * indices.T * shrink)
-        self._angle_slopes = np.pi / 2 * c.COSINE_RANGE * c.SQUASH_SCALE**2 * shrink**3
-        self._waves = np.ones((d, self._terms.max() + 1, n), dtype=complex)
-        self._waves[:, 1] = np.exp(1j * angles)
-        for k in range(2, self._waves.shape[1]):
-            self._waves[:, k] = self._waves[:, k - 1] * self._waves[:, 1]
-        cosines = self._deviations[:, None] * self._products()
-        self._indices, self._forms = (
-            indices.T,
-            c.QUADRATIC_SCALE * _quadratic_forms(d)[: None if quadratic else 0],
-        )
-        quadratics = (self._forms @ indices.T * indices.T).sum(axis=1)
-        basis = self.weighted(np.vstack([cosines, indices.T, quadratics]).T)
+        self._indices = u = np.ascontiguousarray(indices.T)
+        shrink = 1 / np.sqrt(c.SQUASH_SCALE**2 + u**2)
+        self._waves = _waves(np.pi / 2 * (1 + c.COSINE_RANGE * u * shrink), self._terms.max())
+        self._angle_slopes = np.pi / 2 * c.COSINE_RANGE * c.SQUASH_SCALE**2 * shrink * shrink**2
+        self._forms = c.QUADRATIC_SCALE * _quadratic_forms(d) if quadratic else None
+        rows = [_products(self._waves, self._terms, self._deviations, -1), u]
+        if self._forms is not None:
+            rows.append((self._forms @ u * u).sum(axis=1))
+        basis = self.weighted(np.concatenate(rows).T)
         values, vectors = np.linalg.eigh(basis.T @ basis)
         self.values = np.maximum(values, 1e-9)
         self._to_coefficients = vectors / np.sqrt(self.values)
         self.U = basis @ self._to_coefficients  # orthonormal
-
-    def _products(self, sine_at: int | None = None) -> Floats:
-        product = np.ones(())
-        for j, waves in enumerate(self._waves):
-            product = product * (waves.imag if j == sine_at else waves.real)[self._terms[:, j]]
-        return product
+        self._factors = self.values / (self.values + c.PENALTIES[:, None])
+        self._complexity = np.log(1 + self.values / c.PENALTIES[:, None]).sum(axis=1, keepdims=True)
 
     def weighted(self, columns: Floats) -> Floats:
         """Centred, with each row multiplied by the root of its weight."""
-        return (columns - self.weights @ columns / len(columns)) * self.roots
+        centred = columns - self.weights @ columns / len(columns)
+        centred *= self.roots
+        return centred
 
     def fit(self, Y: Floats, totals: Floats | float) -> Smooth:
         """Each column gets its own penalty. `totals` are at least their sums of squares."""
         projected = self.U.T @ Y
-        factors = self.values / (self.values + c.PENALTIES[:, None])
-        unexplained = np.maximum(1 - factors @ projected**2 / totals, 1e-12)
-        deviance = len(Y) * np.log(unexplained) - np.log1p(-factors).sum(axis=1, keepdims=True)
+        unexplained = np.maximum(1 - self._factors @ projected**2 / totals, 1e-12)
+        deviance = len(Y) * np.log(unexplained) + self._complexity
         best = deviance.argmin(axis=0), np.arange(Y.shape[1])
-        chosen = factors[best[0]].T
+        chosen = self._factors[best[0]].T
         return Smooth(chosen, chosen * projected, unexplained[best], deviance[best])
 
     def slopes(self, coordinates: Floats) -> Floats:
         """The weighted gradients of fitted columns: shape (columns, d, n)."""
-        d, m = len(self._waves), len(self._terms)
-        coefficients = (self._to_coefficients @ coordinates).T
-        cosines, linear = coefficients[:, :m] * self._deviations, coefficients[:, m : m + d]
-        slopes = [-(cosines * self._terms[:, j]) @ self._products(j) for j in range(d)]
-        curved = np.stack(slopes, axis=1) * self._angle_slopes
-        if len(self._forms):
-            curved += 2 * np.tensordot(coefficients[:, m + d :], self._forms, 1) @ self._indices
-        return (curved + linear[..., None]) * self.roots.T
+        (m, d), coefficients = self._terms.shape, (self._to_coefficients @ coordinates).T
+        slopes = np.empty((len(coefficients), *self._indices.shape))
+        for j, frequencies in enumerate(self._terms.T):
+            derivatives = _products(self._waves, self._terms, -frequencies * self._deviations, j)
+            slopes[:, j] = coefficients[:, :m] @ derivatives * self._angle_slopes[j]
+        slopes += coefficients[:, m : m + d, None]
+        if self._forms is not None:
+            slopes += 2 * np.tensordot(coefficients[:, m + d :], self._forms, 1) @ self._indices
+        return slopes * self.roots.T
+
+
+@kernel()
+def _waves(angles: Floats, highest: int) -> Floats:
+    """cos(k·angle) and sin(k·angle), by the addition formulas: shape (d, highest + 1, 2, n)."""
+    d, n = angles.shape
+    waves = np.empty((d, highest + 1, 2, n))
+    for j in range(d):
+        cos, sin = np.cos(angles[j]), np.sin(angles[j])
+        for i in range(n):
+            waves[j, 0, 0, i], waves[j, 0, 1, i] = 1, 0
+        for k in range(highest):
+            last, new = waves[j, k], waves[j, k + 1]
+            for i in range(n):
+                new[0, i] = last[0, i] * cos[i] - last[1, i] * sin[i]
+                new[1, i] = last[1, i] * cos[i] + last[0, i] * sin[i]
+    return waves
+
+
+@kernel()
+def _products(waves: Floats, terms: Rows, scales: Floats, sine_at: int) -> Floats:
+    """A row for each term: its scale times a cosine of each index, but a sine of `sine_at`."""
+    products = np.empty((len(terms), waves.shape[-1]))
+    for t, row in enumerate(products):
+        row[:] = scales[t]
+        for j in range(len(waves)):
+            wave = waves[j, terms[t, j], int(j == sine_at)]
+            for i in range(len(row)):
+                row[i] *= wave[i]
+    return products
