@@ -12,12 +12,12 @@ from scipy.stats import gmean
 import metricsdr as ms
 from benchmarks import own_designs
 from benchmarks.markdown import markdown
-from metricsdr.reduction.methods import METHODS, named_estimator
+from metricsdr.reduction.methods import named_estimator
 from metricsdr.simulation.tables import printed_cells
 
 PRINTED = printed_cells().groupby(["design", "n", "p"], sort=False)["printed"].min()
 PAPER_DESIGNS = list(PRINTED.index.unique("design"))
-OTHERS = [name for name in METHODS if "-" in name or name in ("contour", "wire")]
+OTHERS = ["sa-opg", "sa-mave", "kf-opg", "kf-mave"]
 
 
 def paper_samples(design, n, p, samples, seed):
@@ -71,6 +71,7 @@ def own(samples, seed):
     table["ratio"] = table["MetricSDR"] / table["kf-opg"]
     print(markdown(table))
     print(f"\nGeometric mean of Δ / kernel OPG's Δ: {gmean(table['ratio']):.3f}")
+    print(f"Of Δ / the best rival's Δ: {gmean(table['MetricSDR'] / table['its Δ']):.3f}")
     print("Held out or not:", table.groupby("held out")["ratio"].agg(gmean).round(3).to_dict())
 
 
@@ -78,4 +79,4 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "There is no evidence")
     parts = {part.__name__: part for part in (paper, own)}
     given = [int(argument) for argument in sys.argv[2:]]
-    parts[sys.argv[1]](*given, *[50, 2028][len(given) :])
+    parts[sys.argv[1]](*given, *[30, 2029][len(given) :])
