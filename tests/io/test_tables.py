@@ -149,6 +149,11 @@ def test_units_may_differ_only_between_a_vector_s_columns(save, remedied):
     assert Y.values[0].tolist() == [0.15, 12]
 
 
+def test_a_folder_of_edge_lists_keeps_its_weights(save):
+    folder = save("u,v,Weight\na,b,5\n", "each/one.csv").parent
+    assert ms.read_response(folder, "network", edges=["u", "v"]).values[0, 0, 1] == 5
+
+
 def test_an_edge_list_s_weights_are_declared(save, remedied):
     path = save("id,u,v,n\n1,a,b,5\n")
     options = {"edges": ["u", "v"]}

@@ -34,11 +34,8 @@ def require_no_codes(values: Floats, column: str | None, source: Source) -> None
         if not coded and (count < _FEWEST_IN_A_SERIES or not end.is_integer()):
             continue
         rest = np.unique(known[known != end])
-        rest = (
-            rest[[not _CODE.fullmatch(label(value)) for value in rest]]
-            if coded and len(rest)
-            else rest
-        )
+        if coded:  # other codes stand beside it
+            rest = np.array([value for value in rest if not _CODE.fullmatch(label(value))])
         if len(rest) < (2 if coded else _FEWEST_OTHERS):
             continue
         gap = max(rest[0] - end, end - rest[-1])

@@ -36,14 +36,13 @@ def folder_table(folder: Source, text: Sequence[str]) -> Table:
         raise folder.error("Its files' values have no name.", "Add {value}.", value="COLUMN")
     for id, file in _files(folder):
         table = read_table(file, [*numeric, *text][0], text)
-        columns = {name: table[name] for name in filter(None, [*text, folder.time])} | {
-            n: table.values(n) for n in numeric
-        }
+        # An edge list's other columns may hold its weights.
+        rest = table.others(*text) if folder.edges and not numeric else []
+        columns = {name: table[name] for name in filter(None, [*text, folder.time, *rest])}
+        columns |= {name: table.values(name) for name in numeric}
         parts.append(pd.DataFrame({**columns, "": id}, index=table.frame.index))
-    done = {word: word for word in map(str, folder.tokens)}  # each file has had its tokens
-    return Table(replace(folder, tokens=done), pd.concat(parts, ignore_index=True), "point").by_id(
-        ""
-    )
+    done = replace(folder, tokens={word: word for word in folder.tokens})  # in each file already
+    return Table(done, pd.concat(parts, ignore_index=True), "point").by_id("")
 
 
 def _files(folder: Source) -> Iterator[tuple[str, Source]]:
@@ -54,12 +53,9 @@ def _files(folder: Source) -> Iterator[tuple[str, Source]]:
     folder.found.update(path.name for path in visible)
     paths = [path for path in visible if _holds_data(path) and path.name not in folder.exclude]
     if not paths:
-        fault = (
-            f"It has no data file of its own, only {listing(p.name for p in visible) or 'nothing'}."
-        )
-        raise folder.error(
-            fault, "For files in subfolders, use {files}; {{}} is the id.", files="{}/*.csv"
-        )
+        fault = f"It has no data file of its own, only [{listing(it.name for it in visible)}]."
+        remedy = "For files in subfolders, use {files}; {{}} is the id."
+        raise folder.error(fault, remedy, files="{}/*.csv")
     if "{}" in (folder.files or ""):
         form = re.escape(str(folder.files)).replace(r"\*", ".*?").replace(r"\{\}", "([^/]+?)")
         matches = {p: re.fullmatch(form, p.relative_to(folder.path).as_posix()) for p in paths}
@@ -73,15 +69,10 @@ def _files(folder: Source) -> Iterator[tuple[str, Source]]:
     for path, id in ids.items():
         if first.setdefault(id, path) != path and not folder.pool:
             fault = f"Both {first[id].name} and {path.name} are of {id}."
-            raise folder.error(
-                fault,
-                "Choose one with {files}, or use {pool}.",
-                files=f"*{path.name.partition(id)[2]}",
-                pool=True,
-            )
-    return progress(
-        ((id, replace(folder, path=path)) for path, id in ids.items()), len(ids), "Reading"
-    )
+            like = f"*{path.name.partition(id)[2]}"
+            raise folder.error(fault, "Choose with {files}, or use {pool}.", files=like, pool=True)
+    files = ((id, replace(folder, path=path)) for path, id in ids.items())
+    return progress(files, len(ids), "Reading")
 
 
 def _holds_data(path: Path) -> bool:
@@ -103,18 +94,11 @@ def ids_inside(names: list[str], source: Source) -> list[str]:
             if ends and ends[-1] > reached:  # not the 1 in sub-1
                 reached = ends[-1]
                 places.setdefault(k, {})[name] = name[word.start() : reached]
-    varying = [ids for ids in places.values() if len(set(ids.values())) > 1] or list(
-        places.values()
-    )
-    if any(
-        ids[name] != other.get(name, ids[name])
-        for ids in varying
-        for other in varying
-        for name in ids
-    ):
+    # A place with the same id in every name counts something else, such as the visit.
+    varying = [ids for ids in places.values() if len(set(ids.values())) > 1]
+    pairs = {pair for ids in varying or places.values() for pair in ids.items()}
+    if len(found := dict(pairs)) < len(pairs):
         fault = f"It is unclear which part of names such as {names[0]} is the subject's id."
-        raise source.error(
-            fault, "Give the names' form, with {{}} for the id, as in {files}.", files="{}_*"
-        )
-    found = {name: id for ids in varying for name, id in ids.items()}
+        remedy = "Give the names' form, with {{}} for the id, as in {files}."
+        raise source.error(fault, remedy, files="{}_*")
     return [name if name in known else found.get(name, name) for name in names]

@@ -9,8 +9,8 @@ import pandas as pd
 
 from metricsdr.core.errors import Option
 from metricsdr.data.predictors import Coding
+from metricsdr.io.kinds import KINDS
 from metricsdr.io.predictors import predictors_of
-from metricsdr.io.responses import KINDS
 from metricsdr.io.results import csv_text, write_together
 from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.subjects import Roles, incomplete, read_subjects

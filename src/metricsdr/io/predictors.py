@@ -64,12 +64,8 @@ def read_predictors(
     source = source_of(path, **options)
     table = read_table(source, id, [id, *as_list(categorical)]).by_id(id)
     source.require_found()
-    X = predictors_of(
-        table,
-        table.named(source.columns) or table.others(),
-        as_list(categorical),
-        bool(source.columns),
-    )
+    names = table.named(source.columns)
+    X = predictors_of(table, names or table.others(), as_list(categorical), strict=bool(names))
     X.attrs["notes"] = source.notes()
     return X
 
@@ -107,10 +103,9 @@ def _converted(table: Table, name: str, declared: bool) -> pd.Series:
         require_no_codes(values, name, source)
         return pd.Series(values)
     like_numbers = sum(text.lstrip("<>≤≥~(-")[:1].isdigit() for text in strays)
-    few_numbers = np.isfinite(values).sum() < strays.total() and _holds_names(column)
-    if (np.isfinite(values).any() and not few_numbers) or like_numbers > max(
-        _MOST_LEVELS, len(strays) / 2
-    ):
+    n_numbers = np.isfinite(values).sum()
+    mixed = n_numbers and not (n_numbers < strays.total() and _holds_names(column))
+    if mixed or like_numbers > max(_MOST_LEVELS, len(strays) / 2):
         more = " If the column holds labels, use {categorical}, or else {exclude}."
         raise table.not_numbers({name: strays}, more, categorical=name, exclude=name)
     levels = factor(table, name)
@@ -134,25 +129,19 @@ def factor(table: Table, name: str, declared: bool = False) -> pd.Series:
     codes, cells, changes = recoded(column, table.source)
     names = [label(changes.get(k, cell)) for k, cell in enumerate(cells)]
     stored = column.dtype == "category" and column.cat.ordered
-    missing = {
-        it
-        for k, it in enumerate(names)
-        if not it or (it in MISSING and k not in changes and not stored)
-    }
+    typed = () if stored else (name for k, name in enumerate(names) if k not in changes)
+    missing = {""} | set(MISSING).intersection(typed)
     others = [text for text in names if text not in missing and not marks_of(text)]
     if declared and "NA" in missing and others:
         if not all(text.isupper() and len(text) > 1 for text in others):
             fault = f"In column {name}, NA may be a label or a missing value."
-            raise table.source.error(
-                fault, "Use {tokens}, or let it mean itself.", tokens={f"{name}:NA": "missing"}
-            )
+            remedy = "Use {tokens}, or let it mean itself."
+            raise table.source.error(fault, remedy, tokens={f"{name}:NA": "missing"})
         missing.remove("NA")  # a code like the others, such as EU
     levels = list(dict.fromkeys(names[k] for k in np.unique(codes[codes >= 0])).keys() - missing)
     levels.sort(key=names.index if stored else _in_order)
-    text = pd.Categorical.from_codes(
-        np.append(pd.Index(levels).get_indexer(names), -1)[codes], levels
-    )
-    return pd.Series(text, name=name)
+    codes = np.append(pd.Index(levels).get_indexer(names), -1)[codes]
+    return pd.Series(pd.Categorical.from_codes(codes, levels), name=name)
 
 
 def _in_order(level: str) -> tuple[Any, str, str]:

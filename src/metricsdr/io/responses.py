@@ -1,7 +1,6 @@
 """A response of any kind, from a table, a folder or an array file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,14 @@ import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing, require_choice
 from metricsdr.io import formats, long, wide
-from metricsdr.io.cells import meanings, number
+from metricsdr.io.cells import meanings
 from metricsdr.io.checks import without_totals
 from metricsdr.io.folders import folder_matrices, folder_table, ids_inside
-from metricsdr.io.formats import arrays, connectomes, pairs, parquet, phylip, qiime
-from metricsdr.io.formats.r import as_r_name
+from metricsdr.io.formats import arrays, connectomes, densities, pairs, parquet, phylip, qiime, r
 from metricsdr.io.histograms import histograms
+from metricsdr.io.kinds import KINDS, LAYOUT_OPTIONS, named_metric
 from metricsdr.io.matrices import read_matrix
+from metricsdr.io.options import as_list
 from metricsdr.io.rows import pooled
 from metricsdr.io.source import FilePath, Source, source_of
 from metricsdr.io.tables import Table, read_table
@@ -29,21 +29,6 @@ from metricsdr.spaces.distance_matrix import DistanceMatrix
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.vectors import Vectors
-
-_PARTS = {"value", "part", "transposed"}
-_GRID = {"value", "time", "time_format", "transposed"}
-# Each kind's container, and the options of the layout that mean something for it.
-KINDS: dict[str, tuple[Any, set[str]]] = {
-    "vector": (Vectors, _PARTS),
-    "distribution": (Distributions, _GRID | {"weight", "holds", "bins", "bin_edges", "bin_format"}),
-    "network": (Networks, {"value", "edges", "edge_order", "directed"}),
-    "curve": (Curves, _GRID | {"from_start", "day_starts"}),
-    "covariance": (Covariances, {"edge_order"}),
-    "direction": (Directions, _PARTS),
-    "composition": (Compositions, _PARTS),
-    "distances": (DistanceMatrix, {"value", "edges"}),
-}
-_LAYOUT = set().union(*(meaningful for _, meaningful in KINDS.values()))
 
 
 def read_response(
@@ -167,22 +152,17 @@ def response_and_source(
 ) -> tuple[Response, Source]:
     require_choice("The kind", kind, KINDS)
     container, meaningful = KINDS[kind]
-    given = [name for name, it in options.items() if name in _LAYOUT and it is not None]
-    if idle := [n for n in given if n not in meaningful and np.any(options[n])]:
-        raise InputError(
-            Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
-        )
-    keywords = {
-        name: options.pop(name, None)
-        for name in ("metric", "directed", "from_start", "drop_missing")
-    }
+    given = (name for name, it in options.items() if it is not False and as_list(it))
+    if idle := sorted(LAYOUT_OPTIONS.intersection(given) - meaningful):
+        parts = Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
+        raise InputError(*parts)
+    own = {name: options.pop(name, None) for name in ("directed", "from_start", "drop_missing")}
+    keywords = {name: it for name, it in own.items() if name in meaningful and it is not None}
+    keywords["metric"] = named_metric(container, options.pop("metric", None))
     source = source_of(path, **options)
-    dropped = keywords["drop_missing"] or any(map(pd.isna, meanings(source, None).values()))
-    keywords = {
-        name: it for name, it in keywords.items() if name in meaningful and it is not None
-    } | {"metric": _metric(container, keywords["metric"])}
     if container in (Distributions, Curves):
-        keywords["drop_missing"] = bool(dropped)
+        implied = any(map(pd.isna, meanings(source, None).values()))
+        keywords["drop_missing"] = bool(own["drop_missing"] or implied)
     with qiime.unpacked(source) as file:
         Y = _read(file, container, id, keywords)
     if (ids := _ids(Y, source)) is not None:
@@ -193,10 +173,9 @@ def response_and_source(
 def _read(source: Source, container: Any, id: str | None, keywords: dict[str, Any]) -> Response:
     stacked = container in (Networks, Covariances)
     text = [*source.edges, *filter(None, (source.part, source.bins))]
-    if source.path.is_dir() and not parquet.is_dataset(
-        source, None if stacked and not source.edges else id
-    ):
-        if stacked and not source.edges:
+    matrix_each = stacked and not source.edges
+    if source.path.is_dir() and not parquet.is_dataset(source, None if matrix_each else id):
+        if matrix_each:
             return container(folder_matrices(source), **keywords)
         return _from_long(folder_table(source, text), container, keywords)
     if arrays.holds_arrays(source, stacked):
@@ -237,11 +216,9 @@ def _distances(source: Source) -> Any:
     grid = None if formats.is_stored(source) else formats.grid(source)
     if grid and phylip.is_phylip(grid.head):
         return phylip.distances(source)
-    return (
-        pairs.distances(grid, source)
-        if grid and pairs.is_pairs(grid.head)
-        else read_matrix(source, grid)
-    )
+    if grid and pairs.is_pairs(grid.head):
+        return pairs.distances(grid, source)
+    return read_matrix(source, grid)
 
 
 def _from_long(table: Table, container: Any, keywords: dict[str, Any]) -> Response:
@@ -250,7 +227,7 @@ def _from_long(table: Table, container: Any, keywords: dict[str, Any]) -> Respon
         return Networks.from_edges(long.edges(table), **keywords)
     if source.transposed is not None or (source.bins and source.weight):
         remedy = "Use {value} without {transposed}, and with one of {bins} and {weight}."
-        raise source.error("The options disagree.", remedy, **dict.fromkeys(_LAYOUT, ...))
+        raise source.error("The options disagree.", remedy, **dict.fromkeys(LAYOUT_OPTIONS, ...))
     if container is Curves:
         return Curves.from_long(long.curves(table), **keywords)
     if container is Distributions and not source.bins and source.holds != "densities":
@@ -269,7 +246,9 @@ def _from_wide(
     if source.bins:
         return histograms(frame, listed, source, keywords["metric"])
     if container is Distributions:
-        return wide.distributions(frame, source, **keywords)
+        if densities.are_heights(frame, source):
+            return densities.distributions(frame, source, keywords["metric"])
+        return wide.samples(frame, **keywords)
     if container is Curves:
         times = header_times(list(frame.columns), source)
         return Curves(frame.to_numpy(), times=times, ids=frame.index, **keywords)
@@ -292,37 +271,11 @@ def _ids(Y: Response, source: Source) -> Any:
         return subjects
     if Y.ids is None or not subjects or (known := Y.ids.isin(subjects)).all():
         return Y.ids
-    r_names = pd.Series(subjects, map(as_r_name, subjects))
-    r_names = r_names[
-        ~r_names.index.duplicated(keep=False)
-        & ~r_names.index.isin(subjects)
-        & ~r_names.isin(Y.ids).to_numpy()
-    ]
-    ids = [r_names.get(name, name) for name in Y.ids]
+    ids = r.unmangled(list(Y.ids), subjects)
     # Beside s1 itself, s1_blank is another sample. A table's column holds ids as they stand.
-    if (
-        ids == list(Y.ids)
-        and not known.any()
-        and isinstance(Y, DistanceMatrix | Networks | Covariances)
-    ):
+    of_matrices = isinstance(Y, DistanceMatrix | Networks | Covariances)
+    if of_matrices and ids == list(Y.ids) and not known.any():
         ids = ids_inside(ids, source)
     if changed := [f"{id} in {name}" for id, name in zip(ids, Y.ids, strict=True) if id != name]:
         source.note(f"The predictors' ids were found in its labels: {listing(changed, 2)}.")
     return ids
-
-
-def _metric(container: Any, metric: str | Metric | None) -> str | Metric:
-    """A name with parameters, such as diffusion:t=1,unit=50, as a metric."""
-    if not isinstance(metric, str) or ":" not in metric:
-        return container.metrics[0] if metric is None else metric
-    name, _, settings = metric.lower().replace(" ", "").partition(":")
-    known = {known.name: known for known in container.metrics}
-    require_choice("The metric", name, known)
-    numeric = [field.name for field in fields(known[name]) if field.type in (float, float | None)]
-    changes = {
-        key: number(text) for key, _, text in (s.partition("=") for s in settings.split(","))
-    }
-    if None in changes.values() or not set(changes) <= set(numeric):
-        takes = listing(f"{key}=NUMBER" for key in numeric) or "no parameters"
-        raise InputError(f"The metric {name} takes {takes}, not {settings!r}.")
-    return replace(known[name], **changes)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import InputError, listing
+from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, parse, require_one_unit
 from metricsdr.io.checks import (
     require_measurements,
@@ -14,10 +14,7 @@ from metricsdr.io.checks import (
     without_totals,
 )
 from metricsdr.io.formats.r import as_r_name
-from metricsdr.io.source import Source
 from metricsdr.io.tables import Table
-from metricsdr.io.times import header_times
-from metricsdr.spaces.densities import refuse_heights
 from metricsdr.spaces.distributions import Distributions
 
 
@@ -42,9 +39,8 @@ def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
             frame = without_totals(frame.T, source).T
         if len(frame) > 2 and set(frame.index) == set(frame.columns):
             fault = "Its rows and columns have the same labels, as a distance matrix has."
-            raise source.error(
-                fault, "Use {kind}, or else {columns}.", kind="distances", columns="*"
-            )
+            remedy = "Use {kind}, or else {columns}."
+            raise source.error(fault, remedy, kind="distances", columns="*")
         if not (known or source.bins or source.edge_order):  # those check the columns themselves
             require_measurements(frame, source, alike)
     for name, values in [(None, frame)] if alike else frame.items():
@@ -67,9 +63,8 @@ def _parts_column(table: Table, id: str | None) -> str | None:
         return header[0]
     if id and "" not in header and "id" not in table.frame.attrs and find(header, id) is None:
         fault = f"There is no column {id!r}, only {listing(header, 20)}."
-        raise source.error(
-            fault, "If its columns are the subjects, use {transposed}.", transposed=header[0]
-        )
+        remedy = "If its columns are the subjects, use {transposed}."
+        raise source.error(fault, remedy, transposed=header[0])
     return None
 
 
@@ -80,50 +75,21 @@ def _without_names(table: Table) -> list[str]:
     parsed = {name: parse(table.frame[name], table.source, table.mark) for name in text}
     wordy = [name for name, (values, words) in parsed.items() if np.isnan(values).all() and words]
     tokens = {word for name, (_, words) in parsed.items() if name not in wordy for word in words}
-    unused = [
-        name for name in wordy if len(parsed[name][1]) > 1 and tokens.isdisjoint(parsed[name][1])
-    ]
-    if len(unused) >= len(names) / 2:
-        unused = []
-    if strays := {
-        name: words for name, (_, words) in parsed.items() if words and name not in unused
-    }:
-        raise table.not_numbers(
-            strays, " To leave a column out, use {exclude}.", exclude=next(iter(strays))
-        )
+    strays = {name: words for name, (_, words) in parsed.items() if words}
+    unused = [name for name in wordy if len(strays[name]) > 1 and tokens.isdisjoint(strays[name])]
+    unused = unused if len(unused) < len(names) / 2 else []
+    if faulty := {name: words for name, words in strays.items() if name not in unused}:
+        more = " To leave a column out, use {exclude}."
+        raise table.not_numbers(faulty, more, exclude=next(iter(faulty)))
     if unused:
         table.source.note(f"Column {listing(unused)} holds no numbers, so it was not used.")
     return [name for name in names if name not in unused]
 
 
-def distributions(frame: pd.DataFrame, source: Source, **options: Any) -> Distributions:
-    """Samples, or the heights of densities over the grid in the header."""
-    holds = source.holds or _held(frame, source)
-    if holds == "densities":
-        if (grid := header_times(list(frame.columns), source)) is None:
-            raise source.error("Its header is no grid. Name each column by its point, as a number.")
-        order = np.argsort(grid)
-        heights = frame.iloc[:, order]
-        return Distributions.from_densities(heights, grid[order], metric=options["metric"])
+def samples(frame: pd.DataFrame, **options: Any) -> Distributions:
+    """The rows of one subject are joined."""
     if frame.index.is_unique:
         return Distributions(frame.to_numpy(), ids=frame.index, **options)
     inside = frame.iloc[:, ::-1].notna().cummax(axis=1).iloc[:, ::-1].to_numpy()  # not the padding
     cells = {"id": frame.index.repeat(inside.sum(axis=1)), "value": frame.to_numpy()[inside]}
     return Distributions.from_long(pd.DataFrame(cells), **options)
-
-
-def _held(frame: pd.DataFrame, source: Source) -> str:
-    """Samples do not each add up, or integrate, to the same total."""
-    values, names = frame.to_numpy(), frame.columns.str.removeprefix("X")
-    try:
-        refuse_heights(values, names)
-    except InputError:
-        area = np.median(np.trapezoid(values, pd.to_numeric(names, errors="coerce")))
-        # On a grid with steps of 1, heights and the shares of bins look alike.
-        if not abs(area - 1) < 0.05 < abs(np.median(values.sum(axis=1)) - 1):
-            remedy = "Use {bins} for shares in bins, or {holds} for heights on a grid (or samples)."
-            fault = "Every row has the same total, which samples do not."
-            raise source.error(fault, remedy, bins="header", holds="densities") from None
-        source.note("Each row integrates to 1 over the header, so the rows were read as densities.")
-        return "densities"
-    return "samples"

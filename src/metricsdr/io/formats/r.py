@@ -1,7 +1,7 @@
 """R's .rds and .RData files, and the names that R gives to columns."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,16 @@ def as_r_name(name: str) -> str:
         if name[:1].isalpha() or (name[:1] == "." and not name[1:2].isdigit())
         else "X" + valid
     )
+
+
+def unmangled(names: list[str], originals: Sequence[str]) -> list[str]:
+    """Each name as the one original, not otherwise present, that R would have turned into it."""
+    candidates: dict[str, list[str]] = {}
+    for original in set(originals) - set(names):
+        candidates.setdefault(as_r_name(original), []).append(original)
+    known = set(originals)
+    sure = {name: it[0] for name, it in candidates.items() if len(it) == 1 and name not in known}
+    return [sure.get(name, name) for name in names]
 
 
 def objects(source: Source) -> dict[str, Any]:
