@@ -22,10 +22,13 @@ from metricsdr.geometry.embedding import Embedding
 SIZES = (200, 1000, 5000)
 
 
-def lasso(X, Y, alphas=20):
-    """Standardised coefficients for the five leading principal coordinates, by five-fold CV."""
+def lasso(X, Y):
+    """Standardised coefficients for the five leading principal coordinates, by five-fold CV.
+
+    The path of penalties is glmnet's for p > n, which is quicker than scikit-learn's own.
+    """
     scores = Embedding(Y.geometry).coordinates(5)
-    model = MultiTaskLassoCV(alphas=alphas, eps=0.05, cv=5)
+    model = MultiTaskLassoCV(eps=0.01, cv=5)
     return model.fit((X - X.mean(axis=0)) / X.std(axis=0), scores / scores.std()).coef_
 
 

@@ -16,6 +16,7 @@ from metricsdr.core.ids import index_ids, subject_name
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.parts import Parts
 
 _MOST_LANDMARKS = 500
 _MOST_AXES = 8
@@ -79,17 +80,10 @@ class ObjectAxes:
             return response.geometry.block(rows, self.rows)
         return self.landmarks.distances_to(response[rows]).T
 
-    def pattern(self, weights: Floats) -> Floats:
-        """How each part differs, on average, with one standard deviation of a combination of axes.
-
-        `weights` has a row for each combination, and the result a column for each part.
-        """
-        parts = self.landmarks.parts()
-        if parts is None:
-            raise InputError(f"These {self.response.noun} have only distances, and no parts.")
-        scores = self._embedding.coordinates(self.count) * self._signs @ weights.T
-        spreads = scores.std(axis=0)
-        return (scores / np.where(spreads, spreads, 1)).T @ parts.values / len(scores)
+    def slopes(self, parts: Parts) -> Floats:
+        """How each of the landmarks' parts changes with one unit of each axis: (count, q)."""
+        own = self._embedding.coordinates(self.count) * self._signs
+        return (own / (own**2).sum(axis=0)).T @ parts.values
 
 
 @dataclass(frozen=True, eq=False)
