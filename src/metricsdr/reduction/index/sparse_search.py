@@ -156,7 +156,17 @@ def is_dense(choice: Choice, study: Study) -> bool:
         keywords = study.dependence.keywords()
         return X.size > 0 and is_associated(Study.of(X, study.Y, **keywords), _JOINT_LEVEL)
     odds = max(len(choice.terms) / len(choice.others), 1)
-    return bool(choice.tests.joint_log_pvalue() < np.log(_JOINT_LEVEL * odds**2))
+    if choice.tests.joint_log_pvalue() < np.log(_JOINT_LEVEL * odds**2):
+        return True
+    return study.dependence.independent and _lacks_an_index(choice, choice.model)
+
+
+def _lacks_an_index(choice: Choice, model: IndexModel) -> bool:
+    """A search among all the terms at once can find an index of which no one term gives a sign."""
+    whole = choice.refitted((*choice.terms, *choice.others.tolist()), search=True).model
+    assert whole is not None
+    larger = whole.B.shape[1] > model.B.shape[1]
+    return larger and information_criterion(whole) < information_criterion(model)
 
 
 def at_least(choice: Choice, count: int) -> Choice:
