@@ -26,7 +26,13 @@ def seconds(function, *arguments):
 def row(name, p):
     sample = sparse_designs.simulate(name, p, [2029, 0])
     ours, theirs = (seconds(fit, sample.X, sample.Y) for fit in (ms.SparseSDR().fit, lasso))
-    return {"design": name, "p": p, "SparseSDR, s": ours, "lasso, s": theirs, "ratio": ours / theirs}
+    return {
+        "design": name,
+        "p": p,
+        "SparseSDR, s": ours,
+        "lasso, s": theirs,
+        "ratio": ours / theirs,
+    }
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ from metricsdr.core.ids import index_ids, subject_name
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.parts import Parts
 
 _MOST_LANDMARKS = 500
 _MOST_AXES = 8
@@ -80,10 +79,10 @@ class ObjectAxes:
             return response.geometry.block(rows, self.rows)
         return self.landmarks.distances_to(response[rows]).T
 
-    def slopes(self, parts: Parts) -> Floats:
-        """How each of the landmarks' parts changes with one unit of each axis: (count, q)."""
-        own = self._embedding.coordinates(self.count) * self._signs
-        return (own / (own**2).sum(axis=0)).T @ parts.values
+    @property
+    def coordinates(self) -> Floats:
+        """Those of the landmarks. They are centred and uncorrelated."""
+        return self._embedding.coordinates(self.count) * self._signs
 
 
 @dataclass(frozen=True, eq=False)

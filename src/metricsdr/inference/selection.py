@@ -46,7 +46,7 @@ class Selection:
 
     @property
     def Y(self) -> Response:
-        return self.study.Y
+        return self.study.observed
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -111,7 +111,8 @@ def restricted(study: Study, names: Any) -> Study:
     """The study of these predictors and the confounders."""
     kept = {*names, *study.confounders}
     table = as_frame(study.table)[[name for name in study.coding.columns if name in kept]]
-    return Study.of(table, study.Y, confounders=study.confounders, **study.dependence.keywords())
+    keywords = study.dependence.keywords()
+    return Study.of(table, study.observed, confounders=study.confounders, **keywords)
 
 
 def split_selection_in(study: Study, random_state: Any = 0) -> Selection:
