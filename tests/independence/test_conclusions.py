@@ -103,7 +103,7 @@ def test_linear_tests_are_vegans_on_the_dunes(data_dir):
 def test_flips_against_the_naive_sum(n, rng):
     study = Study.of(rng.normal(size=(n, 2)), rng.normal(size=(n, 3)), groups=np.arange(n) // 2)
     sides = Sides(study, response_coordinates(study))
-    link = sides.links(np.ones(2, bool), np.zeros(2, bool))["trend"]
+    link = sides.links(np.ones(2, bool), np.zeros(2, bool))["trend", "location"]
     draws = NullDraws.of(study.dependence, sides.whiten, 20, 0)
     naive = [
         ((link.left.T * signs[draws.units.codes] @ link.right) ** 2).sum() for signs in draws.signs
@@ -155,3 +155,13 @@ def test_few_resamples_cannot_give_a_high_level(rng):
         ms.bootstrap(
             ms.SurrogateOLS(), *studies.plain_numbers(rng)[:2], level=0.999, n_resamples=20
         )
+
+
+@pytest.mark.parametrize(
+    ("link", "scale"),
+    [("curve", lambda X: np.abs(X[:, 0])), ("interaction", lambda X: X[:, 0] * X[:, 1])],
+)
+def test_a_bent_effect_on_the_spread_alone_is_found(link, scale, rng):
+    X = rng.normal(size=(200, 3))
+    tests = ms.predictor_tests(X, np.exp(scale(X) / 2)[:, None] * rng.normal(size=(200, 10)))
+    assert (tests.pvalues[0] < 0.01, tests.links[0]) == (True, link)

@@ -56,7 +56,8 @@ class Sides:
         left = left[:, left.any(axis=0)] / np.linalg.norm(left, axis=0)[left.any(axis=0)]
         return orth(left, 1e-7) if 1 < left.shape[1] < 0.75 * nuisance.freedom else left
 
-    def links(self, tested: np.ndarray, given: np.ndarray) -> dict[str, Link]:
+    def links(self, tested: np.ndarray, given: np.ndarray) -> dict[tuple[str, str], Link]:
+        """By the kind of link, and by whether it moves the location or the spread."""
         nuisance, candidates = self.nuisance(tested, given)
         left = terms.standardised(self._by_subject(self.whitened_X[:, 1:][:, tested], nuisance))
         residuals = self._by_subject(self.whitened_F, nuisance)
@@ -66,19 +67,23 @@ class Sides:
         others = self.X[:, given]
         index = terms.bounded(_bent_index(others, self._linear_residuals(given)))
         products = [terms.products(left, others), _INDEX_WEIGHT * terms.bounded(left) * index]
-        bends = np.split(curves, 5, axis=1)[1]
         functions = {
-            "spread": (self.whiten(np.hstack([terms.bounded(left), bends / 4])), spread),
-            "curve": (self.whiten(curves), major),
-            "interaction": (self.whiten(np.hstack(products[: 1 + given.any()])), major),
+            "trend": terms.bounded(left),
+            "curve": curves,
+            "interaction": np.hstack(products[: 1 + given.any()]),
         }
         trend = self.trend(tested, nuisance)
-        links = {"trend": Link(trend, nuisance.residuals(location), nuisance)}
-        for kind, (ours, theirs) in functions.items():
-            wider = nuisance.widened(candidates, ours, theirs[:, :_AXES_IN_SELECTION])
-            if kind != "spread" and 2 * trend.shape[1] < nuisance.freedom:
+        links = {("trend", "location"): Link(trend, nuisance.residuals(location), nuisance)}
+        for kind, function in functions.items():
+            ours = self.whiten(function)
+            if kind != "trend" and 2 * trend.shape[1] < nuisance.freedom:
                 ours = ours - trend @ (trend.T @ ours)  # so that a mere trend is named as one
-            links[kind] = Link(wider.residuals(ours), wider.residuals(theirs), wider)
+            for aspect, theirs in {"location": major, "spread": spread}.items():
+                if (kind, aspect) not in links:
+                    wider = nuisance.widened(candidates, ours, theirs[:, :_AXES_IN_SELECTION])
+                    links[kind, aspect] = Link(
+                        wider.residuals(ours), wider.residuals(theirs), wider
+                    )
         return links
 
     def _by_subject(self, whitened: Floats, nuisance: Nuisance) -> Floats:

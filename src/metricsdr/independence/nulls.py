@@ -16,7 +16,14 @@ from metricsdr.data.dependence import Dependence
 from metricsdr.independence.links import Link
 
 # In standard deviations. Most links have a trend, so the other kinds must stand out further.
-HANDICAPS = {"trend": 0.0, "spread": 1.3, "curve": 1.2, "interaction": 1.2}
+HANDICAPS = {
+    ("trend", "location"): 0.0,
+    ("trend", "spread"): 1.3,
+    ("curve", "location"): 1.2,
+    ("curve", "spread"): 1.6,
+    ("interaction", "location"): 1.2,
+    ("interaction", "spread"): 1.6,
+}
 MOST_PERMUTED = 500  # past this, sign flips lose no power
 _MOST_FLIPPED = 250
 _UNEVEN = 1.3  # the z-score past which the noise is taken to vary with the tested columns
@@ -75,16 +82,16 @@ class NullDraws:
             and len(self.whiten.units.codes) <= most
         )
 
-    def statistics(self, links: dict[str, Link]) -> Floats:
-        """A column for each kind of link, and a row for each draw.
+    def statistics(self, links: dict[tuple[str, str], Link]) -> Floats:
+        """A column for each link, and a row for each draw.
 
         Permuting is exact if nothing is held fixed. Otherwise it gives a trend the F test's power,
         but needs even noise, which sign flips do not.
         """
-        trend = links["trend"]
+        trend = links["trend", "location"]
         if self.can_permute() and trend.nuisance.basis.shape[1] == 1:
-            return np.column_stack([self.permuted(link) for link in links.values()])
-        columns = [self.flipped(link) for link in links.values()]
+            return np.column_stack([self.permuted(links[key]) for key in HANDICAPS])
+        columns = [self.flipped(links[key]) for key in HANDICAPS]
         if self.can_permute() and len(self.signs) == len(self.orders):
             beyond = trend.right - trend.left @ (trend.left.T @ trend.right)
             if _unevenness(trend.left, beyond)[1] < _UNEVEN:
@@ -184,9 +191,10 @@ def normal_scores(statistics: Floats) -> Floats:
 
 
 def evidence(statistics: Floats) -> dict[str, Floats]:
-    """For each draw, the strength of a trend (in location or spread), curve and interaction."""
-    trend, spread, curve, interaction = (normal_scores(statistics) - list(HANDICAPS.values())).T
-    return {"trend": np.maximum(trend, spread), "curve": curve, "interaction": interaction}
+    """For each draw, the strength of each kind of link, in location or in spread."""
+    strengths = normal_scores(statistics) - list(HANDICAPS.values())
+    kinds = np.array([kind for kind, _ in HANDICAPS])
+    return {kind: strengths[:, kinds == kind].max(axis=1) for kind, _ in HANDICAPS}
 
 
 def tail(values: Floats, seen: Floats) -> Floats:
