@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,11 +11,18 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.errors import InputError, Option
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
 from metricsdr.inference.association import association_test_in
+from metricsdr.inference.effects.contrasts import contrasts_in
+from metricsdr.inference.effects.fit_check import check_fit_in
+from metricsdr.inference.effects.fitted import fitted_objects_in
+from metricsdr.inference.effects.formula import formula_columns
+from metricsdr.inference.effects.part_model import PartModel
+from metricsdr.inference.effects.parts import part_effects_in
+from metricsdr.inference.effects.shares import effects_in
 from metricsdr.inference.predictor_tests import predictor_tests_in
 from metricsdr.inference.selection import are_many, restricted
 from metricsdr.influence.comparison import without_influential_in
@@ -48,8 +56,8 @@ class Analysis(Record):
     association, tests, effects, fit_check, prediction, intervals
         The overall test, the tests and shares of each predictor, the check of the fit, the
         held-out R² and the intervals of the loadings.
-    part_effects, fitted, contrasts : dict
-        By predictor: its effect on each part, the fitted objects, and its pairs of levels.
+    part_effects, node_effects, fitted, contrasts : dict
+        By predictor: its effect on each part and node, the fitted objects, and its pairs of levels.
     influence, first_axis, masked, comparison, sensitivity
         Cook's distance, the same on one axis, subjects that mask one another, the fit without
         those flagged, and the fits under other metrics and methods.
@@ -120,6 +128,7 @@ def analyze(
     dates: Any = None,
     coordinates: Any = None,
     linear: bool = False,
+    formula: str | None = None,
     reference: Mapping[str, Any] | None = None,
     focus: Iterable[str] = (),
     method: Any = "auto",
@@ -150,6 +159,8 @@ def analyze(
         As in `association_test`. X may be `Predictors`.
     linear : bool
         Whether tests, shares and effects take every predictor's effect to be linear.
+    formula : str, optional
+        The terms whose shares are tested, as in `effects`. Other columns of X are left out.
     reference : dict, optional
         For a factor, the level that the others are compared with.
     focus : list of str
@@ -202,7 +213,12 @@ def analyze(
         Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
-    if isinstance(method, str) and method.lower() == "auto" and are_many(study):
+    if formula is not None:
+        used = formula_columns(study, formula)
+        if unused := [column for column in study.coding.columns if column not in used]:
+            notes = [*notes, f"The formula leaves out {listing(unused)}."]
+            study = replace(restricted(study, used), observed=study.observed)
+    elif isinstance(method, str) and method.lower() == "auto" and are_many(study):
         method = "sparse"
     estimator = _estimator(method, dims, random_state)
     request = Request(
@@ -210,7 +226,7 @@ def analyze(
         method=method.lower() if isinstance(method, str) else type(method).__name__,
         dimension_chosen="auto" in _dimensions(estimator).values(),
         linear=linear,
-        formula=None,
+        formula=formula,
         focus=require_among("focus", focus, study.predictors),
         skip=require_among("skip", skip, OPTIONAL_STEPS),
         sensitivity=sensitivity,
@@ -231,6 +247,7 @@ def analyze(
         if analysis.chose_among_many:
             analysis.tested = _run(analysis, "selection", steps.other_half, analysis) or study
         _test(analysis)
+        _measure_changes(analysis)
         _diagnose(analysis)
         if analysis.has_directions:
             _examine_directions(analysis)
@@ -271,11 +288,52 @@ def _test(record: Record) -> None:
     record.association = run("association", steps.decisive, association_test_in, record)
     if record.association and hasattr(record.model, "associated_"):
         record.model.associated_ = record.status == "found"  # its own test had the default seed
-    record.tests = run("predictor_tests", steps.decisive, predictor_tests_in, record, linear=linear)
+    formula = record.request.formula
+    if formula is None:
+        record.tests = run(
+            "predictor_tests", steps.decisive, predictor_tests_in, record, linear=linear
+        )
+    options = {
+        "linear": linear,
+        "formula": formula,
+        "tests": record.tests,
+        **record.request.drawing,
+    }
+    record.effects = run("effects", effects_in, record.tested, **options)
+    if formula is not None and record.effects:
+        record.tests = record.effects.tests
+
+
+def _measure_changes(record: Record) -> None:
+    run, study, request = partial(_run, record), record.tested, record.request
+    options = {"linear": request.linear, "random_state": request.random_state}
+
+    def each(step: str, compute: Callable[..., Any], names: Iterable[str], **more: Any) -> Any:
+        results = {name: run(step, compute, study, name, **options, **more) for name in names}
+        return {name: result for name, result in results.items() if result}
+
+    levels = dict(zip(study.coding.columns, study.coding.levels, strict=True))
+    factors = [name for name in {*record.focus, *record.clear_predictors} if levels.get(name)]
+    record.contrasts = each("contrasts", contrasts_in, sorted(factors) if record.focus else [])
+    if not record.focus or not study.Y.part_nouns or {"part_effects", "fitted"} <= {*request.skip}:
+        return
+    with status("The parts"):
+        model = record.attempt("part_effects", PartModel, study, request.linear)
+    if model is None:
+        return
+    record.part_effects = each("part_effects", part_effects_in, record.focus, model=model)
+    if "node" in study.Y.part_nouns:  # which say more than a few fitted edges would
+        record.node_effects = each("part_effects", part_effects_in, record.focus, parts="node")
+    else:
+        columns = [name for name in record.focus if name not in study.coding.axes]
+        record.fitted = each("fitted", fitted_objects_in, columns, model=model)
 
 
 def _diagnose(record: Record) -> None:
     run, study = partial(_run, record), record.study
+    if record.status != "none" and record.request.formula is None:
+        options = {"linear": record.request.linear, "random_state": record.request.random_state}
+        record.fit_check = run("fit_check", check_fit_in, record.tested, **options)
     if record.chose_among_many:
         study = restricted(study, record.model.selected_ or record.tested.predictors)
     record.influence = run("influence", cooks_distance_in, study)

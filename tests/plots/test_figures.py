@@ -218,3 +218,19 @@ def test_trace_elements_are_apart_from_zero(ax):
     ax.clear()
     shades = ms.plots.heatmap(Y, ax=ax).images[0]
     assert shades.norm(1e-4) - shades.norm(1e-6) == pytest.approx(1 / 3, abs=0.01)
+
+
+def test_changed_edges_join_their_nodes_and_name_only_those(ax):
+    parts = ms.Networks(np.ones((2, 4, 4))).labelled(nodes=IDS[:4]).parts()
+    ms.plots.changed_edges(parts, -3.0 * (parts.ends == [1, 3]).all(axis=1), ax)
+    lines, nodes = ax.collections
+    (chord,) = lines.get_segments()
+    np.testing.assert_allclose(chord[[0, -1]], nodes.get_offsets()[[1, 3]])
+    assert set(drawn_text(ax)) & {*IDS, "lower", "higher"} == {IDS[1], IDS[3], "lower"}
+
+
+def test_densities_have_unit_area_and_peak_at_their_centres(rng, ax):
+    ms.plots.densities(ms.Distributions(rng.normal([[0], [5]], size=(2, 5000))), ["a", "b"], ax)
+    for line, centre in zip(ax.lines, (0, 5), strict=True):
+        x, y = line.get_data()
+        assert (np.trapezoid(y, x), x[y.argmax()]) == pytest.approx((1, centre), abs=0.2)

@@ -202,7 +202,7 @@ def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
     tests, site = analysis.tests, np.array([False, False, True])
     untestable = {"statistics": -np.inf, "pvalues": 1, "adjusted": 1}
     changes = {name: np.where(site, new, getattr(tests, name)) for name, new in untestable.items()}
-    analysis = replace(analysis, tests=replace(tests, **changes))
+    analysis = replace(analysis, tests=replace(tests, **changes), effects=None)
     page = analysis.save(tmp_path).read_text("utf-8")
     tests = json.loads((tmp_path / "summary.json").read_text("utf-8"))["predictor_tests"]
     assert (tests[2]["statistic"], tests[2]["pvalue"]) == (None, 1)

@@ -32,5 +32,5 @@ def test_a_toy_kind_of_response_gets_a_saved_report(rng, tmp_path):
     analysis = ms.analyze(X, Y, method="sa-ols", dims=1)
     page = analysis.save(tmp_path).read_text("utf-8")
     assert analysis.not_computed == {}
-    for words in ("The intervals vary", "the endpoints distance", "A made-up reference", "Width."):
+    for words in ("The intervals vary", "the endpoints distance", "A made-up reference", "Width:"):
         assert words in page

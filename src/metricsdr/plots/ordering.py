@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.colors import Normalize
 
 from metricsdr.core.arrays import Floats, Rows, evenly, require_finite
 from metricsdr.plots import style
@@ -58,28 +58,27 @@ class Ordering:
             return [style.short(row if ids is None else ids[row], 16) for row in rows]
         if self.levels:
             return [self.levels[int(code)] for code in self.values[rows]]
-        return [style.number(value) for value in self.values[rows]]
+        # Enough decimals for three digits of the typical spread.
+        spread = np.ptp(np.quantile(self.values, [0.1, 0.9])) or np.ptp(self.values) or 1
+        decimals = int(np.clip(2 - np.floor(np.log10(spread)), 0, 8))
+        return [f"{value:z.{decimals}f}".replace("-", "−") for value in self.values[rows]]
 
     def colours(self, rows: Rows) -> Floats:
         if self.levels:
-            return self._palette()[self.values[rows].astype(int)]
+            return style.colours(len(self.levels))[self.values[rows].astype(int)]
         return self._scale().to_rgba(self.values[rows])
 
     def add_key(self, ax: Axes, markers: bool = False) -> None:
         """A colour bar, or a legend of the levels and of whatever else has a label."""
         if not self.levels:
             style.colour_bar(ax, self._scale(), self.label)
+        palette = style.colours(len(self.levels or []))
         for k, level in enumerate(self.levels or []):
             shape = style.MARKERS[k % len(style.MARKERS)] if markers else "-"
             # A label that starts with an underscore would be left out of the legend.
-            ax.plot([], [], shape, color=self._palette()[k], markersize=4, label=f" {level}")
+            ax.plot([], [], shape, color=palette[k], markersize=4, label=f" {level}")
         if ax.get_legend_handles_labels()[0]:
             style.legend(ax, columns=4)
-
-    def _palette(self) -> Floats:
-        count = len(self.levels or [])
-        few = count <= len(style.COLOURS)
-        return to_rgba_array(style.COLOURS) if few else style.RAMP(np.linspace(0, 1, count))
 
     def _scale(self) -> ScalarMappable:
         low, high = np.quantile(self.values, [0.02, 0.98])

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, to_rgba_array
 from matplotlib.transforms import Bbox
 
 from metricsdr.core.arrays import Floats, as_floats
@@ -43,6 +43,11 @@ def prepared(ax: Axes | None, height: float = 3.8) -> Axes:
     return ax
 
 
+def colours(count: int) -> Floats:
+    """For the levels of a factor."""
+    return to_rgba_array(COLOURS) if count <= len(COLOURS) else RAMP(np.linspace(0, 1, count))
+
+
 def short(name: object, most: int = _LONGEST_NAME) -> str:
     """A printable name. A long one loses its middle, since names often differ at the end."""
     text = "".join(char if char.isprintable() else " " for char in str(name))
@@ -56,10 +61,10 @@ def label_axes(ax: Axes, x: str, y: str = "") -> Axes:
 
 
 def legend(ax: Axes, columns: int = 3) -> None:
-    """Above the axes, where it hides no data."""
+    """Above the axes, where it hides neither data nor the vertical axis's power of ten."""
     box = ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=columns,
         frameon=False,
         fontsize="small",
@@ -76,10 +81,6 @@ def colour_bar(ax: Axes, colours: ScalarMappable, label: str) -> None:
     bar = ax.figure.colorbar(colours, ax=ax, aspect=30, pad=0.03)
     bar.set_label(label, **LITERAL)
     bar.ax.spines[:].set_visible(False)
-
-
-def number(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−")
 
 
 def per_subject(values: Any, n: int, what: str) -> Floats:

@@ -12,12 +12,14 @@ from metricsdr.core.errors import InputError
 from metricsdr.plots import style
 from metricsdr.plots.ordering import Ordering
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.distributions import Distributions
+from metricsdr.spaces.quantile_functions import LEVELS, density
 
 _SPAN = 0.75
 _FEWEST_SMOOTHED = 10
 _MOST_SMOOTHED = 10_000
 _MOST_ENTRIES = 12
-_DASHES = ("--", "-", "-.", ":")
+_DASHES = ("-", "--", "-.", ":")
 
 
 def summaries(Y: Response) -> pd.DataFrame:
@@ -106,6 +108,44 @@ def loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return at, weights @ y - slope * centre
 
 
+def densities(Y: Distributions, names: Sequence[str], ax: Axes | None = None) -> Axes:
+    """A few distributions, such as fitted ones, as smoothed densities on common axes.
+
+    Parameters
+    ----------
+    Y : Distributions
+    names : sequence of str
+        A name for each.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ms.plots.densities(ms.Distributions([[1, 2, 4], [3, 5, 9]]), ["young", "old"])
+    """
+    _require_names(Y, names)
+    quantiles = Y.quantiles(LEVELS)
+    low, high = quantiles.min(), quantiles.max()
+    at = np.linspace(low, high if high > low else low + 1, 400)
+    ax, colours = style.prepared(ax), style.colours(len(Y))
+    for k, row in enumerate(quantiles):
+        heights, dashes = density(row, at), _DASHES[k % len(_DASHES)]
+        heights = heights / (np.trapezoid(heights, at) or 1)
+        ax.plot(at, heights, dashes, color=colours[k], label=f" {style.short(names[k], 22)}")
+    ax.set_ylim(bottom=0)
+    style.legend(ax, columns=4)
+    return style.label_axes(ax, Y.value_label, "Density")
+
+
+def _require_names(Y: Response, names: Sequence[str]) -> None:
+    if len(names) != len(Y):
+        raise InputError(f"There are {len(names)} names for {len(Y)} objects. Give one each.")
+
+
 def fitted(
     Y: Response, names: Sequence[str] = ("low", "middle", "high"), ax: Axes | None = None
 ) -> Axes:
@@ -128,8 +168,7 @@ def fitted(
     --------
     >>> ax = ms.plots.fitted(ms.Curves([[0, 1, 3], [1, 2, 5]]), names=["young", "old"])
     """
-    if len(names) != len(Y):
-        raise InputError(f"There are {len(names)} names for {len(Y)} objects. Give one each.")
+    _require_names(Y, names)
     parts = style.parts_of(Y)
     colours = style.RAMP(np.linspace(0, 1, len(Y)))
     ax = style.prepared(ax)

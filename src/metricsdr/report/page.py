@@ -11,20 +11,24 @@ from metricsdr.report import words
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import LEVEL, Record
 from metricsdr.report.section import Facts
-from metricsdr.report.sections import collected, shown
+from metricsdr.report.sections import shown, supplied
 from metricsdr.report.sections.methods import opening
 
 
 def page(record: Record, facts: Facts) -> str:
-    methods = [*opening(record), *collected("methods", record, facts)]
+    methods = [list(opening(record))]
+    for section in shown(record):
+        methods += [[]] * bool(section.title)
+        methods[-1] += supplied(section, "methods", record, facts)
+    cited = {item.text for items in methods for item in items if isinstance(item, Citation)}
     context = facts | {
         "record": record,
         "noun": record.noun,
         "level": LEVEL,
         "steps": words.STEPS,
         "drawn": partial(_drawn, record),
-        "paragraph": " ".join(item for item in methods if isinstance(item, str)),
-        "references": sorted({item.text for item in methods if isinstance(item, Citation)}),
+        "paragraphs": [" ".join(x for x in items if isinstance(x, str)) for items in methods],
+        "references": sorted(cited),
     }
     bodies, best = [], None
     for section in shown(record):
@@ -59,13 +63,13 @@ def _environment() -> Environment:
         loader=ChoiceLoader([PackageLoader("metricsdr.report", folder) for folder in folders]),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(
         number=lambda value: words.number(value).replace("-", "−"),
         decimals=lambda value: words.decimals(value).replace("-", "−"),
         percent=lambda value: words.percent(value).replace("-", "−"),
+        span=words.span,
         pvalue=words.pvalue,
         count=words.count,
         method_name=words.method_name,

@@ -13,6 +13,11 @@ from metricsdr.core.ids import as_text
 from metricsdr.data.study import Study
 from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap
+from metricsdr.inference.effects.contrasts import Contrasts
+from metricsdr.inference.effects.fit_check import FitCheck
+from metricsdr.inference.effects.fitted import FittedObjects
+from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.inference.effects.shares import Effects
 from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.inference.selection import are_many
 from metricsdr.inference.sensitivity import Sensitivity
@@ -26,6 +31,7 @@ from metricsdr.spaces.base import Response
 Result = TypeVar("Result")
 
 LEVEL = 0.05
+_MOST_IN_FOCUS = 4
 
 
 @dataclass(frozen=True)
@@ -67,11 +73,12 @@ class Record:
 
     association: AssociationTest | None = None
     tests: PredictorTests | None = None
-    effects: Any = None
-    contrasts: dict[str, Any] = field(default_factory=dict)  # these three by predictor
-    part_effects: dict[str, Any] = field(default_factory=dict)
-    fitted: dict[str, Any] = field(default_factory=dict)
-    fit_check: Any = None
+    effects: Effects | None = None
+    contrasts: dict[str, Contrasts] = field(default_factory=dict)  # these four by predictor
+    part_effects: dict[str, PartEffects] = field(default_factory=dict)
+    node_effects: dict[str, PartEffects] = field(default_factory=dict)
+    fitted: dict[str, FittedObjects] = field(default_factory=dict)
+    fit_check: FitCheck | None = None
     prediction: HeldOutComparison | None = None
     intervals: Bootstrap | None = None
     direction_shares: list[float] | None = None
@@ -117,16 +124,37 @@ class Record:
         return self.status != "none" and bool(self.scores.any())
 
     @property
-    def clear_predictors(self) -> list[str]:
-        """Those that matter once the others are known, the strongest first."""
-        if self.tests is None:
-            return []
-        table = self.tests.table().sort_values("statistic", ascending=False, kind="stable")
-        return list(table.index[table["adjusted"] <= LEVEL])
+    def ranking(self) -> pd.DataFrame:
+        """The predictors, or a formula's terms, by share; without shares, by their tests."""
+        tests = self.effects.tests if self.effects else self.tests
+        if tests is None:
+            return pd.DataFrame(columns=["adjusted"])
+        table = tests.table().sort_values("statistic", ascending=False, kind="stable")
+        if self.effects is None:
+            return table
+        shares = self.effects.table().join(table["link"]).loc[table.index]
+        return shares.sort_values("share", ascending=False, kind="stable")
 
     @property
     def clear_terms(self) -> list[str]:
-        return self.clear_predictors
+        """Those that matter once the others are known."""
+        return list((table := self.ranking).index[table["adjusted"] <= LEVEL])
+
+    @property
+    def clear_predictors(self) -> list[str]:
+        return self._columns_of(self.clear_terms)
+
+    @property
+    def focus(self) -> list[str]:
+        """The predictors whose effects are shown."""
+        if self.request.focus or self.status == "none":
+            return list(self.request.focus)
+        return (self.clear_predictors or self._columns_of(self.ranking.index[:1]))[:_MOST_IN_FOCUS]
+
+    def _columns_of(self, terms: Iterable[str]) -> list[str]:
+        uses = self.effects.uses if self.effects else {}
+        columns = (column for term in terms for column in uses.get(term, [term]))
+        return [column for column in dict.fromkeys(columns) if column in self.study.predictors]
 
     @property
     def flagged_rows(self) -> np.ndarray:

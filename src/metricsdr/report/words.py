@@ -48,7 +48,13 @@ def decimals(value: float | None, places: int = 2) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return "n/a"
-    return f"{100 * share:z.{int(not 0.0995 <= abs(share) <= 0.99)}f}%"
+    return f"{100 * share:z.{int(0.0005 <= abs(share) < 0.0995 or 0.99 < share < 1)}f}%"
+
+
+def span(ends: Iterable[float | None]) -> str:
+    """An interval of shares, short enough for a table."""
+    lower, upper = map(percent, ends)
+    return f"{lower.removesuffix('%')}–{upper}"
 
 
 def pvalue(value: float) -> str:
@@ -59,11 +65,6 @@ def method_name(method: str) -> str:
     return {"auto": "MetricSDR", "metric-sdr": "MetricSDR", "sparse": "SparseSDR"}.get(
         method, method
     )
-
-
-def in_sentence(name: str) -> str:
-    """One of our own headings, as a sentence has it."""
-    return name if name.startswith(("Shannon", "Cook")) else name[0].lower() + name[1:]
 
 
 def count(n: int, noun: str) -> str:

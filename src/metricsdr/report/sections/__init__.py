@@ -6,6 +6,7 @@ from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections import (
     along,
+    changes,
     data,
     directions,
     fit_check,
@@ -19,6 +20,7 @@ from metricsdr.report.sections import (
 SECTIONS: list[Section] = [
     link.SECTION,
     predictors.SECTION,
+    changes.SECTION,
     directions.SECTION,
     along.SECTION,
     fit_check.SECTION,

@@ -16,9 +16,8 @@ from metricsdr.report.steps import binned_share
 from metricsdr.report.words import decimals, number, percent, series
 
 _MOST_PICTURED = 3
-_MOST_TRENDS = 2
 # Shares of the variation. A cloud of points shows no pattern that explains much less.
-_VISIBLE = 0.05
+VISIBLE = 0.05
 _CAPTIONS = {
     "ridgelines": (
         along.MOST_RIDGES,
@@ -80,7 +79,7 @@ def _trends(record: Record) -> list[Facts]:
 
 def _content(record: Record, facts: Facts) -> Facts:
     shares = dict(enumerate(facts["direction_shares"] or [], 1))
-    drawn = [k for k, share in shares.items() if share >= _VISIBLE][:_MOST_PICTURED]
+    drawn = [k for k, share in shares.items() if share >= VISIBLE][:_MOST_PICTURED]
     others = series(
         f"direction {k} ({percent(max(shares[k], 0))})" for k in shares if k not in drawn
     )
@@ -95,23 +94,22 @@ def _pictures(record: Record, facts: Facts, direction: int) -> Iterator[Picture]
         return
     rows, n = summaries.index.to_numpy(), len(record.Y)
     trends = [trend for trend in facts["trends"] if trend["direction"] == direction]
-    for trend in sorted(trends, key=lambda trend: -trend["share_of_ranks"])[:_MOST_TRENDS]:
-        if trend["share_of_ranks"] < _VISIBLE:
-            return
-        name = trend["summary"]
-        subset = f", for {len(rows):,} of the {n:,} subjects" * (len(rows) < n)
-        caption = (
-            f"{name}{subset}. Its median is "
-            f"{number(trend['lowest_fifth'])} in the lowest fifth of the scores, and "
-            f"{number(trend['highest_fifth'])} in the highest (rank correlation "
-            f"{decimals(trend['rank_correlation'])}). {record.Y.summary_definitions.get(name, '')}"
-        )
-        data = index[rows], summaries[name], record.flagged_rows[rows]
-        yield Picture(partial(plots.trend, *data), caption.strip())
+    trend = max(trends, key=lambda trend: trend["share_of_ranks"], default=None)
+    if trend is None or trend["share_of_ranks"] < VISIBLE:
+        return
+    name, subset = trend["summary"], f", for {len(rows):,} of the {n:,} subjects" * (len(rows) < n)
+    caption = (
+        f"{name}: the summary that follows the score most closely{subset}. It is typically "
+        f"{number(trend['lowest_fifth'])} in the lowest fifth of the scores, and "
+        f"{number(trend['highest_fifth'])} in the highest (rank correlation "
+        f"{decimals(trend['rank_correlation'])}). {record.Y.summary_definitions.get(name, '')}"
+    )
+    data = index[rows], summaries[name], record.flagged_rows[rows]
+    yield Picture(partial(plots.trend, *data), caption.strip())
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str]:
-    if facts["trends"] and max(facts["direction_shares"] or [0]) >= _VISIBLE:
+    if facts["trends"] and max(facts["direction_shares"] or [0]) >= VISIBLE:
         yield "Smooth curves through summaries are loess fits with a span of 0.75."
 
 

@@ -148,7 +148,7 @@ def _content(record: Record, facts: Facts) -> Facts:
     if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
         caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
         pictures.append(_loadings_picture(pd.DataFrame(held_out), caption))
-    if len(facts["fit"]["dimension_scores"] or []) > 1:
+    if len(facts["fit"]["dimension_scores"] or []) > 2:
         scores = np.array(facts["fit"]["dimension_scores"], dtype=float)
         caption = (
             "The choice of the number of directions. Numbers with nearly the same criterion fit "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from metricsdr.core.citations import Citation
 from metricsdr.report.record import LEVEL, Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, percent, pvalue, series
+from metricsdr.report.words import count, percent, pvalue, series, span
 
 _LARGE_LOSS = 0.05  # of the variation
 
@@ -65,7 +65,8 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
         )
     elif effects := facts["effects"]:
         who = "It accounts" if len(record.study.predictors) == 1 else "Together they account"
-        yield f"{who} for {percent(effects['r2'])} of the variation between subjects."
+        interval = f"95% interval {span(effects['r2_interval'])}"
+        yield f"{who} for {percent(effects['r2'])} of the variation ({interval})."
 
 
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:

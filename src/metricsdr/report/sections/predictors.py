@@ -1,26 +1,135 @@
-"""Which predictors matter?"""
+"""Which predictors matter, by their shares of the variation, and which levels differ?"""
 
 from collections.abc import Iterator
 
-from metricsdr.report.record import Record
+import pandas as pd
+
+from metricsdr.core.citations import Citation
+from metricsdr.report.figures import Picture
+from metricsdr.report.record import LEVEL, Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import series
+from metricsdr.report.words import percent, pvalue, series, span
+
+_SHARES = ["share", "lower", "upper", "unique", "alone", "pvalue", "adjusted"]
+_CONTRASTS = ["first", "second", "distance", "pvalue", "adjusted", "dispersion_pvalue"]
+_MOST_NAMED, _MOST_PRINTED = 6, 20
+
+
+def _effects(record: Record) -> Facts | None:
+    effects = record.effects
+    return effects and {
+        "r2": effects.r2,
+        "adjusted_r2": effects.adjusted_r2,
+        "r2_interval": effects.r2_interval,
+        "confounded": effects.confounded,
+        "linear": record.request.linear,
+        "formula": record.request.formula,
+        "shares": _shares_table(record).reset_index(),
+    }
+
+
+def _shares_table(record: Record) -> pd.DataFrame:
+    return record.ranking.reindex(columns=[*_SHARES, "link"]).rename_axis("predictor")
+
+
+def _contrasts_table(record: Record) -> pd.DataFrame:
+    tables = {name: result.table().reset_index() for name, result in record.contrasts.items()}
+    table = pd.concat(tables).droplevel(1) if tables else pd.DataFrame(columns=_CONTRASTS)
+    return table.rename_axis("factor")
+
+
+def _rows(record: Record) -> list[Facts]:
+    table = _shares_table(record).reset_index().astype(object)
+    return table.where(table.notna(), None).to_dict("records")
+
+
+def _with_share(row: Facts) -> str:
+    return row["predictor"] + ("" if row["share"] is None else f" ({percent(row['share'])})")
 
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
-    n_predictors, clear = len(record.tested.predictors), record.clear_terms
+    rows = _rows(record)
+    clear = [row for row in rows if row["adjusted"] <= LEVEL]
     if record.status == "none":
         if clear:
             yield (
-                f"The separate tests do point to {series(clear)}. With the overall test negative, "
-                "that is a lead to check on new data."
+                f"The separate tests do point to {series(record.clear_terms)}. With the overall "
+                "test negative, that is a lead to check on new data."
             )
-    elif record.tests and n_predictors > 1:
-        who = "These matter" if len(clear) > 1 else "One matters"
-        given = f"once the others are known, allowing for {n_predictors} tests"
+        return
+    if len(rows) < 2:
+        return
+    if not clear:
         yield (
-            f"{who} {given}: {series(clear, 12)}." if clear else f"No predictor stands out {given}."
+            "No single predictor stands out once the others are known, as happens when they carry "
+            "the same information or each has a small effect."
         )
+        return
+    names = series(map(_with_share, clear), _MOST_NAMED)
+    yield f"With the rest held fixed, {names} still {'matter' if len(clear) > 1 else 'matters'}."
+    if larger := rows[: rows.index(clear[0])]:
+        yield (
+            f"The {'shares' if len(larger) > 1 else 'share'} of "
+            f"{series(map(_with_share, larger), 3)} may be chance, or belong to related predictors."
+        )
+
+
+def _printed(record: Record, facts: Facts) -> Iterator[str]:
+    if not (rows := _rows(record)[:_MOST_PRINTED]):
+        return
+    cells = {
+        f"  {row['predictor']}": {
+            "share": percent(row["share"]),
+            "95% interval": span([row["lower"], row["upper"]]),
+            "unique": percent(row["unique"]),
+            "p": pvalue(row["pvalue"]),
+            "adjusted p": pvalue(row["adjusted"]),
+        }
+        for row in rows
+    }
+    table = pd.DataFrame(cells).T
+    yield "Each predictor, given the others:"
+    yield from (table if record.effects else table.iloc[:, -2:]).to_string().splitlines()
+
+
+def _pairs(rows: list[Facts]) -> str:
+    def named(column: str) -> str:
+        pairs = [f"{row['first']} from {row['second']}" for row in rows if row[column] <= LEVEL]
+        return "every level from every other" if len(pairs) == len(rows) > 1 else series(pairs)
+
+    apart, uneven = named("adjusted"), named("dispersion_adjusted")
+    return (
+        f"By their centres, the tests tell {apart or 'no level from another'}. "
+        f"By their dispersions, they tell {uneven or 'no level from another'}."
+    )
+
+
+def _content(record: Record, facts: Facts) -> Facts:
+    rows, picture = _rows(record), None
+    if record.effects and len(rows) > 1:
+        caption = "Each predictor's share of the variation, with a 95% interval."
+        picture = Picture(record.effects.plot, caption, min(max(1.2 + 0.26 * len(rows), 2.4), 8))
+    pairs = {
+        factor: [row for row in facts["contrasts"] if row["factor"] == factor]
+        for factor in record.contrasts
+    }
+    contrasts = [(factor, _pairs(own), own) for factor, own in pairs.items()]
+    best = picture if record.status != "none" else None
+    return {"rows": rows, "picture": picture, "best": best, "factors": contrasts}
+
+
+def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
+    if tests := record.tests:
+        linear = record.request.linear or record.request.formula
+        how = " linearly" if linear else ", with curves and products where the data called for them"
+        yield (
+            f"Each {'term' if record.request.formula else 'predictor'} was tested with the others "
+            f"held fixed{how}, by {tests.method}, and the p-values were adjusted by the step-down "
+            "maximum statistic."
+        )
+    for result in filter(None, [record.effects, *list(record.contrasts.values())[:1]]):
+        yield result.method
+        yield from result.citations
 
 
 SECTION = Section(
@@ -28,7 +137,12 @@ SECTION = Section(
     "Predictors",
     facts={
         "predictor_tests": lambda record: record.tests and record.tests.table().reset_index(),
-        "effects": lambda record: None,
+        "effects": _effects,
+        "contrasts": lambda record: _contrasts_table(record).reset_index(),
     },
+    tables={"effects.csv": _shares_table, "contrasts.csv": _contrasts_table},
     details=_details,
+    printed=_printed,
+    content=_content,
+    methods=_methods,
 )

@@ -1,0 +1,241 @@
+"""What changes in the object, with each predictor that matters most?"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from metricsdr import plots
+from metricsdr.core.citations import Citation
+from metricsdr.data.predictors import as_frame
+from metricsdr.inference.effects.fitted import FittedObjects
+from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.plots.edges import MOST_CHORDS
+from metricsdr.report.figures import Picture
+from metricsdr.report.record import LEVEL, Record
+from metricsdr.report.section import Facts, Section
+from metricsdr.report.sections.along import VISIBLE, observed
+from metricsdr.report.words import number, pvalue, series
+from metricsdr.spaces.distributions import Distributions
+
+_COLUMNS = ["comparison", "part", "effect", "lower", "upper", "adjusted", "qvalue"]
+_MOST_LISTED, _MOST_LEVELS = 10, 4
+
+
+def _results(record: Record) -> list[PartEffects]:
+    return [*record.part_effects.values(), *record.node_effects.values()]
+
+
+def _comparisons(result: PartEffects) -> list[str]:
+    return [
+        f"in {result.predictor} {level} against {result.compared[0]}"
+        if result.compared
+        else f"along {level} of {result.predictor}"
+        for level in result.levels
+    ] or [result.contrast]
+
+
+def _table_of(result: PartEffects) -> pd.DataFrame:
+    table = result.table().drop(columns="level", errors="ignore").rename_axis("part").reset_index()
+    table.insert(0, "comparison", np.repeat(_comparisons(result), len(result.parts.labels)))
+    table.insert(7, "kind", result.parts.noun)
+    return table
+
+
+def _table(record: Record) -> pd.DataFrame:
+    results = _results(record)
+    if not results:
+        return pd.DataFrame(columns=_COLUMNS).rename_axis("predictor")
+    tables, names = map(_table_of, results), [result.predictor for result in results]
+    table = pd.concat(tables, keys=names).droplevel(1)
+    return table.rename_axis("predictor")
+
+
+def _changes(record: Record) -> list[Facts]:
+    """For each comparison, how many parts clearly change, and those that change most."""
+    return [
+        _change(result, k, comparison)
+        for result in record.part_effects.values()
+        for k, comparison in enumerate(_comparisons(result))
+    ]
+
+
+def _change(result: PartEffects, k: int, comparison: str) -> Facts:
+    found, effect, parts = result.found[k], result.effect[k], result.parts
+    largest = np.flatnonzero(found)[np.argsort(-np.abs(effect[found]), kind="stable")]
+    largest, sets = largest[:_MOST_LISTED], result.components
+    if sets is not None:
+        sets = sets[sets["level"] == result.levels[k]] if result.levels else sets
+        sets = sets[sets["pvalue"] <= LEVEL].drop(columns="level", errors="ignore")
+    columns = {name: getattr(result, name)[k, largest] for name in _COLUMNS[2:6]}
+    return {
+        "predictor": result.predictor,
+        "level": result.levels[k] if result.levels else None,
+        "comparison": comparison,
+        "parts": parts.plural,
+        "n_parts": len(effect),
+        "n_higher": (found & (effect > 0)).sum(),
+        "n_lower": (found & (effect < 0)).sum(),
+        "n_by_qvalue": (result.qvalues[k] <= LEVEL).sum(),
+        "largest": pd.DataFrame({"part": _names(parts.labels[largest]), **columns}),
+        "connected_sets": sets,
+    }
+
+
+def _names(labels: pd.Index) -> list[str]:
+    return [f"{label:g}" if isinstance(label, float) else label for label in labels.astype(object)]
+
+
+def _sentence(record: Record, change: Facts) -> str:
+    result = record.part_effects[change["predictor"]]
+    start, parts, total = change["comparison"], result.parts, change["n_parts"]
+    start = start[0].upper() + start[1:]
+    if not change["largest"]:
+        return f"{start}, no single {parts.noun} changes clearly." + (
+            f" At a false discovery rate of 5%, {change['n_by_qvalue']:,} of the {total:,} do."
+            * bool(change["n_by_qvalue"])
+        )
+    counts = [(change[f"n_{way}"], way) for way in ("higher", "lower") if change[f"n_{way}"]]
+    (first, way), top = counts[0], change["largest"][0]
+    how_many = f"all {total:,}" if first == total else f"{first:,} of the {total:,}"
+    if parts.positions is not None and parts.noun != "quantile":
+        moves = f"the {_measure(record)} is clearly {way} at {how_many} {parts.plural}"
+        moves += "".join(f" and {way} at {count:,}" for count, way in counts[1:])
+    else:
+        moves = f"{how_many} {parts.plural} {'is' if first == 1 else 'are'} clearly {way}"
+        moves += "".join(f" and {count:,} {way}" for count, way in counts[1:])
+    place = parts.axis.lower() if record.Y.axis and parts.noun == "time" else parts.noun
+    unit = f" {record.Y.unit}" * bool(record.Y.unit)
+    unit = unit if parts.unit == record.Y.value_label else f" in {parts.unit.lower()}"
+    return (
+        f"{start}, {moves}. The largest such change is at {place} {top['part']}: "
+        f"{number(top['effect'])}{unit} ({number(top['lower'])} to {number(top['upper'])})."
+    )
+
+
+def _measure(record: Record) -> str:
+    return record.Y.name if record.noun != record.Y.noun else "curve"
+
+
+def _leading(changes: list[Facts]) -> list[Facts]:
+    """Of a factor's comparisons, those with the most parts changed."""
+    return sorted(changes, key=lambda change: -change["n_higher"] - change["n_lower"])[
+        :_MOST_LEVELS
+    ]
+
+
+def _of(predictor: str, facts: Facts) -> list[Facts]:
+    return _leading([change for change in facts["changes"] if change["predictor"] == predictor])
+
+
+def _details(record: Record, facts: Facts) -> Iterator[str]:
+    for predictor in record.focus[:1]:
+        yield from (_sentence(record, change) for change in _of(predictor, facts)[:1])
+
+
+def _printed(record: Record, facts: Facts) -> Iterator[str]:
+    changes = [change for predictor in record.focus for change in _of(predictor, facts)]
+    yield from (_sentence(record, change) for change in changes[1:])
+
+
+def _content(record: Record, facts: Facts) -> Facts:
+    blocks = [
+        {
+            "predictor": predictor,
+            "sentences": [_sentence(record, change) for change in _of(predictor, facts)],
+            "sets": list(_connected_sets(_of(predictor, facts))),
+            "pictures": list(_pictures(record, predictor, _of(predictor, facts))),
+            "changes": _of(predictor, facts),
+        }
+        for predictor in record.focus
+    ]
+    return {"blocks": blocks, "best": next(iter(blocks[0]["pictures"]), None)}
+
+
+def _connected_sets(changes: list[Facts]) -> Iterator[str]:
+    for change in changes:
+        if sets := change["connected_sets"]:
+            sizes = series(
+                f"{row['edges']:,} {row['direction']} edges (p = {pvalue(row['pvalue'])})"
+                for row in sets
+            )
+            yield f"Connected sets that change together, {change['comparison']}: {sizes}."
+
+
+def _pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[Picture]:
+    if result := record.part_effects.get(predictor):
+        yield from _effect_pictures(result, changes)
+    if nodes := record.node_effects.get(predictor):
+        yield Picture(nodes.plot, f"The change in the nodes' strengths {nodes.contrast}.", 3.8)
+    if fitted := record.fitted.get(predictor):
+        caption = (
+            f"The fitted {record.noun} by {predictor}, with the other predictors averaged over."
+        )
+        yield Picture(fitted.plot, caption)
+        if record.Y.picture == "ridgelines":
+            names = [f"{predictor} {fitted.names[0]}", *fitted.names[1:]]
+            yield Picture(partial(_densities, fitted, names), "The same, as smoothed densities.")
+    yield from _as_observed(record, predictor)
+
+
+def _densities(fitted: FittedObjects, names: list[str], ax: Any) -> None:
+    plots.densities(cast(Distributions, fitted.objects), names, ax)
+
+
+def _as_observed(record: Record, predictor: str) -> Iterator[Picture]:
+    """Only where the predictor shows by itself. Otherwise the others hide or reverse its effect."""
+    coding = record.study.coding
+    alone = record.ranking.get("alone", {}).get(predictor, 1)
+    if predictor in coding.axes or (alone < VISIBLE and predictor in record.part_effects):
+        return
+    column = as_frame(record.study.table)[predictor].reset_index(drop=True)
+    is_factor = coding.levels[coding.columns.index(predictor)] or column.nunique() == 2
+    column = column.astype("category" if is_factor else float)
+    if predictor != record.focus[0] and not is_factor and predictor in record.part_effects:
+        return
+    if record.Y.picture != "ridgelines" or predictor not in record.fitted:
+        yield observed(record, column)
+    if (summaries := record.summaries) is not None and record.Y.part_nouns:
+        first = summaries.iloc[:, 0]
+        caption = f"{first.name} against {predictor}, as observed: the other predictors vary too."
+        yield Picture(partial(plots.trend, column[first.index], first), caption)
+
+
+def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Picture]:
+    parts = result.parts
+    if parts.noun != "edge" or not result.found.any():
+        which = f"each {parts.noun}" if parts.positions is not None else f"the {parts.plural}"
+        caption = f"The change in {which} {result.contrast}, with a simultaneous 95% band."
+        yield Picture(result.plot, caption)
+        return
+    for change in changes:
+        k = result.levels.index(change["level"]) if result.levels else 0
+        if count := int(result.found[k].sum()):
+            largest = f"{MOST_CHORDS} largest of the " * (count > MOST_CHORDS)
+            caption = (
+                f"The {largest}{count:,} clear changes {change['comparison']}. Nodes lie in their "
+                "order around the circle, and a wider edge changes more."
+            )
+            draw = partial(plots.changed_edges, parts, result.effect[k] * result.found[k])
+            yield Picture(draw, caption, 4)
+
+
+def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
+    for result in [*record.part_effects.values(), *record.fitted.values()][:1]:
+        yield result.method
+        yield from result.citations
+
+
+SECTION = Section(
+    "changes",
+    "What changes",
+    is_shown=lambda record: bool(record.focus),
+    facts={"changes": _changes},
+    tables={"part_effects.csv": _table},
+    details=_details,
+    printed=_printed,
+    content=_content,
+    methods=_methods,
+)
