@@ -80,7 +80,8 @@ class Decorrelation:
             return sizes, sizes @ spectra
 
         sizes, variances = fitted(vectors)
-        if len(fields) > 1:  # their eigenvectors mix, in a way that depends on their sizes
+        # On a line all kernels share their eigenvectors, the cosines. Elsewhere they differ.
+        if not all(field.on_a_line for field in fields):
             each = np.split(sizes[1:], np.cumsum([len(field.kernels) for field in fields])[:-1])
             sizes, variances = fitted(vectors := _eigenbasis(fields, roots, each)[1])
         rank = len(variances)

@@ -37,6 +37,7 @@ class Field:
 
     codes: Rows
     kernels: list[Floats]
+    on_a_line: bool = False
 
     @classmethod
     def of(cls, points: Floats, most_cells: int) -> Self:
@@ -51,7 +52,7 @@ class Field:
             ranges = np.geomspace(nearest, D.max(), _N_RANGES)
             kernels += [np.exp(-np.minimum(D / reach, 100)) for reach in ranges]
             kernels += [np.exp(-(np.minimum(D / reach, 10) ** 2)) for reach in ranges[-3:-1]]
-        return cls(codes, kernels)
+        return cls(codes, kernels, points.shape[1] == 1)
 
     def crossed(self, other: "Field") -> "Field":
         """An effect for each pair of cells, such as a wave that passes through some regions."""
