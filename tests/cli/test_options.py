@@ -1,6 +1,5 @@
 """What the options of analyze hand on to the analysis."""
 
-import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -103,13 +102,14 @@ def test_nodes_are_named_from_a_table(run, handed, study, rng):
 def test_names_and_dependence_reach_the_report(run, study, places):
     done = run(
         f"{ANALYZE} {QUICK} --join {Path.cwd()}/places.csv --coordinates longitude,latitude "
-        "--labels town --exclude day --name glucose --title Trial"
+        "--labels town --exclude day --name glucose --title Trial --formula a*b"
     )
     assert (done.code, done.err) == (0, "")
     assert "glucose" in done.out
     summary = Path("out/summary.json").read_text("utf-8")
     assert str(Path.cwd()) not in summary
-    assert "places.csv" in json.dumps(json.loads(summary))
+    assert "places.csv" in summary
+    assert "a:b" in Path("out/effects.csv").read_text()
     assert "T13" in Path("out/scores.csv").read_text()
 
 
@@ -123,6 +123,7 @@ def test_names_and_dependence_reach_the_report(run, study, places):
         ("--where a", "write it as in visit=baseline"),
         ("--bin-edges 0,x", "--bin-edges takes numbers"),
         ("--coordinates a", "coordinates"),
+        ("--formula a+dose", "dose"),
         ("--skip everything", "--skip"),
     ],
 )
