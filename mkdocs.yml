@@ -1,6 +1,23 @@
 site_name: metricsdr
 theme: readthedocs
 markdown_extensions: [tables, fenced_code]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            docstring_section_style: list
+            heading_level: 3
+            merge_init_into_class: true
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            filters: ["!^_"]
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -10,20 +27,23 @@ nav:
   - Using it:
       - worked-analyses.md
       - choosing-a-metric.md
-      - reading-results.md
       - input-files.md
       - command-line.md
       - report.md
+      - reading-results.md
       - plots.md
       - from-r.md
-  - Methods:
-      - metric-sdr.md
-      - estimators.md
-      - influence.md
+  - Questions:
       - inference.md
+      - effects.md
+      - metric-sdr.md
+      - many-predictors.md
+      - influence.md
       - prediction.md
-  - Reference:
+  - Look-up:
       - interface.md
+      - reference.md
+      - estimators.md
       - paper-tables.md
       - performance.md
       - architecture.md
