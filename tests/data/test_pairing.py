@@ -110,3 +110,5 @@ def test_a_sorted_frame_is_not_paired_with_an_unsorted_one():
     cv = KFold(3, shuffle=True, random_state=0)
     for response in (y, ms.Vectors(y)):
         cross_val_score(ms.SurrogateOLS(), X, response, cv=cv, error_score="raise")
+        with pytest.raises(ms.InputError, match="different"):
+            cross_val_score(ms.SurrogateOLS(), moved, response, cv=3, error_score="raise")

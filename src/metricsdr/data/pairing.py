@@ -34,11 +34,18 @@ def matched_response(X: Any, Y: Any) -> Response:
     if not (is_row_numbers(index) and np.array_equal(np.asarray(index), response.positions)):
         require_same_ids(index, response.ids, "X", "Join them first with X, Y = ms.align(X, Y).")
     if isinstance(table, pd.DataFrame) and isinstance(Y, pd.DataFrame | pd.Series):
-        require_same_order(table.index, Y.index, "X and y", "X.loc[y.index]")
+        _require_same_sequence(table.index, Y.index, "X and y", "X.loc[y.index]")
     elif index is not None and response.numbered and response.ids is None:
         rows = pd.Index(response.positions)
-        require_same_order(index, rows, "X and the data of Y", "X.loc[Y.positions]")
+        _require_same_sequence(index, rows, "X and the data of Y", "X.loc[Y.positions]")
     return response
+
+
+def _require_same_sequence(ours: pd.Index, theirs: pd.Index, both: str, remedy: str) -> None:
+    """A fold holds only some of the row numbers, so those that both sides have must agree."""
+    require_same_order(ours, theirs, both, remedy)
+    if is_row_numbers(ours) and is_row_numbers(theirs) and not ours.equals(theirs):
+        require_same_order(ours[ours.isin(theirs)], theirs[theirs.isin(ours)], both, remedy)
 
 
 def as_response(Y: Any) -> Response:
