@@ -35,9 +35,9 @@ def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
         source.shared += shared_columns(frame, source.predictors)
     else:
         frame = without_totals(frame, source)
-        if any(name.lower() in ("all", "total", "sum") for name in frame.index):
+        if frame.index.str.lower().isin(["all", "total", "sum"]).any():
             frame = without_totals(frame.T, source).T
-        if len(frame) > 2 and set(frame.index) == set(frame.columns):
+        if 2 < len(frame) == frame.shape[1] and frame.index.isin(frame.columns).all():
             fault = "Its rows and columns have the same labels, as a distance matrix has."
             remedy = "Use {kind}, or else {columns}."
             raise source.error(fault, remedy, kind="distances", columns="*")
