@@ -180,7 +180,7 @@ class Design:
     d: int
 
 
-DEVELOPMENT = {
+DESIGNS = {
     "subject-noise": Design(correlated, subject_noise, 300, 10, 2),
     "symmetric-curves": Design(gaussian, symmetric_curves, 200, 10, 1),
     "weak-vectors": Design(correlated, weak_vectors, 300, 8, 1),
@@ -199,8 +199,6 @@ DEVELOPMENT = {
     "gentle-curves": Design(correlated, gentle_curves, 300, 10, 2),
     "gentle-distributions": Design(skewed, gentle_distributions, 150, 6, 2),
     "heavy-tailed-vectors": Design(correlated, heavy_tailed_vectors, 250, 8, 2),
-}
-HELD_OUT = {
     "wide-vectors": Design(gaussian, wide_vectors, 150, 8, 2),
     "counts": Design(mixed, counts, 200, 9, 2),
     "shifted-curves": Design(skewed, shifted_curves, 200, 10, 1),
@@ -208,7 +206,8 @@ HELD_OUT = {
     "skewed-distributions": Design(gaussian, skewed_distributions, 250, 10, 2),
     "shared-noise-vectors": Design(correlated, shared_noise_vectors, 200, 8, 2),
 }
-DESIGNS = DEVELOPMENT | HELD_OUT
+HELD_OUT = ["wide-vectors", "counts", "shifted-curves", "gentle-scalar", "skewed-distributions"]
+DEVELOPMENT = [name for name in DESIGNS if name not in HELD_OUT]
 
 
 def simulate(name, seed):

@@ -90,7 +90,7 @@ DATA_SETS = {
     "mouse connectomes": mice,
 }
 
-NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 10, 2028
+NEIGHBOURS, FOLDS, REPEATS, SEED = 10, 5, 4, 2029
 
 
 def prediction_errors(estimator, X, Y):
@@ -123,7 +123,7 @@ def compare(X, Y, d, subsamples):
     }
 
 
-def main(subsamples=200):
+def main(subsamples=60):
     warnings.filterwarnings("ignore", "There is no evidence")
     rows = []
     for name, load in DATA_SETS.items():

@@ -128,6 +128,13 @@ def test_large_samples_are_searched_in_part_and_fitted_whole(monkeypatch):
     assert not whole.notes_
 
 
+def test_a_precise_fit_is_not_shrunk_towards_a_poor_linear_one(rng):
+    """One noise term is shared by all columns, and swamps them unless it is subtracted."""
+    X = rng.standard_normal((200, 8))
+    Y = noisy(rng, X[:, 0], -X[:, 0], *np.zeros((4, 200)), sd=0.5) + rng.normal(0, 1.5, (200, 1))
+    assert error(ms.MetricSDR(1).fit(X, Y), np.eye(8)[:1]) < 0.15
+
+
 def test_a_rare_level_does_not_come_before_what_explains_more(rng):
     X = rng.standard_normal((2100, 4))
     X[:, 3] = np.arange(2100) < 10

@@ -74,7 +74,8 @@ SCORES_HANDICAP = 1.2  # tuned: times that fit's error, so that a tie goes to th
 MOST_SHIFT = 2.0  # tuned: the squared shift from that fit that is taken in full, over its variance
 
 # Shrinkage towards the linear estimate
+IMPRECISE = (0.12, 0.2)  # tuned: a direction's standard error at which it sets in, and is whole
 CHANCE_GAIN = (2.5, 4.5)  # tuned: deviance per parameter at which it starts to fade, and is gone
-SMALL_SAMPLE = 170  # tuned: at this n, chance gains as much again as for one more index
+SMALL_SAMPLE = 170  # tuned: at this n, that error counts double, and chance gains an index's more
 CROWDED = 0.25  # tuned: at this p / n, chance gains twice as much
 MOST_SHRINKAGE = 0.8  # tuned

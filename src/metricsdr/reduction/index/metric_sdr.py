@@ -76,10 +76,10 @@ class MetricSDR(LinearReducer):
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         data, linear_data, coordinates = _prepared(problem)
-        linear = moment_directions(data)
+        linear = moment_directions(data)  # the start, and the rival on the model's own scores
         robust, estimate = final_fit(data, coordinates, self._search(problem, data, linear, d))
         self._robust_span = problem.whitened.root @ robust
-        self._shrinkage = shrinkage_weight(data, linear, robust)
+        self._shrinkage = shrinkage_weight(data, linear, robust, estimate.influence)
         span = at_dimension(linear_data, estimate.B, self._shrinkage, d or robust.shape[1])
         directions, self.explained_ = by_importance(data, span)
         return directions
@@ -100,6 +100,7 @@ class MetricSDR(LinearReducer):
         return models[: max(supported, d or 1)][-1].B
 
     def refitter(self, X: Floats, y: Response, afresh: bool = False) -> Refitter:
+        """As in `LinearReducer`. Unless `afresh`, each refit is a linear approximation."""
         if afresh:
             return super().refitter(X, y)
         whitened = whiten(X, self.predictor_names_)

@@ -16,10 +16,14 @@ def shrunk(linear: Floats, B: Floats, shrinkage: float) -> Floats:
     return orthonormal(B + shrinkage * (target - B))
 
 
-def shrinkage_weight(data: IndexData, linear: Floats, B: Floats) -> float:
-    """High if B beats the linear estimate by less than chance would, and 0 if clearly by more."""
+def shrinkage_weight(data: IndexData, linear: Floats, B: Floats, influence: Floats) -> float:
+    """High only if B is imprecise, and beats the linear estimate by less than chance would."""
+    n, p, d = influence.shape
+    error = np.sqrt((influence**2).sum() / d) * (1 + c.SMALL_SAMPLE / n)
+    if not (need := np.interp(error, c.IMPRECISE, (0, c.MOST_SHRINKAGE))):
+        return 0.0
     gain = IndexModel(data, shrunk(linear, B, 1)).deviance - IndexModel(data, B).deviance
     # Chance does more for a link with more indices, fewer subjects, more noise and more predictors.
-    scope = (B.shape[1] + c.SMALL_SAMPLE / len(data.Z)) * (1 - r_squared(data, B))
-    scope *= 1 + (len(B) / len(data.Z) / c.CROWDED) ** c.CROWDING_POWER
-    return float(np.interp(gain / (n_parameters(B) * scope), c.CHANCE_GAIN, (c.MOST_SHRINKAGE, 0)))
+    scope = (d + c.SMALL_SAMPLE / n) * (1 - r_squared(data, B))
+    scope *= 1 + (p / n / c.CROWDED) ** c.CROWDING_POWER
+    return float(np.interp(gain / (n_parameters(B) * scope), c.CHANCE_GAIN, (need, 0)))
