@@ -1,6 +1,5 @@
 """The regression on one predictor with the others held fixed, as weights on the whitened rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
-from metricsdr.core.resampling import Units
 from metricsdr.data.decorrelation import Decorrelation
-from metricsdr.data.dependence import Dependence
 from metricsdr.data.study import Study
 from metricsdr.independence.links import Sides
 from metricsdr.independence.nuisance import Nuisance
 from metricsdr.inference.effects.splines import LEVEL, Choice, Spline
+from metricsdr.inference.effects.views import View, views
 
 _FREEDOM_FOR_A_BEND = 20
 
@@ -31,6 +29,7 @@ class Adjustment:
     slopes: Floats
     spline: Spline | None
     bends: list[int]
+    views: list[View]
 
     @classmethod
     def of(cls, study: Study, sides: Sides, name: str, own: Floats, linear: bool) -> Self:
@@ -50,7 +49,10 @@ class Adjustment:
             choice.add_significant(blocks, [LEVEL] * len(blocks))
             bends = choice.chosen
             own = np.hstack([own, spline(own[:, 0])[:, bends]])
-        return cls(sides.whiten, *_with(name, others, own, sides), spline, bends)
+        model, slopes = _with(name, others, own, sides)
+        return cls(
+            sides.whiten, model, slopes, spline, bends, views(sides, model, study.dependence)
+        )
 
     def expanded(self, own: Floats) -> Floats:
         """Values of the predictor, with the columns of their spline."""
@@ -69,29 +71,3 @@ def _with(name: str, others: Nuisance, own: Floats, sides: Sides) -> tuple[Nuisa
         )
     slopes = np.linalg.solve(triangle, basis.T).T
     return Nuisance(np.hstack([others.basis, basis]), others.n), slopes
-
-
-@dataclass(frozen=True)
-class View:
-    """A way to cut the whitened rows into independent units.
-
-    An eigenbasis keeps its level where the fitted covariance is wrong, but it mixes the subjects,
-    and so hides uneven noise and rare values. Then a second view has the subjects themselves, and
-    a finding must hold in both.
-    """
-
-    whiten: Decorrelation
-    units: Units
-    of_subjects: bool
-
-    @classmethod
-    def all(cls, whiten: Decorrelation, dependence: Dependence) -> Iterator[Self]:
-        yield cls(whiten, dependence.units, True)
-        if whiten.rotates:
-            yield cls(whiten, whiten.units, False)
-
-    def __call__(self, whitened: Floats) -> Floats:
-        return self.whiten.inverse(whitened, weighted=True) if self.of_subjects else whitened
-
-    def residuals(self, whitened: Floats) -> Floats:
-        return self(whitened) if self.of_subjects else self.whiten.for_flips(whitened)

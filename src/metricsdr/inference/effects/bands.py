@@ -1,30 +1,22 @@
-"""Simultaneous bands for weighted sums of many parts, from the largest t statistic.
-
-An estimate's error is Σ α_g·ε_g over independent units g. Each draw adds a fake predictor to the
-model and takes its t statistic on every part. Fakes with flipped signs keep the link between the
-weights and the size of the noise. Permuted fakes keep the shape of the noise, such as a taxon that
-few have. The band is wide enough for both.
-"""
+"""Simultaneous bands for weighted sums of many parts, from the largest t statistic."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.stats import false_discovery_control
 
 from metricsdr.core.arrays import Floats, Rows, evenly, spans
 from metricsdr.core.errors import InputError
 from metricsdr.core.progress import progress
-from metricsdr.core.resampling import Units
 from metricsdr.core.seeds import spawn_seeds
-from metricsdr.data.dependence import Dependence
-from metricsdr.inference.effects.adjustment import Adjustment, View
+from metricsdr.independence.overall import N_DRAWS
+from metricsdr.inference.effects.adjustment import Adjustment
 from metricsdr.inference.effects.components import Components
+from metricsdr.inference.effects.scores import Fakes, Scores, bundled, flipped, permuted
+from metricsdr.inference.effects.views import View
 
-N_DRAWS = 999
 LEVEL = 0.05
-_MOST_UNITS = 600
 _PARTS_AT_ONCE = 128  # so that the draws of one run stay in the cache
 _FLOATS_AT_ONCE = 1 << 21
 _MOST_IN_DOUBLE = 1 << 21  # residuals; more are kept in single precision
@@ -32,6 +24,7 @@ _PARTS_FOR_UNEVENNESS = 400
 _DRAWS_FOR_QVALUES = 200
 _LARGEST_T = 300.0  # beyond it, residuals are rounding error
 _BINS_FOR_EACH_T = 50
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,7 @@ class Band:
     critical: float
     adjusted: Floats
     qvalues: Floats
+    rest_on_one: np.ndarray  # the estimates that are mostly one subject's
 
     @property
     def limits(self) -> tuple[Floats, Floats]:
@@ -53,7 +47,6 @@ def simultaneous_band(
     values: Floats,
     weights: Floats,
     adjustment: Adjustment,
-    dependence: Dependence,
     random_state: Any,
     components: Components | None = None,
 ) -> Band:
@@ -62,14 +55,16 @@ def simultaneous_band(
     if not len(varying):
         raise InputError("Every part is the same in all subjects. Choose other parts.")
     estimates, residuals, scales = _fitted(values, varying, weights, adjustment)
-    seed, views = spawn_seeds(random_state, 1)[0], View.all(adjustment.whiten, dependence)
-    nulls, widths = [], []
-    for view in views:
-        own, errors = _in_view(view, residuals, weights, adjustment, seed, varying, components)
-        nulls += own
-        widths.append(errors * scales * max(null.critical for null in own))
-    critical = max(null.critical for null in nulls)
-    errors = np.maximum(np.max(widths, axis=0) / critical, np.abs(estimates) / _LARGEST_T)
+    seed = spawn_seeds(random_state, 1)[0]
+    judged = [
+        _in_view(view, residuals, weights, seed, varying, components) for view in adjustment.views
+    ]
+    nulls = [null for view in judged for null in view.nulls]
+    critical, unchecked = max(null.critical for null in nulls), judged[0].unchecked
+    widths = [view.errors * max(null.critical for null in view.nulls) for view in judged]
+    # What rests on a subject that is fitted exactly may be all its own noise.
+    least = np.abs(estimates) * np.maximum(unchecked, 1 / _LARGEST_T)[:, None]
+    errors = np.maximum(np.max(widths, axis=0) * scales / critical, least)
     t = np.abs(estimates) / (errors + 1e-300)
     adjusted = np.max([null.adjusted(t) for null in nulls], axis=0)
     pooled = np.max([null.pooled(t) for null in nulls], axis=0).clip(adjusted / t.size, adjusted)
@@ -77,7 +72,7 @@ def simultaneous_band(
     whole = np.zeros((4, len(t), values.shape[1]))
     whole[2:] = 1
     whole[:, :, varying] = estimates, errors, adjusted, qvalues
-    return Band(whole[0], whole[1], critical, whole[2], whole[3])
+    return Band(whole[0], whole[1], critical, whole[2], whole[3], unchecked > _MOSTLY)
 
 
 def _fitted(
@@ -123,30 +118,37 @@ class _Null:
 
     def pooled(self, t: Floats) -> Floats:
         """The chance of reaching t, over all parts. A part that few have can seldom reach far."""
-        return (self.counts[::-1].cumsum()[::-1] / self.counts.sum())[_bins(t)]
+        return (self.counts[::-1].cumsum()[::-1] / max(self.counts.sum(), 1))[_bins(t)]
 
 
 def _bins(sizes: Floats) -> Rows:
     return (np.minimum(sizes, _LARGEST_T) * _BINS_FOR_EACH_T).astype(np.intp)
 
 
+@dataclass(frozen=True)
+class _Judged:
+    """By one view. The standard `errors` are for residuals of length one."""
+
+    nulls: list[_Null]
+    errors: Floats
+    unchecked: Floats
+
+
 def _in_view(
     view: View,
     residuals: Floats,
     weights: Floats,
-    adjustment: Adjustment,
     seed: np.random.SeedSequence,
     varying: Rows,
     components: Components | None,
-) -> tuple[list[_Null], Floats]:
-    """The null distributions of t, and the standard errors for residuals of length one."""
-    weights, basis = view(weights), view(adjustment.model.basis)
-    units, q = _bundled(view.units, weights), residuals.shape[1]
-    kinds = (_flipped, _permuted) if view.of_subjects else (_flipped,)
+) -> _Judged:
+    weights = view.weights(weights)
+    units, q = bundled(view.units, weights), residuals.shape[1]
+    kinds = (flipped, permuted) if view.permuted else (flipped,)
     nulls, errors = [_Null() for _ in kinds], np.empty((weights.shape[1], q))
-    estimates = range(len(errors))
+    estimates, unchecked = range(len(errors)), np.empty(len(errors))
     for k in progress(estimates, len(errors), "Bands") if errors.size > 50_000 else estimates:
-        scores = _Scores.of(weights[:, k], basis, units)
+        scores = Scores.of(weights[:, k], view.basis, units)
         runs = spans(q, _FLOATS_AT_ONCE // len(residuals))
         noise = np.hstack(
             [scores.along(view.residuals(residuals[:, run]), residuals.dtype) for run in runs]
@@ -154,120 +156,15 @@ def _in_view(
         lengths = np.linalg.norm(noise, axis=0)
         noise /= np.where(lengths > 0, lengths, 1)
         sample = noise[:, evenly(np.flatnonzero(lengths), _PARTS_FOR_UNEVENNESS)]
-        errors[k] = scores.errors(noise, sample) * lengths
+        errors[k], unchecked[k] = scores.errors(noise, sample) * lengths, scores.unchecked
         for kind, null in zip(kinds, nulls, strict=True):
-            fakes = _Fakes(kind(scores.sizes, np.random.default_rng(seed)), scores, sample)
+            if kind is permuted and unchecked[k] > _MOSTLY:
+                continue  # it can find nothing, and would only widen the other estimates' bands
+            fakes = Fakes(kind(scores.sizes, np.random.default_rng(seed)), scores, sample)
             for run in spans(q, _PARTS_AT_ONCE):
                 null.add(t := fakes.t(noise[:, run]))
                 if components is not None:
                     components.add_draws(t, varying[run])
             if components is not None:
-                components.end_draws((view.of_subjects, kind))
-    return nulls, errors
-
-
-def _bundled(units: Units, weights: Floats) -> Units:
-    """Of very many units, those of most weight stay alone, and the others form bundles."""
-    if units.count <= _MOST_UNITS:
-        return units
-    sizes = np.bincount(units.codes, (weights**2 / (weights**2).sum(axis=0)).sum(axis=1))
-    ranks, half = np.argsort(-sizes.astype(np.float32), kind="stable").argsort(), _MOST_UNITS // 2
-    return Units(np.where(ranks < half, ranks, half + ranks % half)[units.codes], _MOST_UNITS)
-
-
-@dataclass(frozen=True)
-class _Scores:
-    """Each unit as one number: its rows along their own weights, whose signed length is `sizes`."""
-
-    sizes: Floats
-    directions: Any
-    basis: Floats
-
-    @classmethod
-    def of(cls, weights: Floats, basis: Floats, units: Units) -> Self:
-        # A unit with no weight still shows the noise, in its mean.
-        weights = weights + 1e-7 * np.abs(weights).max()
-        sizes = np.sqrt(np.bincount(units.codes, weights**2))
-        sizes *= np.where(np.bincount(units.codes, weights) < -1e-3 * sizes, -1, 1)
-        entries = weights / np.where(sizes, sizes, 1)[units.codes]
-        directions = sparse.csr_array((entries, (units.codes, np.arange(len(weights)))))
-        self = cls(sizes, directions, directions @ basis)
-        if self.freedom < 1.5:
-            raise InputError(
-                f"The {units.count} independent groups or subjects are too few to measure the "
-                "noise beside these predictors. Use fewer predictors."
-            )
-        return self
-
-    @property
-    def leverage(self) -> Floats:
-        return (self.basis**2).sum(axis=1)
-
-    @property
-    def freedom(self) -> float:
-        return float(len(self.sizes) - self.leverage.sum())
-
-    def along(self, residuals: Floats, dtype: Any) -> Floats:
-        return (self.directions @ residuals).astype(dtype, copy=False)
-
-    def errors(self, noise: Floats, sample: Floats) -> Floats:
-        """The sandwich, in which the pooled variance makes up for what fitting took from a unit.
-
-        It is never below what is usual among the parts: a small group may lack a taxon by chance.
-        """
-        squares = self.sizes**2
-
-        def sandwich(noise: Floats) -> Floats:
-            return squares @ (noise * noise) + squares @ self.leverage / self.freedom
-
-        return np.sqrt(np.maximum(sandwich(noise), sandwich(sample).mean() if sample.size else 0))
-
-
-def _flipped(sizes: Floats, rng: np.random.Generator) -> Floats:
-    return sizes * rng.choice([-1.0, 1.0], (N_DRAWS, len(sizes)))
-
-
-def _permuted(sizes: Floats, rng: np.random.Generator) -> Floats:
-    return rng.permuted(np.tile(sizes, (N_DRAWS, 1)), axis=1)
-
-
-class _Fakes:
-    """Predictors b of length one and free of the model, with t as `_Scores.errors` defines it."""
-
-    def __init__(self, drawn: Floats, scores: _Scores, sample: Floats) -> None:
-        b = drawn - drawn @ scores.basis @ scores.basis.T
-        # Among few units, a draw may be the real predictor again.
-        real = np.flatnonzero(np.vecdot(b, b) > 1e-8 * (scores.sizes @ scores.sizes))
-        b = b[np.resize(real, len(b))]
-        b /= np.sqrt(np.vecdot(b, b))[:, None]
-        squares = b * b
-        fourth = np.vecdot(squares, squares)
-        made_up = (squares @ scores.leverage + fourth) / (scores.freedom - 1)
-        self._b, self._squares, self._cubes, self._made_up, self._curvature = (
-            array.astype(sample.dtype)
-            for array in (
-                b,
-                squares,
-                -2 * squares * b,
-                made_up[:, None],
-                (fourth - made_up)[:, None],
-            )
-        )
-        _, sandwich, unexplained = self._fit(sample)
-        self._usual = (sandwich / unexplained).sum(axis=1, keepdims=True) / max(sample.shape[1], 1)
-
-    def _fit(self, noise: Floats) -> tuple[Floats, Floats, Floats]:
-        """The slopes θ; Σ b²(ε − bθ)², expanded, with what is made up; and Σ (ε − bθ)²."""
-        slopes = self._b @ noise
-        sandwich = self._curvature * slopes
-        sandwich += self._cubes @ noise
-        sandwich *= slopes
-        sandwich += self._squares @ (noise * noise)
-        sandwich += self._made_up
-        return slopes, sandwich, np.maximum(1 - slopes * slopes, 1e-9)
-
-    def t(self, noise: Floats) -> Floats:
-        slopes, sandwich, unexplained = self._fit(noise)
-        unexplained *= self._usual
-        np.maximum(sandwich, unexplained + 1e-30, out=sandwich)
-        return np.divide(slopes, np.sqrt(sandwich, out=sandwich), out=slopes)
+                components.end_draws(null)
+    return _Judged(nulls, errors, unchecked)

@@ -6,20 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import null_space
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, listing
-from metricsdr.data.decorrelation import Decorrelation
 from metricsdr.data.study import Study
 from metricsdr.independence.links import Sides
-from metricsdr.independence.nulls import NullDraws, leverage_corrected, normal_scores, tail
 from metricsdr.independence.overall import N_DRAWS
-from metricsdr.inference.effects.adjustment import Adjustment, View
+from metricsdr.inference.effects.adjustment import Adjustment
 from metricsdr.inference.effects.checks import predictor_name, require_residuals
+from metricsdr.inference.effects.pair_tests import pair_tests
 from metricsdr.inference.permanova import signed_coordinates
-from metricsdr.inference.predictor_tests import step_down
 
 _MOST_NUMBERS = 12  # distinct values of a numeric column that is taken as a factor
 _MOST_LEVELS = 40
@@ -151,11 +148,14 @@ def contrasts_in(
     fit = Adjustment.of(study, sides, name, members[:, 1:], linear)
     weights = fit.slopes @ steps
     distances = np.sqrt(np.maximum((weights.T @ sides.whitened_F) ** 2 @ signature, 0))
-    location = _tests(study, fit, weights, sides.whitened_F, signature, random_state)
+    drawing = study.dependence, random_state
+    location = pair_tests(fit, weights, sides.whitened_F, signature, *drawing)
     radii, measured = _radii(fit, F, signature)
     spread = Sides(study, radii[:, None] - radii.mean())
     fit = Adjustment.of(study, spread, name, members[:, 1:], linear=True)
-    dispersion = _tests(study, fit, fit.slopes @ steps, spread.whitened_F, np.ones(1), random_state)
+    dispersion = pair_tests(
+        fit, fit.slopes @ steps, spread.whitened_F, np.ones(1), *drawing, pooled=True
+    )
     units = study.dependence.units
     sizes = (units.totals(members * measured[:, None]) > 0).sum(axis=0)
     means = pd.Series(radii @ members / members.sum(axis=0), levels, name="dispersion")
@@ -216,42 +216,3 @@ def _radii(fit: Adjustment, F: Floats, signature: Floats) -> tuple[Floats, np.nd
     squares, measured = (F - basis @ (basis.T @ F)) ** 2 @ signature, free > 1e-8
     radii = np.sqrt(squares.clip(0) / np.where(measured, free, 1))
     return np.where(measured, radii, radii[measured].mean()), measured
-
-
-def _tests(
-    study: Study, fit: Adjustment, weights: Floats, F: Floats, signature: Floats, random_state: Any
-) -> tuple[Floats, Floats]:
-    """That each column of weights gives zero on the whitened F: p-values, and adjusted ones."""
-    results, residuals = [], fit.model.residuals(F)
-    for view in View.all(fit.whiten, study.dependence):
-        draws = NullDraws.of(study.dependence, Decorrelation(view.units), N_DRAWS, random_state)
-        basis, left = view(fit.model.basis), view.residuals(residuals)
-        columns = []
-        for weight in weights.T / np.linalg.norm(weights, axis=0)[:, None]:
-            tested, seen = view(weight[:, None]), weight @ F
-            # The model in which this pair is equal, and its residuals.
-            null_basis = basis @ null_space(tested.T @ basis)
-            sums = _flipped(tested, left + tested * seen, null_basis, signature, draws)
-            columns.append(np.r_[seen**2 @ signature, sums[1:]])
-        strengths = normal_scores(np.column_stack(columns))
-        results.append((tail(strengths, strengths[0]), step_down(strengths)))
-    pvalues, adjusted = np.max(results, axis=0)
-    return pvalues, adjusted
-
-
-def _flipped(
-    tested: Floats, residuals: Floats, basis: Floats, signature: Floats, draws: NullDraws
-) -> Floats:
-    """‖Σ ±u_g‖² for each draw, where u_g is unit g's part in the difference of the centres.
-
-    Fitting moves a little of a scattered level's variance into the other levels' residuals. Over
-    many axes even that is significant, so the draws are scaled by the share that is lost.
-    """
-    scores = draws.units.totals(tested * leverage_corrected(residuals, basis, draws.units))
-    sums = np.vecdot(draws.signs @ (scores * signature @ scores.T), draws.signs)
-    free = np.maximum(1 - (basis**2).sum(axis=1), 1e-8)
-    variances = (residuals**2 @ signature).clip(0) / free
-    leaked = np.vecdot(basis @ (basis.T * variances @ basis), basis)
-    again = ((2 * free - 1) * variances + leaked) / free
-    weights = tested[:, 0] ** 2
-    return sums * (weights @ variances + 1e-300) / (weights @ again + 1e-300)

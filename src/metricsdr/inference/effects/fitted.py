@@ -150,7 +150,7 @@ def fitted_objects_in(
     steps = fit.expanded(settings.coded) - fit.expanded(model.coded(name)).mean(axis=0)
     changes = fit.slopes @ steps.T
     errors = changes + _error_of_mean(fit.whiten, n)
-    band = simultaneous_band(pieces.values, errors, fit, study.dependence, random_state)
+    band = simultaneous_band(pieces.values, errors, fit, random_state)
     weights = 1 / n + fit.whiten.transposed(changes).T
     fitted, reach = weights @ pieces.values, band.critical * band.errors
     return FittedObjects(

@@ -12,9 +12,9 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.data.study import Study
 from metricsdr.independence.coordinates import response_coordinates
 from metricsdr.independence.links import Sides
+from metricsdr.independence.overall import N_DRAWS
 from metricsdr.independence.terms import standardised
 from metricsdr.inference.effects.adjustment import Adjustment
-from metricsdr.inference.effects.bands import N_DRAWS
 from metricsdr.inference.effects.checks import require_residuals
 
 _PARTS_FOR_AXES, _AXES = 300, 30

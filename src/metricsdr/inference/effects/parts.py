@@ -1,6 +1,7 @@
 """What does a predictor do to each quantile, time, edge, node, taxon or entry?"""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
-from metricsdr.core.errors import InputError, Option, require_choice
+from metricsdr.core.errors import InputError, Option, listing, require_choice
 from metricsdr.data.study import Study
+from metricsdr.independence.overall import N_DRAWS
 from metricsdr.inference.effects import components as nbs
-from metricsdr.inference.effects.bands import LEVEL, N_DRAWS, simultaneous_band
+from metricsdr.inference.effects.bands import LEVEL, Band, simultaneous_band
 from metricsdr.inference.effects.checks import predictor_name
 from metricsdr.inference.effects.part_model import CITATION, PartModel, Settings
 from metricsdr.spaces.parts import Parts
@@ -195,7 +197,7 @@ def part_effects_in(
     weights = fit.slopes @ (expanded[1:] - expanded[0]).T
     has_edges = pieces.noun == "edge" and pieces.ends is not None
     sets = nbs.Components(np.asarray(pieces.ends), N_DRAWS, threshold) if has_edges else None
-    band = simultaneous_band(pieces.values, weights, fit, study.dependence, random_state, sets)
+    band = simultaneous_band(pieces.values, weights, fit, random_state, sets)
     method, table, members = model.method(f"Effects on each {pieces.noun}"), None, None
     if sets is not None:
         table, members = sets.seen(band.estimates / (band.errors + 1e-300))
@@ -203,15 +205,26 @@ def part_effects_in(
         if levels:
             table.insert(0, "level", [levels[code] for code in codes])
         method += f" Edges with |t| over {threshold:g} formed connected sets ({nbs.CITATION})."
-    constant = int((np.ptp(pieces.values, axis=0) == 0).sum())
-    note = f"{constant:,} {pieces.plural} are the same in every subject, and show no effect."
     return PartEffects(
         *(name, pieces, levels, contrast, compared),
         *(band.estimates, *band.limits, band.adjusted, band.qvalues, table, members),
         method,
         (CITATION, nbs.CITATION) if has_edges else (CITATION,),
-        (*study.notes, *[note] * (constant > 1)),
+        (*study.notes, *_notes(name, levels, pieces, band)),
     )
+
+
+def _notes(name: str, levels: tuple[str, ...], parts: Parts, band: Band) -> list[str]:
+    constant = int((np.ptp(parts.values, axis=0) == 0).sum())
+    which = " ".join([name, listing(compress(levels, band.rest_on_one))]).strip()
+    notes = {
+        f"{constant:,} {parts.plural} are the same in every subject, and show no effect.": constant
+        > 1,
+        f"With the other predictors fixed, the effect of {which} rests on one subject, so nothing "
+        "can be shown. Merge rare levels, or leave out the predictors that nearly determine "
+        f"{name}.": band.rest_on_one.any(),
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def _contrast(

@@ -1,0 +1,149 @@
+"""Coverage and false findings of the shares, bands and contrasts.
+
+Run: python -m benchmarks.effects {simulated,linear,even,contrasts,real} [samples] [first seed]
+"""
+
+import sys
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t
+
+import metricsdr as ms
+from benchmarks import effect_designs as designs
+from benchmarks.markdown import markdown
+from benchmarks.real_data import DATA
+from metricsdr.data.study import Study
+from metricsdr.inference.effects.part_model import PartModel
+from metricsdr.inference.effects.parts import part_effects_in
+from metricsdr.inference.effects.shares import effects_in
+
+NO_TESTS = "not needed"  # benchmarks.calibration measures the p-values
+
+
+@cache
+def true_shares(kind, linear, uneven):
+    """From 18,000 independent subjects. That of x3 is exactly zero."""
+    shares = []
+    for seed in range(3):
+        draw = designs.independent(np.random.default_rng([seed, 1]), 6000)[0]
+        study = Study.of(*designs.sample(kind, draw, uneven)[:2])
+        shares.append(effects_in(study, linear=linear, tests=NO_TESTS).shares)
+    return np.mean(shares, axis=0) * [1, 1, 1, 0]
+
+
+def one_sample(kind, dependence, seed, linear, uneven):
+    draw, keywords = dependence(np.random.default_rng(seed))
+    X, Y, slope = designs.sample(kind, draw, uneven)
+    study = Study.of(X, Y, **keywords)
+    model = PartModel(study, linear)
+    band = part_effects_in(study, "x0", model=model, random_state=seed)
+    truth = slope if linear else slope * np.ptp(band.compared)
+    idle = part_effects_in(study, "x2", model=model, random_state=seed)
+    shares = effects_in(study, linear=linear, tests=NO_TESTS, random_state=seed)
+    true = true_shares(kind, linear, uneven)
+    covered = (shares.lower <= true) & (true <= shares.upper)
+    return {
+        "band covers": ((band.lower <= truth + 1e-9) & (truth - 1e-9 <= band.upper)).all(),
+        "false part, x0": band.found[0, slope == 0].any(),
+        "false part, x2": idle.found.any(),
+        "false q, x2": (idle.qvalues <= 0.05).any(),
+        "true parts found": band.found[0, slope != 0].mean(),
+        **{f"share of {name}": hit for name, hit in zip(X, covered, strict=True)},
+        "R²": shares.r2_interval[0] <= true.sum() <= shares.r2_interval[1],
+    }
+
+
+def simulated(count, first, linear=False, uneven=True):
+    for kind, dependence in product(designs.KINDS, designs.DEPENDENCE):
+        seeds = range(first, first := first + count)
+        rows = pd.DataFrame(one_sample(kind, dependence, seed, linear, uneven) for seed in seeds)
+        yield {"response": kind.__name__, "dependence": dependence.__name__, **rows.mean()}
+
+
+def width(count, first):
+    """Beside Bonferroni's band from HC3 standard errors and Student's quantile."""
+    for kind, uneven in product((designs.distributions, designs.curves), (False, True)):
+        ratios = []
+        for seed in range(first, first + count):
+            draw = designs.independent(np.random.default_rng(seed))[0]
+            X, Y, _ = designs.sample(kind, draw, uneven)
+            band, values = ms.part_effects(X, Y, "x0", linear=True), Y.parts().values
+            inverse = np.linalg.pinv(design := np.c_[X, np.ones(len(X))])
+            free = 1 - (design * inverse.T).sum(axis=1, keepdims=True)
+            errors = np.sqrt(inverse[0] ** 2 @ ((values - design @ inverse @ values) / free) ** 2)
+            bonferroni = 2 * t.isf(0.025 / values.shape[1], len(X) - design.shape[1]) * errors
+            ratios.append((band.upper - band.lower).mean() / bonferroni.mean())
+        yield {"response": kind.__name__, "uneven": uneven, "narrower by": 1 - np.mean(ratios)}
+
+
+def contrasts(count, first):
+    """Levels of a sixth, a third and half of the rows. The smallest may be scattered or shifted."""
+    cases = [(designs.independent, axes, n) for axes, n in ((1, 48), (10, 48), (300, 48), (10, 24))]
+    cases += [(dependence, 10, designs.N) for dependence in designs.DEPENDENCE[1:]]
+    for (dependence, axes, n), (spread, shift) in product(cases, ((1, 0), (2.5, 0), (1, 1))):
+        rows = []
+        for seed in range(first, first + count):
+            draw, keywords = dependence(np.random.default_rng(seed))
+            Z = draw(axes + 2)[:n]
+            level = np.digitize(Z[:, 0].argsort().argsort() / n, [1 / 6, 1 / 2])
+            noise = designs.skewed(Z[:, 2:]) * np.where(level, 1, spread)[:, None]
+            Y = noise + Z[:, 1:2] + shift * (level == 0)[:, None] * (48 / n) ** 0.5 / axes**0.25
+            X = pd.DataFrame({"level": level.astype(str), "z": Z[:, 1]})
+            table = ms.contrasts(X, Y, "level", random_state=seed, **keywords).table()
+            rows.append((table[["adjusted", "dispersion_adjusted"]] <= 0.05).any())
+        case = {"dependence": dependence.__name__, "n": n, "axes": axes}
+        yield case | {"spread": spread, "shift": shift, **pd.DataFrame(rows).mean()}
+
+
+def real(count, first):
+    """Real responses, with predictors that cannot matter."""
+
+    def read(name):
+        return pd.read_csv(DATA / name, index_col=0)
+
+    weather, delays = ms.datasets.flights()
+    mice, people = read("mouse_connectomes/subjects.csv"), read("throat_microbiome/subjects.csv")
+    edges = np.load(DATA / "mouse_connectomes" / "connectomes.npz")["adjacency"][:, ::5, ::5]
+    taxa = ms.Compositions(read("throat_microbiome/otu_counts.csv"))
+    people = people[["SmokingStatus", "Age", "PackYears"]].assign(rare=np.arange(60) < 6)
+    cases = {
+        "flights, humidity rotated": (weather, delays, "humidity"),
+        "flights, precipitation rotated": (weather, delays, "precipitation"),
+        "mice (67 nodes), genotype": (mice[["genotype", "sex"]], ms.Networks(edges), "genotype"),
+        "throat, smoking": (people.drop(columns="PackYears"), taxa, "SmokingStatus"),
+        "throat, smoking given pack-years": (people, taxa, "SmokingStatus"),
+        "throat, pack-years": (people, taxa, "PackYears"),
+        "throat, 6 of 60 people": (people, taxa, "rare"),
+    }
+    for case, (X, Y, name) in cases.items():
+        rows, rng = [], np.random.default_rng(first)
+        for lag in np.linspace(20, 340, count // 4 if X is weather else count).astype(int):
+            order = np.roll(np.arange(len(X)), lag) if X is weather else rng.permutation(len(X))
+            study = Study.of(X.iloc[order].set_axis(X.index), Y.without_sizes())
+            band = part_effects_in(study, name)
+            sets = np.nan if band.components is None else (band.components["pvalue"] <= 0.05).any()
+            lower = effects_in(study, tests=NO_TESTS).lower[X.columns.get_loc(name)]
+            rows.append([band.found.any(), (band.qvalues <= 0.05).any(), sets, lower > 0])
+        names = ["any part", "any q ≤ 0.05", "any connected set", "share above 0"]
+        yield {"data": case, "samples": len(rows), **pd.DataFrame(rows, None, names, float).mean()}
+
+
+TABLES = {
+    "simulated": simulated,
+    "linear": lambda count, first: simulated(count, first, linear=True),
+    "even": lambda count, first: simulated(count, first, uneven=False),
+    "width": width,
+    "contrasts": contrasts,
+    "real": real,
+}
+
+
+def main(name="simulated", count=400, first=0):
+    print(markdown(pd.DataFrame(TABLES[name](int(count), int(first)))))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
