@@ -104,4 +104,6 @@ def test_an_object_can_be_a_predictor(rng, tmp_path):
     Y = ms.Curves(np.outer(level, [1, 2, 0]) + rng.normal(0, 0.3, (60, 3)))
     page = saved(ms.analyze(X, Y, method="sa-ols", dims=1), tmp_path)
     assert "most of all with heat" in page
+    assert "Direction 1 draws on heat" in page
+    assert "How heat differs" in page
     assert "Along axis 1 of heat" in page

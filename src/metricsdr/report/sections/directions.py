@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from metricsdr import plots
 from metricsdr.core.citations import Citation
+from metricsdr.reduction.part_loadings import part_loadings
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
@@ -95,14 +96,18 @@ def _make_up(record: Record, facts: Facts, direction: int) -> str:
     """Only predictors that the tests confirm are said to move it: a loading can be chance."""
     rows = [row for row in facts["loadings"] if row["direction"] == direction]
     rows.sort(key=lambda row: -abs(row["standardised_loading"]))
-    confirmed = {name for p in record.clear_predictors for name in record.study.coding.terms[p]}
-    signs = {row["predictor"]: _sign(row) for row in rows if row["predictor"] in confirmed}
-    moves = [
-        f"{verb} with {series(names, 4)}"
-        for verb, sign in (("rises", 1), ("falls", -1))
-        if (names := [name for name in signs if signs[name] == sign])
-    ]
-    return ", and ".join(moves) or f"has its largest loading on {rows[0]['predictor']}"
+    coding = record.study.coding
+    owners = {name: column for column, names in coding.terms.items() for name in names}
+    confirmed = set(record.clear_predictors)
+    clear = [row for row in rows if owners[row["predictor"]] in confirmed and _sign(row)]
+    moves: dict[str, list[str]] = {"rises with": [], "falls with": [], "draws on": []}
+    for row in clear:
+        if (owner := owners[row["predictor"]]) in coding.axes:  # an axis's sign tells nothing
+            moves["draws on"] += [owner] * (owner not in moves["draws on"])
+        else:
+            moves["rises with" if _sign(row) > 0 else "falls with"].append(row["predictor"])
+    told = ", and ".join(f"{verb} {series(names, 4)}" for verb, names in moves.items() if names)
+    return told or f"has its largest loading on {owners[rows[0]['predictor']]}"
 
 
 def _sign(row: Facts) -> int:
@@ -145,6 +150,7 @@ def _content(record: Record, facts: Facts) -> Facts:
         if (drawn := table["predictor"].nunique()) < (p := len(record.loadings.names)):
             caption += f", of the {drawn} of {p:,} predictors with the largest"
         pictures.append(_loadings_picture(table.dropna(axis=1), f"{caption}."))
+    pictures += _object_pictures(record)
     if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
         caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
         pictures.append(_loadings_picture(pd.DataFrame(held_out), caption))
@@ -157,6 +163,19 @@ def _content(record: Record, facts: Facts) -> Facts:
         draw = partial(plots.dimension, scores, facts["fit"]["n_directions"])
         pictures.append(Picture(draw, caption, 2.4))
     return {"sentences": list(_sentences(record, facts)), "rows": rows, "pictures": pictures}
+
+
+def _object_pictures(record: Record) -> Iterator[Picture]:
+    """Of each object predictor that matters, on the direction that loads on it most."""
+    coding, fit = record.study.coding, record.loadings
+    for name in record.clear_predictors if hasattr(record.model, "coding_") else ():
+        if fit and name in coding.axes and coding.axes[name].landmarks.part_nouns:
+            own = (fit.values * fit.scale)[:, np.isin(fit.names, coding.terms[name])]
+            direction = int((own**2).sum(axis=1).argmax()) + 1
+            caption = (
+                f"How {name} differs where it adds one standard deviation to direction {direction}."
+            )
+            yield Picture(partial(part_loadings(record.model, name).plot, direction), caption)
 
 
 def _loadings_picture(table: pd.DataFrame, caption: str) -> Picture:
