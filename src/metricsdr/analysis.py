@@ -313,8 +313,8 @@ def _measure_changes(record: Record) -> None:
         return {name: result for name, result in results.items() if result}
 
     levels = dict(zip(study.coding.columns, study.coding.levels, strict=True))
-    factors = [name for name in {*record.focus, *record.clear_predictors} if levels.get(name)]
-    record.contrasts = each("contrasts", contrasts_in, sorted(factors) if record.focus else [])
+    wanted = dict.fromkeys([*record.focus, *record.clear_predictors] if record.focus else [])
+    record.contrasts = each("contrasts", contrasts_in, filter(levels.get, wanted))
     if not record.focus or not study.Y.part_nouns or {"part_effects", "fitted"} <= {*request.skip}:
         return
     with status("The parts"):

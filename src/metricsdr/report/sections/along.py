@@ -44,10 +44,10 @@ _CAPTIONS = {
 }
 
 
-def observed(record: Record, index: pd.Series) -> Picture:
+def observed(record: Record, index: pd.Series, name: str | None = None) -> Picture:
     """The responses as measured, against a score or a predictor."""
     # Side by side, large matrices look alike, whatever sets them apart.
-    name = record.Y.picture if record.Y.picture in _CAPTIONS else "ordination"
+    name = name or (record.Y.picture if record.Y.picture in _CAPTIONS else "ordination")
     (most, caption), n = _CAPTIONS[name], len(record.Y)
     caption = caption.format(index.name)
     if n > most:

@@ -17,6 +17,7 @@ from metricsdr.report.figures import Picture
 from metricsdr.report.record import LEVEL, Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections.along import VISIBLE, observed
+from metricsdr.report.steps import binned_share
 from metricsdr.report.words import number, pvalue, series
 from metricsdr.spaces.distributions import Distributions
 
@@ -93,7 +94,10 @@ def _sentence(record: Record, change: Facts) -> str:
     start, parts, total = change["comparison"], result.parts, change["n_parts"]
     start = start[0].upper() + start[1:]
     if not change["largest"]:
-        return f"{start}, no single {parts.noun} changes clearly." + (
+        whole = ", though taken together they do" * (
+            result.predictor in record.clear_predictors and not result.found.any()
+        )
+        return f"{start}, no single {parts.noun} changes clearly{whole}." + (
             f" At a false discovery rate of 5%, {change['n_by_qvalue']:,} of the {total:,} do."
             * bool(change["n_by_qvalue"])
         )
@@ -101,7 +105,7 @@ def _sentence(record: Record, change: Facts) -> str:
     (first, way), top = counts[0], change["largest"][0]
     how_many = f"all {total:,}" if first == total else f"{first:,} of the {total:,}"
     if parts.positions is not None and parts.noun != "quantile":
-        moves = f"the {_measure(record)} is clearly {way} at {how_many} {parts.plural}"
+        moves = f"the curve is clearly {way} at {how_many} {parts.plural}"
         moves += "".join(f" and {way} at {count:,}" for count, way in counts[1:])
     else:
         moves = f"{how_many} {parts.plural} {'is' if first == 1 else 'are'} clearly {way}"
@@ -113,10 +117,6 @@ def _sentence(record: Record, change: Facts) -> str:
         f"{start}, {moves}. The largest such change is at {place} {top['part']}: "
         f"{number(top['effect'])}{unit} ({number(top['lower'])} to {number(top['upper'])})."
     )
-
-
-def _measure(record: Record) -> str:
-    return record.Y.name if record.noun != record.Y.noun else "curve"
 
 
 def _leading(changes: list[Facts]) -> list[Facts]:
@@ -165,49 +165,69 @@ def _connected_sets(changes: list[Facts]) -> Iterator[str]:
 
 
 def _pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[Picture]:
-    if result := record.part_effects.get(predictor):
+    result = record.part_effects.get(predictor)
+    if result and not result.found.any() and predictor not in record.study.coding.axes:
+        yield observed(record, _column(record, predictor), "ordination")  # thinly spread change
+        yield from _effect_pictures(result, changes)
+        if result.parts.positions is not None and (fitted := record.fitted.get(predictor)):
+            yield _fitted_picture(record, fitted)  # which shows an effect that turns back
+        return
+    if result:
         yield from _effect_pictures(result, changes)
     if nodes := record.node_effects.get(predictor):
         yield Picture(nodes.plot, f"The change in the nodes' strengths {nodes.contrast}.", 3.8)
     if fitted := record.fitted.get(predictor):
-        caption = (
-            f"The fitted {record.noun} by {predictor}, with the other predictors averaged over."
-        )
-        yield Picture(fitted.plot, caption)
+        yield _fitted_picture(record, fitted)
         if record.Y.picture == "ridgelines":
             names = [f"{predictor} {fitted.names[0]}", *fitted.names[1:]]
             yield Picture(partial(_densities, fitted, names), "The same, as smoothed densities.")
     yield from _as_observed(record, predictor)
 
 
+def _fitted_picture(record: Record, fitted: FittedObjects) -> Picture:
+    by = f"by {fitted.predictor}, with the other predictors averaged over"
+    return Picture(fitted.plot, f"The fitted {record.noun} {by}, and a simultaneous 95% band.")
+
+
 def _densities(fitted: FittedObjects, names: list[str], ax: Any) -> None:
     plots.densities(cast(Distributions, fitted.objects), names, ax)
 
 
+def _column(record: Record, predictor: str) -> pd.Series:
+    """For a picture, in which a number with two values is a factor."""
+    coding, column = record.study.coding, as_frame(record.study.table)[predictor]
+    column = column.reset_index(drop=True)
+    if coding.levels[coding.columns.index(predictor)]:
+        return column.astype("category")
+    column = column.astype(float)
+    return column.map("{:g}".format).astype("category") if column.nunique() == 2 else column
+
+
 def _as_observed(record: Record, predictor: str) -> Iterator[Picture]:
     """Only where the predictor shows by itself. Otherwise the others hide or reverse its effect."""
-    coding = record.study.coding
-    alone = record.ranking.get("alone", {}).get(predictor, 1)
-    if predictor in coding.axes or (alone < VISIBLE and predictor in record.part_effects):
+    if predictor in record.study.coding.axes:
         return
-    column = as_frame(record.study.table)[predictor].reset_index(drop=True)
-    is_factor = coding.levels[coding.columns.index(predictor)] or column.nunique() == 2
-    column = column.astype("category" if is_factor else float)
-    if predictor != record.focus[0] and not is_factor and predictor in record.part_effects:
+    column, alone = _column(record, predictor), record.ranking.get("alone", {}).get(predictor, 1)
+    leads = column.dtype == "category" or predictor == record.focus[0]
+    if predictor in record.part_effects and (alone < VISIBLE or not leads):
         return
     if record.Y.picture != "ridgelines" or predictor not in record.fitted:
         yield observed(record, column)
-    if (summaries := record.summaries) is not None and record.Y.part_nouns:
-        first = summaries.iloc[:, 0]
-        caption = f"{first.name} against {predictor}, as observed: the other predictors vary too."
+    if record.summaries is None or not record.Y.part_nouns:
+        return
+    first, confounders = record.summaries.iloc[:, 0], series(record.study.confounders)
+    index = pd.factorize(column[first.index], sort=True)[0]
+    if binned_share(index.astype(float), first.rank().to_numpy()[:, None]) >= VISIBLE:
+        name = first.name + f", adjusted for {confounders}," * bool(confounders)
+        caption = f"{name} against {predictor}. The other predictors vary too."
         yield Picture(partial(plots.trend, column[first.index], first), caption)
 
 
 def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Picture]:
     parts = result.parts
     if parts.noun != "edge" or not result.found.any():
-        which = f"each {parts.noun}" if parts.positions is not None else f"the {parts.plural}"
-        caption = f"The change in {which} {result.contrast}, with a simultaneous 95% band."
+        which = f"at each {parts.noun}" if parts.positions is not None else f"in the {parts.plural}"
+        caption = f"The change {which} {result.contrast}, with a simultaneous 95% band."
         yield Picture(result.plot, caption)
         return
     for change in changes:

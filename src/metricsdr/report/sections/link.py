@@ -77,7 +77,7 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
 def _content(record: Record, facts: Facts) -> Facts:
     scores = facts["prediction"]
     loss = scores and max(scores["held_out_r2"], 0) - max(scores["held_out_r2_of_directions"], 0)
-    return {"directions_lose": bool(loss and loss > _LARGE_LOSS)}
+    return {"directions_lose": loss and loss > _LARGE_LOSS and not record.study.confounders}
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:

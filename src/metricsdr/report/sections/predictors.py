@@ -92,16 +92,12 @@ def _printed(record: Record, facts: Facts) -> Iterator[str]:
     yield from (table if record.effects else table.iloc[:, -2:]).to_string().splitlines()
 
 
-def _pairs(rows: list[Facts]) -> str:
-    def named(column: str) -> str:
-        pairs = [f"{row['first']} from {row['second']}" for row in rows if row[column] <= LEVEL]
-        return "every level from every other" if len(pairs) == len(rows) > 1 else series(pairs)
-
-    apart, uneven = named("adjusted"), named("dispersion_adjusted")
-    return (
-        f"By their centres, the tests tell {apart or 'no level from another'}. "
-        f"By their dispersions, they tell {uneven or 'no level from another'}."
-    )
+def _pairs(rows: list[Facts], column: str, what: str) -> str:
+    pairs = [f"{row['first']} against {row['second']}" for row in rows if row[column] <= LEVEL]
+    if not pairs:
+        return f"No two levels differ clearly in {what}."
+    which = "in every pair" if len(pairs) == len(rows) else series(pairs)
+    return f"The levels differ in {what}{f': {which}' * (len(rows) > 1)}."
 
 
 def _content(record: Record, facts: Facts) -> Facts:
@@ -113,7 +109,14 @@ def _content(record: Record, facts: Facts) -> Facts:
         factor: [row for row in facts["contrasts"] if row["factor"] == factor]
         for factor in record.contrasts
     }
-    contrasts = [(factor, _pairs(own), own) for factor, own in pairs.items()]
+    contrasts = [
+        (
+            factor,
+            [_pairs(own, "adjusted", "location"), _pairs(own, "dispersion_adjusted", "dispersion")],
+            own,
+        )
+        for factor, own in pairs.items()
+    ]
     best = picture if record.status != "none" else None
     return {"rows": rows, "picture": picture, "best": best, "factors": contrasts}
 
