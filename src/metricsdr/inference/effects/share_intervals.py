@@ -57,7 +57,11 @@ def share_intervals(
     slope = np.maximum(
         design_effect * variance / seen, 4 * chance / (columns * dimension) * (shares < chance)
     )
-    quantile = stdtrit(max(min(freedom, (models.freedom - columns[-1]) * dimension), 1), 0.975)
+    # A variance that a few subjects make up is no surer than one from a few blocks.
+    squares = influence**2 / variance
+    effective = 2 / np.maximum((squares**2).sum(axis=0) - 1 / len(squares), 1e-12)
+    freedom = min(freedom, (models.freedom - columns[-1]) * dimension)
+    quantile = stdtrit(np.minimum(effective, max(freedom, 1)), 0.975)
     widest = np.maximum(chance, uneven) * design_effect / modelled
     lower = _limit(seen, widest, slope, columns * dimension, quantile)
     upper = _limit(np.maximum(seen, chance), chance, slope, columns * dimension, -quantile)
@@ -105,7 +109,7 @@ def _block_variance(influence: Floats, dependence: Dependence) -> tuple[Floats, 
     return by(blocks) + added, min(blocks.count, max(periods.count, _BLOCKS)) - 1
 
 
-def _limit(seen: Floats, chance: Floats, slope: Floats, freedom: Floats, z: float) -> Floats:
+def _limit(seen: Floats, chance: Floats, slope: Floats, freedom: Floats, z: Floats) -> Floats:
     """The true share at which the one seen has the normal score z, by bisection of its root."""
     low, high = np.zeros(len(seen)), np.ones(len(seen))
     for _ in range(_HALVINGS):
@@ -114,7 +118,7 @@ def _limit(seen: Floats, chance: Floats, slope: Floats, freedom: Floats, z: floa
         scale = (slope * share + 2 * chance**2 / freedom) / (2 * chance + 4 * share)
         above = _normal_score(seen / scale, chance / scale, share / scale) > z
         low, high = np.where(above, middle, low), np.where(above, high, middle)
-    return (low if z > 0 else high) ** 2
+    return np.where(z > 0, low, high) ** 2
 
 
 def _normal_score(x: Floats, freedom: Floats, shift: Floats) -> Floats:

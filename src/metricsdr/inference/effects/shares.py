@@ -15,6 +15,7 @@ from metricsdr.independence.links import Sides
 from metricsdr.inference.effects.checks import require_residuals
 from metricsdr.inference.effects.design import Design
 from metricsdr.inference.effects.formula import formula_study
+from metricsdr.inference.effects.noise import Noise
 from metricsdr.inference.effects.shapley import Models
 from metricsdr.inference.effects.share_intervals import Subjects, share_intervals
 from metricsdr.inference.effects.variation import gower_product
@@ -232,11 +233,12 @@ def _noise(study: Study, sides: Sides, Z: Floats) -> tuple[Floats, float]:
     dimension = min(max(np.trace(c) ** 2 / ((c**2).sum() + 1e-300), 1) for c in covariances)
     if study.dependence.independent:
         return Z.T @ Z, dimension
-    whitened = np.linalg.qr(sides.whiten(np.c_[np.ones(len(Z)), Z])).Q
-    left = sides.whitened_F - whitened @ (whitened.T @ sides.whitened_F)
-    variance = (left**2).sum() / max(len(Z) - whitened.shape[1], 1)
-    total = np.trace(covariances[0]) + variance * (sides.whiten.dual(basis) ** 2).sum()
-    dual = sides.whiten.dual(Z)
+    design = np.c_[np.full(len(Z), len(Z) ** -0.5), basis]
+    noise = Noise.of(sides, design, study.dependence)
+    model = noise.model(design)
+    variance = (model.residuals(noise(F)) ** 2).sum() / max(model.freedom, 1)
+    total = np.trace(covariances[0]) + variance * (noise.dual(basis) ** 2).sum()
+    dual = noise.dual(Z)
     return dual.T @ dual * (variance * (len(Z) - 1) / (total + 1e-300)), dimension
 
 
