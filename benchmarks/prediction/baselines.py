@@ -8,7 +8,6 @@ from functools import wraps
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -25,15 +24,13 @@ def on_components(most, share):
     def decorate(predict):
         @wraps(predict)
         def objects(X, Y, new):
-            both = pd.get_dummies(pd.concat(map(pd.DataFrame, [X, new])), drop_first=True)
-            both = both.to_numpy(float)
-            both = (both - both[: len(X)].mean(axis=0)) / (both[: len(X)].std(axis=0) + 1e-12)
+            X, new = [(rows - X.mean(axis=0)) / X.std(axis=0) for rows in (X, new)]
             chart = chart_of(Y)
             vectors = chart.vectors(Y)
             mean = vectors.mean(axis=0)
             left, values, axes = np.linalg.svd(vectors - mean, full_matrices=False)
             k = min(most, np.searchsorted((values**2).cumsum(), share * values @ values) + 1)
-            predicted = predict(both[: len(X)], left[:, :k] * values[:k], both[len(X) :])
+            predicted = predict(X, left[:, :k] * values[:k], new)
             return chart.objects(mean + predicted.reshape(len(new), k) @ axes[:k])
 
         return objects
@@ -112,6 +109,10 @@ def pipeline(X, Y, new):
 
 def global_frechet(X, Y, new):
     return ms.FrechetRegression().fit(X, Y).predict(new)
+
+
+def stack(X, Y, new):
+    return ms.MetricRegressor().fit(X, Y).predict(new)
 
 
 BASELINES = {
