@@ -66,15 +66,18 @@ DEVELOPMENT = [
            lambda x: [log(x[0]) - sqrt(x[1]), log1p(x[2] * x[3])]),
     Design("waves", networks, uniform, 300, 8, 0.5,
            lambda x: [sin(5 * x[0]) + 2 * x[1] * x[2], abs(x[3] - x[4])]),
-    Design("multiplicative", log_normal, mixed, 300, 6, 0.3, lambda x: [tanh(x[0]) * log(x[1]) + x[2]]),
-    Design("spread only", spread_only, normal, 400, 6, 1, lambda x: [tanh(x[0] * x[1]) + cos(x[2])]),
+    Design("multiplicative", log_normal, mixed, 300, 6, 0.3,
+           lambda x: [tanh(x[0]) * log(x[1]) + x[2]]),
+    Design("spread only", spread_only, normal, 400, 6, 1,
+           lambda x: [tanh(x[0] * x[1]) + cos(x[2])]),
     Design("location and scale", distributions, correlated, 300, 8, 0.4,
            lambda x: [index(x, 1, -1, 1) ** 2, sin(x[4]) + x[5] / 2]),
     Design("heavy tails", heavy_tailed, skewed, 300, 5, 0.3, lambda x: [x[0] / (x[0] + x[1])]),
 ]
 
 HELD_OUT = [
-    Design("sine of squares", number, normal, 400, 8, 0.3, lambda x: [sin((x[0] ** 2 + x[1] ** 2) / 2)]),
+    Design("sine of squares", number, normal, 400, 8, 0.3,
+           lambda x: [sin((x[0] ** 2 + x[1] ** 2) / 2)]),
     Design("three predictors", compositions, normal, 400, 10, 0.5,
            lambda x: [x[0] * x[1], exp(-(x[2] ** 2)) + x[3] / 3, abs(x[4])]),
     Design("rain and wealth", distributions, skewed, 150, 7, 0.4,
@@ -166,7 +169,9 @@ def main(which="held-out", samples=3):
         rows.append([design.name, left[0], theirs[0], *(left / theirs), right])
     columns = ["design", "NonlinearSDR", "GSIR", "ratio", "ratio, by a line", "right dimension"]
     table = pd.DataFrame(rows, columns=columns)
-    print(markdown(table), "\n\nGeometric means of the ratios:", gmean(table[columns[3:5]]).round(3))
+    print(
+        markdown(table), "\n\nGeometric means of the ratios:", gmean(table[columns[3:5]]).round(3)
+    )
 
 
 if __name__ == "__main__":

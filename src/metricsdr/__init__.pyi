@@ -25,6 +25,7 @@ from .reduction.adjusted import Adjusted as Adjusted
 from .reduction.fitting import grouped_fit as grouped_fit
 from .reduction.index.metric_sdr import MetricSDR as MetricSDR
 from .reduction.index.sparse_sdr import SparseSDR as SparseSDR
+from .reduction.nonlinear import NonlinearSDR as NonlinearSDR
 from .reduction.part_loadings import part_loadings as part_loadings
 from .reduction.spectral.local import SurrogateMAVE as SurrogateMAVE
 from .reduction.spectral.local import SurrogateOPG as SurrogateOPG

@@ -21,6 +21,7 @@ _RESTARTS = (2, 5)  # the rounds before which the rows are weighed and the outpu
 _LEAST_GAIN = 4  # in deviance, beyond one for each output, for a combination to be modelled
 _EVEN_SHARE = 0.15  # of the mean noise, added to each row's, so that no row weighs too much
 _N_LEVELS, _LEAST_LEVEL = 6, 1.5  # of prior variance; in units of the variance of a mean
+_MOST_INFORMATION = 1e6
 
 # Prior counts, to which those of the present terms are added.
 _COLUMN_COUNT = 6.0
@@ -68,8 +69,13 @@ class Chain:
         """Model the first of these combinations of the outputs, one for each noise variance."""
         k = len(noise)
         self.outputs = self._weighted((self.Y @ variates[:, :k]).T)
-        self.loadings, self.noise = np.linalg.inv(variates)[:k], noise + 1e-200
+        self.loadings = np.linalg.inv(variates)[:k]
+        self.noise = np.maximum(noise, self._least_noise())
         self.level = np.full((k, len(self.terms)), _N_LEVELS // 2, dtype=np.intp)
+
+    def _least_noise(self) -> Floats:
+        """With less, the updates by rank one would lose all their digits."""
+        return (self.outputs**2).sum(axis=1) / _MOST_INFORMATION + 1e-200
 
     def _reweigh(self, slopes: Floats) -> None:
         """By a noise level that depends on the predictors alone, which leaves the mean unbiased."""
@@ -110,9 +116,9 @@ class Chain:
         proposals = self._fresh(steps), self.rng.random((steps, N_DRAWS))
         roots = np.sqrt(self.weights)
         walk(state, self.columns, roots, outputs, levels, self._chances(), *proposals)
-        slopes = state.mean[:, : self.size[0]] * deviation
+        slopes = self._posterior(outputs, levels).mean[:, : self.size[0]] * deviation
         left = np.vecdot(self.outputs, self.outputs - slopes @ self.basis[: self.size[0]])
-        self.noise = np.maximum(left / (n - 1), 1e-6 * self.outputs.var(axis=1) + 1e-200)
+        self.noise = np.maximum(left / (n - 1), self._least_noise())
         return slopes
 
     def _posterior(self, outputs: Floats, levels: Floats) -> State:

@@ -54,7 +54,7 @@ class Ridge:
         """The coefficients and the intercept. Each variate has its own penalty."""
         variates, noise = self.variates(1e-4)
         projected = self.projected @ variates
-        totals = np.einsum("ic,ij,jc->c", variates, self.total, variates)
+        totals = np.einsum("ic,ij,jc->c", variates, self.total, variates).clip(0) + 1e-6
         factors = self.factors.T @ softmax(-self.deviances(projected, totals)[0] / 2, axis=0)
         explained = (factors * projected**2).sum(axis=0)
         rivals = np.einsum("ic,ij,jc->c", variates, noise, variates)[:0:-1].cumsum()[::-1]

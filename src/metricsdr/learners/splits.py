@@ -7,13 +7,16 @@ import numpy as np
 from scipy.optimize import nnls
 
 from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.errors import InputError
+from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import Dependence
 
-_FOLDS = 5
+_FOLDS, _FEWEST_SUBJECTS = 5, 6
 _FEWEST_FOLDS, _MOST_A_FOLD = 2, 2000  # thousands of held-out rows are as good as all
 _LEAST_REDUNDANCY = 3
 _RESAMPLES = 60
 _LEAST_WEIGHT = 0.02
+_WORSE, _MENDING = 2.0, 3.5  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,19 @@ class Splits:
     @classmethod
     def of(cls, dependence: Dependence) -> Self:
         order = dependence.order()
+        if len(order) < _FEWEST_SUBJECTS:
+            raise InputError(
+                f"There are {len(order)} subjects, and comparing models on held-out ones takes at "
+                f"least {_FEWEST_SUBJECTS}. Use a simpler model."
+            )
         place = np.argsort(order)
         folds = [(np.sort(place[a]), np.sort(place[b])) for a, b in dependence.folds(_FOLDS)]
         folds = [(train, evenly(test, _MOST_A_FOLD)) for train, test in folds if len(train)]
+        if len(folds) < _FEWEST_FOLDS:
+            raise InputError(
+                f"The subjects' {' and '.join(dependence.kinds)} leave no two unrelated sets of "
+                "rows, so nothing can be held out. Check them, or leave them out."
+            )
         tested = np.cumsum([len(test) for _, test in folds])
         folds = folds[: tested.searchsorted(_FEWEST_FOLDS * _MOST_A_FOLD) + 1]
         if dependence.independent:
@@ -78,13 +91,31 @@ def _weights(products: Floats, blocks: Rows) -> Floats:
     They are averaged over a Bayesian bootstrap, so learners that the data cannot part share them.
     """
     codes = np.unique(blocks, return_inverse=True)[1]
-    counts = np.random.default_rng(0).exponential(size=(_RESAMPLES, codes.max() + 1))[:, codes]
-    values, vectors = np.linalg.eigh(np.tensordot(counts, products, axes=1))
+    totals = Units(codes, int(codes.max()) + 1).totals(products)
+    kept = _contenders(totals)
+    counts = np.random.default_rng(0).exponential(size=(_RESAMPLES, len(totals)))
+    values, vectors = np.linalg.eigh(np.tensordot(counts, totals[:, kept][:, :, kept], axes=1))
     values = values / (values[:, -1:] + 1e-300)
     roots = np.sqrt(np.maximum(values, 1e-14))[..., None] * vectors.mT
     # With a row of ones whose target is 1, the solution is proportional to that on the simplex.
-    ones, target = np.ones(len(products[0])), np.append(np.zeros(len(products[0])), 1)
+    ones, target = np.ones(kept.sum()), np.append(np.zeros(kept.sum()), 1)
     found = np.array([nnls(np.vstack([root, ones]), target, maxiter=1000)[0] for root in roots])
-    weights = (found / found.sum(axis=1, keepdims=True)).mean(axis=0)
+    weights = np.zeros(len(kept))
+    weights[kept] = (found / found.sum(axis=1, keepdims=True)).mean(axis=0)
     weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
+
+
+def _contenders(products: Floats) -> np.ndarray:
+    """The learners that may be as good as the best, or that clearly mend its errors.
+
+    Any other would get a little weight by chance, which costs much where the best is very good.
+    """
+    squares = np.einsum("bii->bi", products)
+    best = squares.sum(axis=0).argmin()
+
+    def above(gains: Floats, z: float) -> np.ndarray:
+        return gains.mean(axis=0) * np.sqrt(len(gains)) > z * gains.std(axis=0)
+
+    least = squares[:, [best]]
+    return ~above(squares - least, _WORSE) | above(least - products[:, best], _MENDING)

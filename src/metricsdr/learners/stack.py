@@ -1,15 +1,16 @@
 """Stacked regression: the learners' predictions, averaged with weights from held-out errors."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.core.citations import Citation
+from metricsdr.core.seeds import spawn_seeds
 from metricsdr.learners.base import Learner, Model, Training
-from metricsdr.learners.choices import INDEX
+from metricsdr.learners.choices import INDEX, named_learners
 from metricsdr.learners.inputs import Inputs
 from metricsdr.learners.splits import Splits
 
@@ -51,6 +52,11 @@ class Stacking:
     reducer: Any = None
     seed: int = 0
     effort: float = 1.0
+
+    @classmethod
+    def of(cls, learners: Any, reducer: Any, random_state: Any, splits: Splits) -> Self:
+        seed = int(spawn_seeds(random_state, 1)[0].generate_state(1)[0]) // 2
+        return cls(named_learners(learners, splits.redundancy), reducer, seed)
 
     def fit(self, X: Floats, Y: Floats, splits: Splits) -> tuple[Stack, pd.Series, Floats]:
         """The stack, its weights, and held-out predictions of the rows `splits.tested`."""

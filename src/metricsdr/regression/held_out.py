@@ -6,14 +6,11 @@ from typing import Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.errors import InputError
 from metricsdr.data.study import Study
 from metricsdr.learners.splits import Splits
 from metricsdr.regression.base import explained_share, paired_distances
 from metricsdr.regression.coordinates import Anchors, Axes, principal_coordinates
 from metricsdr.spaces.base import Response
-
-_FEWEST_SUBJECTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +26,7 @@ class OrderedStudy:
 
     @classmethod
     def of(cls, study: Study) -> Self:
-        if len(study.X) < _FEWEST_SUBJECTS:
-            raise InputError(
-                f"There are {len(study.X)} subjects, and comparing models on held-out ones takes "
-                f"at least {_FEWEST_SUBJECTS}. Use FrechetRegression."
-            )
         order, splits = study.dependence.order(), Splits.of(study.dependence)
-        if len(splits.folds) < 2:
-            raise InputError(
-                f"The subjects' {' and '.join(study.dependence.kinds)} leave no two unrelated sets "
-                "of rows, so nothing can be held out. Check them, or leave them out."
-            )
         Y = study.observed[order]
         return cls(order, study.X[order], Y, *principal_coordinates(Y), splits)
 

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.threads import single_blas
 from metricsdr.data.study import Study
-from metricsdr.learners.choices import LEARNERS, named_learners
+from metricsdr.learners.choices import LEARNERS
 from metricsdr.learners.stack import Stacking
-from metricsdr.reduction.index.metric_sdr import MetricSDR
+from metricsdr.reduction.few_indices import FewIndices
 from metricsdr.regression.base import ObjectRegressor, named
 from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
 from metricsdr.regression.held_out import OrderedStudy
@@ -67,12 +66,8 @@ class MetricRegressor(ObjectRegressor):
         self.random_state = random_state
 
     def _fit(self, study: Study) -> None:
-        seed = int(spawn_seeds(self.random_state, 1)[0].generate_state(1)[0]) // 2
-        named_learners(self.learners)  # a bad one is refused before any work
         data = OrderedStudy.of(study)
-        stacking = Stacking(
-            named_learners(self.learners, data.splits.redundancy), MetricSDR(), seed
-        )
+        stacking = Stacking.of(self.learners, FewIndices(), self.random_state, data.splits)
         with single_blas():  # the matrices are small, and threads would only wait for each other
             self.stack_, self.weights_, held_out = stacking.fit(
                 data.X, data.coordinates, data.splits
@@ -83,7 +78,7 @@ class MetricRegressor(ObjectRegressor):
             predicted = data.objects(held_out)
             errors = data.errors(predicted)
             tested = data.splits.tested
-            noise, sizes = Noise.fit(data.X[tested], held_out, errors, data.splits, seed)
+            noise, sizes = Noise.fit(data.X[tested], held_out, errors, data.splits, stacking.seed)
         self.held_out_score_ = data.score(errors)
         units = study.dependence.units.codes[data.order[tested]]
         band, widths = None, None
