@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,3 +152,18 @@ def test_the_comparison_shows_what_too_few_directions_lose(rng):
     assert result.n_subjects == 100
     assert result.all_predictors > 0.9
     assert 0.25 < result.directions < 0.6
+
+
+def test_data_without_noise_are_fitted_exactly(rng, quick):
+    X = rng.normal(size=(40, 3))
+    assert ms.MetricRegressor(["splines", "index"]).fit(X, X[:, 0]).held_out_score_ > 0.9999
+
+
+@pytest.mark.parametrize("kind", ["samples", "networks"])
+def test_a_band_is_drawn_around_the_prediction(kind, quick):
+    X, Y = example(kind)
+    region = ms.MetricRegressor("linear").fit(X, Y).predict_region(X[:3])
+    line, values = region.plot(2).lines[0], region.centre.parts().values[2]
+    assert_allclose(np.sort(line.get_data()[kind == "samples"]), np.sort(values))
+    assert ((region.lower.iloc[2] <= values) & (values <= region.upper.iloc[2])).all()
+    plt.close("all")

@@ -4,6 +4,7 @@ from metricsdr.plots.along import curves, distances, heatmap, ordination, respon
 from metricsdr.plots.edges import changed_edges
 from metricsdr.plots.estimates import dimension, loadings
 from metricsdr.plots.influence import cooks_index, leverage_residual
+from metricsdr.plots.learned import profiles
 from metricsdr.plots.panels import clouds, matrices, networks
 from metricsdr.plots.trends import densities, fitted, summaries, trend
 
@@ -22,6 +23,7 @@ __all__ = [
     "matrices",
     "networks",
     "ordination",
+    "profiles",
     "responses",
     "ridgelines",
     "summaries",

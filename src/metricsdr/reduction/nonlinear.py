@@ -142,6 +142,23 @@ class NonlinearSDR(Reducer):
     def _reduce(self, X: Floats) -> Floats:
         return self.predictors_.of(X)
 
+    def plot(self, X: Any, ax: Any = None) -> Any:
+        """Draw how each sufficient predictor depends on each predictor, as `plots.profiles` does.
+
+        Parameters
+        ----------
+        X : array or data frame
+            Subjects with the columns of the fit.
+        ax : matplotlib.axes.Axes, optional
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        from metricsdr.plots.learned import profiles
+
+        return profiles(self, X, ax)
+
     def profiles(self, X: Any) -> dict[str, tuple[pd.Index, Floats]]:
         """The sufficient predictors of some subjects, as each predictor in turn is varied.
 

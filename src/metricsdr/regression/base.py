@@ -114,7 +114,9 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight, float)
         # Joined to a prediction, the mean takes the metric of the fit.
         mean = predicted[0].joined([truth.means(weights[None] / weights.sum())])[1]
-        return explained_share(paired_distances(predicted, truth), truth, mean, weights)
+        return explained_share(
+            paired_distances(predicted, truth), paired_distances(mean, truth), weights
+        )
 
     def _coded(self, X: Any) -> tuple[Floats, Any]:
         check_is_fitted(self, "extent_")
@@ -148,8 +150,8 @@ def paired_distances(predicted: Response, truth: Response) -> Floats:
     return predicted.joined([truth]).geometry.between(m + rows, rows % m)
 
 
-def explained_share(errors: Floats, truth: Response, mean: Response, weights: Floats) -> float:
-    """The Fréchet R² of predictions that miss by these distances."""
-    if (total := weights @ paired_distances(mean, truth) ** 2) == 0:
+def explained_share(errors: Floats, from_mean: Floats, weights: Floats | float = 1) -> float:
+    """The Fréchet R², from each subject's distances to its prediction and to the mean."""
+    if (total := np.sum(weights * from_mean**2)) == 0:
         raise InputError("R² is undefined when all the responses are equal. Score on more.")
-    return float(1 - weights @ errors**2 / total)
+    return float(1 - np.sum(weights * errors**2) / total)

@@ -95,12 +95,12 @@ class Calibration:
             )
 
 
-def band_scores(scaled_errors: Floats, units: Rows) -> tuple[Scores, Floats]:
+def band_scores(errors: Floats, sizes: Floats, units: Rows) -> tuple[Scores, Floats]:
     """From a row of the parts' errors for each subject: its largest, in units of their widths.
 
     Each row is measured by the widths that the other units give, as a new subject will be.
     """
-    squares, codes = scaled_errors**2, np.unique(units, return_inverse=True)[1]
+    squares, codes = (errors / sizes[:, None]) ** 2, np.unique(units, return_inverse=True)[1]
     own = np.zeros((codes.max() + 1, squares.shape[1]))
     np.add.at(own, codes, squares)
     floor = _LEAST_WIDTH * squares.mean() + 1e-300

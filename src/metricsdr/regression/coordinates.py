@@ -31,6 +31,14 @@ class Axes:
     axes: Floats
     reach: float
 
+    @property
+    def part_noun(self) -> str | None:
+        return self.chart.part_noun
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.chart.bounds
+
     def objects(self, coordinates: Floats) -> Response:
         # Without a limit, an absurd row would overflow the charts that take exponentials.
         lengths = np.linalg.norm(coordinates, axis=1, keepdims=True)
@@ -54,7 +62,8 @@ class Anchors:
     subjects: Response
     rows: Rows
     coordinates: Floats
-    chart = None
+    part_noun = None
+    bounds = (-np.inf, np.inf)
 
     def objects(self, coordinates: Floats) -> Response:
         centre = self.coordinates.mean(axis=0)
@@ -73,13 +82,17 @@ class Anchors:
         return self
 
 
+def in_mean_metric(Y: Response) -> Response:
+    return Y if Y.mean_metric.name == Y.metric.name else Y.joined([])
+
+
 def principal_coordinates(Y: Response) -> tuple[Floats, Axes | Anchors]:
     """Centred coordinates in the metric of the means, and the way back from them."""
     n, chart = len(Y), chart_of(Y)
     landmarks = evenly(np.arange(n), _MOST_LANDMARKS)
     n_axes = int(np.clip(_MOST_FLOATS // n, _FEWEST_AXES, _MOST_AXES))
     if chart is None:
-        Y = Y if Y.mean_metric == Y.metric else Y.with_metric(Y.mean_metric)
+        Y = in_mean_metric(Y)
         anchors = Y[landmarks].stored()
         embedding = (
             Embedding(anchors.geometry) if len(anchors) == n else Embedding(Y.geometry, landmarks)
@@ -87,11 +100,7 @@ def principal_coordinates(Y: Response) -> tuple[Floats, Axes | Anchors]:
         C = embedding.coordinates(n_axes)
         C -= C.mean(axis=0)
         return C, Anchors(anchors, landmarks, C[landmarks])
-    vectors = chart.vectors(Y[landmarks])
-    origin = vectors.mean(axis=0)
-    vectors = vectors - origin
-    scores = Embedding(L2Features(vectors)).coordinates(n_axes)
-    basis = np.linalg.qr(vectors.T @ scores)[0] if n_axes < len(origin) else np.eye(len(origin))
+    origin, basis = _frame(chart, Y, landmarks, n_axes)
     C = np.empty((n, basis.shape[1]))
     products, total = np.zeros(basis.T.shape), np.zeros(len(origin))
     for run in spans(n, _FLOATS_AT_ONCE // len(origin)):
@@ -104,3 +113,13 @@ def principal_coordinates(Y: Response) -> tuple[Floats, Axes | Anchors]:
     axes = np.linalg.lstsq(C.T @ C, products, rcond=1e-12)[0]
     reach = _REACH * float(np.linalg.norm(C, axis=1).max())
     return C, Axes(chart, origin + total / n, np.eye(len(axes)), axes, reach)
+
+
+def _frame(chart: Chart, Y: Response, landmarks: Rows, n_axes: int) -> tuple[Floats, Floats]:
+    """The landmarks' mean, and orthonormal columns that span their leading axes."""
+    vectors = np.vstack([chart.vectors(Y[landmarks[run]]) for run in spans(len(landmarks), 50)])
+    vectors -= (origin := vectors.mean(axis=0))
+    if len(origin) <= n_axes:
+        return origin, np.eye(len(origin))
+    scores = Embedding(L2Features(vectors)).coordinates(n_axes)
+    return origin, vectors.T @ (scores / (scores**2).sum(axis=0))

@@ -1,51 +1,34 @@
-"""A study laid out for stacking, and what its held-out predictions show."""
+"""How far the held-out predictions, as valid objects, lie from their subjects."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats, Rows
-from metricsdr.data.study import Study
+from metricsdr.core.arrays import Floats
 from metricsdr.learners.splits import Splits
-from metricsdr.regression.base import explained_share, paired_distances
-from metricsdr.regression.coordinates import Anchors, Axes, principal_coordinates
+from metricsdr.regression.base import paired_distances
+from metricsdr.regression.coordinates import Anchors, Axes
+from metricsdr.regression.region import part_values
 from metricsdr.spaces.base import Response
 
 
 @dataclass(frozen=True, eq=False)
-class OrderedStudy:
-    """The rows in an order fixed by their values, so that a shuffled file gives the same fit."""
+class Misses:
+    """Each tested row's distances to its prediction and to the mean, and its parts' errors."""
 
-    order: Rows
-    X: Floats
-    Y: Response
-    coordinates: Floats
-    decoder: Axes | Anchors
-    splits: Splits
+    distances: Floats
+    from_mean: Floats
+    parts: Floats | None
 
     @classmethod
-    def of(cls, study: Study) -> Self:
-        order, splits = study.dependence.order(), Splits.of(study.dependence)
-        Y = study.observed[order]
-        return cls(order, study.X[order], Y, *principal_coordinates(Y), splits)
-
-    @property
-    def tested(self) -> Response:
-        return self.Y[self.splits.tested]
-
-    def objects(self, held_out: Floats) -> Response:
-        """Held-out coordinates of the tested rows as objects."""
-        fold = self.splits.fold_of_tested
-        first, *others = (
-            self.decoder.knowing(train).objects(held_out[fold == k])
-            for k, (train, _) in enumerate(self.splits.folds)
-        )
-        return first.joined(others)
-
-    def errors(self, predicted: Response) -> Floats:
-        return paired_distances(predicted, self.tested)
-
-    def score(self, errors: Floats) -> float:
-        mean = self.decoder.objects(np.zeros((1, self.coordinates.shape[1])))
-        return explained_share(errors, self.tested, mean, np.ones(len(errors)))
+    def of(cls, Y: Response, decoder: Axes | Anchors, held_out: Floats, splits: Splits) -> Self:
+        mean = decoder.objects(np.zeros_like(held_out[:1]))
+        distances, from_mean, parts = [], [], []
+        for k, (train, test) in enumerate(splits.folds):
+            predicted = decoder.knowing(train).objects(held_out[splits.fold_of_tested == k])
+            distances.append(paired_distances(predicted, truth := Y[test]))
+            from_mean.append(paired_distances(mean, truth))
+            if both := part_values(predicted, truth, decoder.part_noun):
+                parts.append(both[1] - both[0])
+        return cls(np.hstack(distances), np.hstack(from_mean), np.vstack(parts) if parts else None)

@@ -10,12 +10,14 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.threads import single_blas
 from metricsdr.data.study import Study
 from metricsdr.learners.choices import LEARNERS
+from metricsdr.learners.splits import Splits
 from metricsdr.learners.stack import Stacking
 from metricsdr.reduction.few_indices import FewIndices
-from metricsdr.regression.base import ObjectRegressor, named
+from metricsdr.regression.base import ObjectRegressor, explained_share, named
 from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
-from metricsdr.regression.held_out import OrderedStudy
-from metricsdr.regression.region import Region, part_values
+from metricsdr.regression.coordinates import principal_coordinates
+from metricsdr.regression.held_out import Misses
+from metricsdr.regression.region import Region
 from metricsdr.spaces.base import Metric, Response
 
 
@@ -66,33 +68,25 @@ class MetricRegressor(ObjectRegressor):
         self.random_state = random_state
 
     def _fit(self, study: Study) -> None:
-        data = OrderedStudy.of(study)
-        stacking = Stacking.of(self.learners, FewIndices(), self.random_state, data.splits)
+        order, splits = study.dependence.order(), Splits.of(study.dependence)
+        stacking = Stacking.of(self.learners, FewIndices(), self.random_state, splits)
+        # In this order, a shuffled file gives the same fit.
+        X, Y, tested = study.X[order], study.observed[order], splits.tested
+        C, decoder = principal_coordinates(Y)
         with single_blas():  # the matrices are small, and threads would only wait for each other
-            self.stack_, self.weights_, held_out = stacking.fit(
-                data.X, data.coordinates, data.splits
-            )
-            self.decoder_ = data.decoder.spanning(
-                np.vstack([self.stack_.offset, *self.stack_.loadings])
-            )
-            predicted = data.objects(held_out)
-            errors = data.errors(predicted)
-            tested = data.splits.tested
-            noise, sizes = Noise.fit(data.X[tested], held_out, errors, data.splits, stacking.seed)
-        self.held_out_score_ = data.score(errors)
-        units = study.dependence.units.codes[data.order[tested]]
-        band, widths = None, None
-        if parts := part_values(predicted, data.tested, self._part_noun):
-            band, widths = band_scores((parts[1] - parts[0]) / sizes[:, None], units)
-        self.calibration_ = Calibration(noise, Scores.of(errors / sizes, units), band, widths)
+            self.stack_, self.weights_, held_out = stacking.fit(X, C, splits)
+            spanned = np.vstack([self.stack_.offset, *self.stack_.loadings])
+            self.decoder_ = decoder.spanning(spanned)
+            misses = Misses.of(Y, decoder, held_out, splits)
+            noise, sizes = Noise.fit(X[tested], held_out, misses.distances, splits, stacking.seed)
+        self.held_out_score_ = explained_share(misses.distances, misses.from_mean)
+        units = study.dependence.units.codes[order[tested]]
+        band = (None, None) if misses.parts is None else band_scores(misses.parts, sizes, units)
+        self.calibration_ = Calibration(noise, Scores.of(misses.distances / sizes, units), *band)
 
     @property
     def mean_metric_(self) -> Metric:
         return self.decoder_.objects(self.stack_.offset[None]).metric
-
-    @property
-    def _part_noun(self) -> str | None:
-        return self.decoder_.chart and self.decoder_.chart.part_noun
 
     def _objects(self, X: Floats) -> Response:
         return self.decoder_.objects(self.stack_.predict(X))
@@ -122,15 +116,14 @@ class MetricRegressor(ObjectRegressor):
         centre = named(self.decoder_.objects(coordinates), ids)
         sizes = calibration.noise.sizes(coded, coordinates)
         ball = centre, sizes * calibration.ball.bound(level), float(level), outside, ids
-        if calibration.band is None or (parts := centre.parts(self._part_noun)) is None:
+        if calibration.band is None or (parts := centre.parts(self.decoder_.part_noun)) is None:
             return Region(*ball)
         half = np.outer(sizes * calibration.band.bound(level), calibration.widths)
-        bounds = self.decoder_.chart.bounds if self.decoder_.chart else (-np.inf, np.inf)
         lower, upper = (
-            pd.DataFrame(side.clip(*bounds), ids, parts.labels)
+            pd.DataFrame(side.clip(*self.decoder_.bounds), ids, parts.labels)
             for side in (parts.values - half, parts.values + half)
         )
-        return Region(*ball, lower, upper, self._part_noun)
+        return Region(*ball, lower, upper, self.decoder_.part_noun)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file of arrays and JSON, which `load` opens in any later release.
