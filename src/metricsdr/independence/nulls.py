@@ -149,11 +149,11 @@ class NullDraws:
         A few exposed subjects who all chance to miss a rare outcome would look noiseless. And an
         eigenbasis mixes the subjects, and hides that those with odd predictors are the noisy ones.
         """
-        widening = 1 / min(_unevenness(left, right)[0], 1)
+        seen, least = _unevenness(left, right)[0], 1.0
         if self.whiten.rotates:
             ratio, z = _unevenness(*(self.whiten.inverse(side, True) for side in (left, right)))
-            widening *= ratio if z > _UNEVEN else 1
-        return widening
+            least = ratio if z > _UNEVEN else least
+        return max(least / seen, 1)
 
 
 def _unevenness(left: Floats, right: Floats) -> tuple[float, float]:

@@ -83,6 +83,14 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
             self._fit(study)
         return self
 
+    def _dimension(self, most: int) -> int | None:
+        if self.n_components == "auto":
+            return None
+        if (d := require_count("n_components", self.n_components)) > most:
+            fault = f" is {d}, but X has only {most} dimensions. Lower it."
+            raise InputError(Option("n_components"), fault)
+        return d
+
     def transform(self, X: Any) -> Floats:
         """The sufficient predictors: shape (n, d)."""
         check_is_fitted(self, "n_components_")
@@ -147,14 +155,6 @@ class LinearReducer(Reducer):
             directions = self._cross_validated(study, problem, directions)
         self.components_ = as_components(whitened, directions)
         self.n_components_ = len(self.components_)
-
-    def _dimension(self, most: int) -> int | None:
-        if self.n_components == "auto":
-            return None
-        if (d := require_count("n_components", self.n_components)) > most:
-            fault = f" is {d}, but X has only {most} dimensions. Lower it."
-            raise InputError(Option("n_components"), fault)
-        return d
 
     def _cross_validated(self, study: Study, problem: Problem, directions: Floats) -> Floats:
         """Only the directions that help to predict subjects unrelated to those of the fit."""

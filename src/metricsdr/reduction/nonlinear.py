@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from metricsdr.core.arrays import Floats, evenly
 from metricsdr.core.citations import Citation
-from metricsdr.core.errors import InputError, Option, require_count
 from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
 from metricsdr.geometry.embedding import Embedding
@@ -130,14 +129,6 @@ class NonlinearSDR(Reducer):
             )
         self.predictors_ = _standardised(stacks, weights[:, : self.n_components_], X)
         self.associated_ = self.n_supported_ > 0 or verdict(study)
-
-    def _dimension(self, most: int) -> int | None:
-        if self.n_components == "auto":
-            return None
-        if (d := require_count("n_components", self.n_components)) > most:
-            fault = f" is {d}, but X has only {most} dimensions. Lower it."
-            raise InputError(Option("n_components"), fault)
-        return d
 
     def _reduce(self, X: Floats) -> Floats:
         return self.predictors_.of(X)
