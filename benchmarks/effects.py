@@ -1,6 +1,6 @@
 """Coverage and false findings of the shares, bands and contrasts.
 
-Run: python -m benchmarks.effects {simulated,linear,even,contrasts,real} [samples] [first seed]
+Run: python -m benchmarks.effects TABLE [samples] [first seed], with a key of `TABLES`.
 """
 
 import sys
@@ -35,7 +35,7 @@ def true_shares(kind, linear, uneven):
 
 
 def one_sample(kind, dependence, seed, linear, uneven):
-    draw, keywords = dependence(np.random.default_rng(seed))
+    draw, keywords = dependence(np.random.default_rng([seed, designs.KINDS.index(kind), 0]))
     X, Y, slope = designs.sample(kind, draw, uneven)
     study = Study.of(X, Y, **keywords)
     model = PartModel(study, linear)
@@ -58,7 +58,7 @@ def one_sample(kind, dependence, seed, linear, uneven):
 
 def simulated(count, first, linear=False, uneven=True):
     for kind, dependence in product(designs.KINDS, designs.DEPENDENCE):
-        seeds = range(first, first := first + count)
+        seeds = range(first, first + count)
         rows = pd.DataFrame(one_sample(kind, dependence, seed, linear, uneven) for seed in seeds)
         yield {"response": kind.__name__, "dependence": dependence.__name__, **rows.mean()}
 

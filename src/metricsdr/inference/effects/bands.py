@@ -25,6 +25,7 @@ _DRAWS_FOR_QVALUES = 200
 _LARGEST_T = 300.0  # beyond it, residuals are rounding error
 _BINS_FOR_EACH_T = 50
 _MOSTLY = 0.5
+_LEAST_FREEDOM = 1.5
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,11 @@ def _in_view(
     estimates, unchecked = range(len(errors)), np.empty(len(errors))
     for k in progress(estimates, len(errors), "Bands") if errors.size > 50_000 else estimates:
         scores = Scores.of(weights[:, k], view.basis, units)
+        if scores.freedom < _LEAST_FREEDOM:
+            raise InputError(
+                f"The {units.count} independent groups or subjects are too few to measure the "
+                "noise beside these predictors. Use fewer predictors."
+            )
         runs = spans(q, _FLOATS_AT_ONCE // len(residuals))
         noise = np.hstack(
             [scores.along(view.residuals(residuals[:, run]), residuals.dtype) for run in runs]

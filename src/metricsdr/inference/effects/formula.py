@@ -1,5 +1,6 @@
 """A formula's terms as the predictors of a study. formulaic expands the algebra of terms."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -83,8 +84,10 @@ def _parsed(formula: str, columns: tuple[str, ...]) -> dict[str, dict[str, str]]
 
     if not isinstance(formula, str):
         raise InputError(Option("formula"), f" is {formula!r}; give text, such as 'a + b'.")
+    # R's power sign, which binds too loosely in Python's grammar.
+    text = re.sub(r"`[^`]*`|\^", lambda found: "**" if found[0] == "^" else found[0], formula)
     try:
-        parsed = Formula(formula, _context={"__formulaic_variables_available__": list(columns)})
+        parsed = Formula(text, _context={"__formulaic_variables_available__": list(columns)})
     except (FormulaicError, SyntaxError) as error:
         reason = str(error).splitlines()[0].rstrip(".")
         raise InputError(Option("formula", formula), f" cannot be read: {reason}.") from error

@@ -85,7 +85,7 @@ class PartEffects:
             require_choice("level", level, self.levels)
             rows = slice(k := self.levels.index(level), k + 1)
         arrays = self.effect[rows], self.lower[rows], self.upper[rows]
-        label = f"Change in {self.parts.unit[:1].lower()}{self.parts.unit[1:]}\n{self.contrast}"
+        label = f"{self.parts.unit}: change\n{self.contrast}"
         return over_parts(self.parts, *arrays, ax, label=label, names=self.levels[rows])
 
     def __repr__(self) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError
 from metricsdr.core.resampling import Units
 from metricsdr.independence.overall import N_DRAWS
 
@@ -46,13 +45,7 @@ class Scores:
         sizes *= np.where(np.bincount(units.codes, weights) < -1e-3 * sizes, -1, 1)
         entries = weights / np.where(sizes, sizes, 1)[units.codes]
         directions = sparse.csr_array((entries, (units.codes, np.arange(len(weights)))))
-        self = cls(sizes, directions, directions @ basis)
-        if self.freedom < 1.5:
-            raise InputError(
-                f"The {units.count} independent groups or subjects are too few to measure the "
-                "noise beside these predictors. Use fewer predictors."
-            )
-        return self
+        return cls(sizes, directions, directions @ basis)
 
     @property
     def leverage(self) -> Floats:
@@ -65,21 +58,23 @@ class Scores:
     def along(self, residuals: Floats, dtype: Any) -> Floats:
         return (self.directions @ residuals).astype(dtype, copy=False)
 
+    def sandwich(self, noise: Floats) -> Floats:
+        """Each column's variance. The pooled one makes up for what fitting took from a unit."""
+        squares = self.sizes**2
+        return (squares + squares @ self.leverage / self.freedom) @ (noise * noise)
+
     def errors(self, noise: Floats, sample: Floats) -> Floats:
-        """The sandwich, in which the pooled variance makes up for what fitting took from a unit.
+        """The root of the sandwich, for columns of length one or zero.
 
         It is never below what is usual among the parts, since a small group may lack a taxon by
         chance; nor below the change from deleting units whose residuals hide most of their noise.
         """
         squares, leverage = self.sizes**2, self.leverage
 
-        def sandwich(noise: Floats) -> Floats:
-            return squares @ (noise * noise) + squares @ leverage / self.freedom
-
         high = (leverage > _HIGH_LEVERAGE) & (leverage < _EXACT_FIT)
         deleted = (squares[high] / (1 - leverage[high]) ** 2) @ noise[high] ** 2
-        usual = sandwich(sample).mean() if sample.size else 0
-        return np.sqrt(np.maximum(sandwich(noise), deleted).clip(usual))
+        usual = self.sandwich(sample).mean() if sample.size else 0
+        return np.sqrt(np.maximum(self.sandwich(noise), deleted).clip(usual))
 
     @property
     def unchecked(self) -> float:

@@ -7,8 +7,10 @@ import numpy as np
 from scipy.special import fdtrc
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.resampling import Units
 from metricsdr.data.decorrelation import Decorrelation
 from metricsdr.independence.nuisance import Nuisance
+from metricsdr.inference.effects.scores import Scores
 
 _OUTER_KNOTS = (0.02, 0.98)  # as quantiles; a spline is straight beyond them
 _INNER_KNOTS = (0.5, 0.2, 0.8, 0.07, 0.93, 0.35, 0.65)  # in the order in which they are added
@@ -109,7 +111,17 @@ class Choice:
             return 0.0
         ratio, axes = gain / size / (unexplained / freedom), unexplained**2 / (covariance**2).sum()
         if robust:
-            sides = basis, self._residuals - basis @ cross
-            ours, theirs = ((self._whiten.inverse(side, True) ** 2).sum(axis=1) for side in sides)
-            ratio /= max(ours @ theirs / (ours.sum() * theirs.mean()), 1)
+            variance, units_free = self._sandwich(basis, self._residuals - basis @ cross)
+            ratio, freedom = min(ratio, gain / variance), min(freedom, units_free)
         return float(fdtrc(size * axes, freedom * axes, ratio))
+
+    def _sandwich(self, basis: Floats, residuals: Floats) -> tuple[float, float]:
+        """The gain that uneven or grouped noise would give by chance, and the freedom behind it."""
+        sides = basis, residuals, np.hstack([self.nuisance.basis, basis])
+        columns, residuals, model = (self._whiten.inverse(side, weighted=True) for side in sides)
+        units = self._whiten.groups or Units(np.arange(len(model)), len(model))
+        scores = [Scores.of(column, model, units) for column in columns.T]
+        if (freedom := min(each.freedom for each in scores)) < 1:
+            return np.inf, 1.0
+        variances = [each.sandwich(each.along(residuals, float)).sum() for each in scores]
+        return sum(variances) + 1e-300, freedom

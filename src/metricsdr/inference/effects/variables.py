@@ -19,7 +19,7 @@ from metricsdr.inference.effects.splines import Spline
 _ELEMENTWISE = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
-    **{ast.Pow: np.power, ast.BitXor: np.power, ast.USub: np.negative, ast.UAdd: np.positive},
+    **{ast.Pow: np.power, ast.USub: np.negative, ast.UAdd: np.positive},
     **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
     **{ast.Eq: np.equal, ast.NotEq: np.not_equal},
 }
