@@ -150,6 +150,9 @@ def _content(record: Record, facts: Facts) -> Facts:
         if (drawn := table["predictor"].nunique()) < (p := len(record.loadings.names)):
             caption += f", of the {drawn} of {p:,} predictors with the largest"
         pictures.append(_loadings_picture(table.dropna(axis=1), f"{caption}."))
+    if record.loadings is None and hasattr(record.model, "plot"):
+        caption = "How each direction depends on each predictor, with the others as observed."
+        pictures.append(Picture(partial(record.model.plot, record.study.table), caption, 4))
     pictures += _object_pictures(record)
     if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
         caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
