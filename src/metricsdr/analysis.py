@@ -346,6 +346,7 @@ def _examine_directions(record: Record) -> None:
     run, study, model = partial(_run, record), record.study, record.model
     record.prediction = run("prediction", steps.prediction, record)
     record.direction_shares = run("along", steps.direction_shares, record)
+    record.fifths = run("along", steps.fifths, record) or []
     record.summaries = run("summaries", steps.summaries, record)
     if record.loadings is None:
         return

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
+from metricsdr.reduction.base import Reducer
 from metricsdr.report import figures
 
 QUICK = {"method": "sa-ols", "dims": 1, "skip": ["prediction", "intervals", "influence"]}
@@ -39,7 +40,7 @@ def test_predictors_are_ranked_by_share_and_not_by_their_tests(rng):
     X = pd.DataFrame({"small": small, "big": twin, "twin": twin + rng.normal(0, 0.25, 150)})
     analysis = ms.analyze(X, 3 * twin + 1.5 * small + rng.normal(size=150), linear=True, **QUICK)
     assert analysis.tests.table()["statistic"].idxmax() == "small"
-    assert analysis.summary()["finding"]["headline"].endswith("most of all with big and small.")
+    assert analysis.summary()["finding"]["headline"].endswith(" with big and small.")
 
 
 def test_a_curves_change_is_told_in_the_users_units(rng, tmp_path):
@@ -107,3 +108,31 @@ def test_an_object_can_be_a_predictor(rng, tmp_path):
     assert "Direction 1 draws on heat" in page
     assert "How heat differs" in page
     assert "Along axis 1 of heat" in page
+
+
+def test_where_no_predictor_stands_out_the_direction_tells_what_changes(rng, tmp_path):
+    hidden = rng.normal(size=100)
+    X = hidden[:, None] + rng.normal(0, 0.02, (100, 3))
+    Y = ms.Curves(np.outer(hidden, [0, 1, 4]) + rng.normal(size=(100, 3)), times=[1, 2, 3])
+    analysis = ms.analyze(X, Y, **QUICK)
+    assert analysis.clear_predictors == []
+    lowest = Y.values[np.argsort(analysis.scores[:, 0])[:20], 2].mean()
+    assert f"the largest change is at time 3: from {lowest:.2f} to" in saved(analysis, tmp_path)
+
+
+class Squares(Reducer):
+    n_components = 1
+
+    def _fit(self, study):
+        self.n_components_ = 1
+
+    def _reduce(self, X):
+        return X[:, :1] ** 2
+
+
+def test_a_reducer_without_loadings_gets_a_report(rng, tmp_path):
+    X = rng.normal(size=(60, 2))
+    analysis = ms.analyze(X, X[:, 0] ** 2 + rng.normal(0, 0.2, 60), method=Squares())
+    assert "1 direction, a smooth function of the predictors" in saved(analysis, tmp_path)
+    assert analysis.summary()["loadings"] == []
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "scores.csv")["direction_1"], X[:, 0] ** 2)

@@ -82,6 +82,7 @@ class Record:
     prediction: HeldOutComparison | None = None
     intervals: Bootstrap | None = None
     direction_shares: list[float] | None = None
+    fifths: list[Response] = field(default_factory=list)  # by direction
     summaries: pd.DataFrame | None = None  # indexed by row; of a subset, if they are costly
     influence: Influence | None = None
     first_axis: Influence | None = None

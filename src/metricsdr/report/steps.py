@@ -19,8 +19,10 @@ from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.regression.comparison import HeldOutComparison, held_out_comparison
 from metricsdr.report.record import LEVEL, Record
+from metricsdr.spaces.base import Response
 
 MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
+MOST_PICTURED = 3  # directions
 
 _OTHER_METHODS = ("sa-ols", "sa-sir")
 _MOST_SUMMARISED = 5000  # more would only darken a scatter plot
@@ -105,6 +107,22 @@ def direction_shares(record: Record) -> list[float]:
     total = (geometry.block(slice(None), landmarks) ** 2).mean() / 2
     kept = min(points.var(axis=0).sum() / total, 1)
     return [kept * binned_share(index, points) for index in record.scores[rows].T]
+
+
+def fifths(record: Record) -> list[Response]:
+    """For each direction, the mean objects in the lowest, middle and highest fifth of its scores.
+
+    Only of objects whose parts lie in order, and so can be drawn as lines.
+    """
+    if (parts := record.Y[:1].parts()) is None or parts.positions is None:
+        return []
+    rows = _spread(record, _MOST_SUMMARISED)
+    means = []
+    for index in record.scores[rows].T[:MOST_PICTURED]:
+        cuts = np.quantile(index, [[0, 0.4, 0.8], [0.2, 0.6, 1]], method="inverted_cdf")
+        within = (index >= cuts[0, :, None]) & (index <= cuts[1, :, None])
+        means.append(record.Y[rows].means(within / within.sum(axis=1, keepdims=True)))
+    return means
 
 
 def binned_share(index: Floats, values: Floats) -> float:

@@ -12,10 +12,10 @@ from metricsdr.plots import along, panels
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.steps import binned_share
+from metricsdr.report.steps import MOST_PICTURED, binned_share
 from metricsdr.report.words import decimals, number, percent, series
+from metricsdr.spaces.parts import Parts
 
-_MOST_PICTURED = 3
 # Shares of the variation. A cloud of points shows no pattern that explains much less.
 VISIBLE = 0.05
 _CAPTIONS = {
@@ -60,7 +60,7 @@ def _trends(record: Record) -> list[Facts]:
     if record.summaries is None:
         return []
     trends = []
-    for k, index in enumerate(record.scores[record.summaries.index].T[:_MOST_PICTURED]):
+    for k, index in enumerate(record.scores[record.summaries.index].T[:MOST_PICTURED]):
         low, high = np.quantile(index, [0.2, 0.8])
         trends += [
             {
@@ -77,18 +77,53 @@ def _trends(record: Record) -> list[Facts]:
     return trends
 
 
+def leads(record: Record) -> bool:
+    """Whether the first direction shows the finding better than any one predictor does."""
+    first = record.part_effects.get(next(iter(record.focus), ""))
+    if record.request.focus or (first and first.found.any()) or record.study.confounders:
+        return False
+    return bool(record.fifths) and (record.direction_shares or [0])[0] >= VISIBLE
+
+
+def _details(record: Record, facts: Facts) -> Iterator[str]:
+    if leads(record) and (parts := record.fifths[0].parts()):
+        low, _, high = parts.values
+        most = np.abs(high - low).argmax()
+        yield (
+            "Direction 1 combines the predictors in a score. From its lowest fifth to its "
+            f"highest, the largest change is at {place(record, parts, parts.labels[most])}: from "
+            f"{number(low[most])} to {number(high[most])}{unit(record, parts)}."
+        )
+
+
+def place(record: Record, parts: Parts, label: object) -> str:
+    noun = record.Y.axis if record.Y.axis and parts.noun == "time" else parts.noun
+    return f"{noun} {label:g}" if isinstance(label, float) else f"{noun} {label}"
+
+
+def unit(record: Record, parts: Parts) -> str:
+    if parts.unit != record.Y.value_label:
+        return f" in {parts.unit.lower()}"
+    return f" {record.Y.unit}".rstrip()
+
+
 def _content(record: Record, facts: Facts) -> Facts:
     shares = dict(enumerate(facts["direction_shares"] or [], 1))
-    drawn = [k for k, share in shares.items() if share >= VISIBLE][:_MOST_PICTURED]
+    drawn = [k for k, share in shares.items() if share >= VISIBLE][:MOST_PICTURED]
     others = series(
         f"direction {k} ({percent(max(shares[k], 0))})" for k in shares if k not in drawn
     )
     pictures = {k: list(_pictures(record, facts, k)) for k in drawn}
-    return {"pictures": pictures, "others": others}
+    best = pictures[1][0] if leads(record) else None
+    return {"pictures": pictures, "others": others, "best": best}
 
 
 def _pictures(record: Record, facts: Facts, direction: int) -> Iterator[Picture]:
     index = pd.Series(record.scores[:, direction - 1], name=f"score on direction {direction}")
+    if record.fifths:
+        caption = f"The mean {record.noun} in the lowest, middle and highest fifth by {index.name}."
+        names = "lowest", "middle", "highest"
+        yield Picture(partial(plots.fitted, record.fifths[direction - 1], names), caption)
     yield observed(record, index)
     if (summaries := record.summaries) is None:
         return
@@ -118,6 +153,7 @@ SECTION = Section(
     None,
     is_shown=lambda record: record.has_directions,
     facts={"trends": _trends, "direction_shares": lambda record: record.direction_shares},
+    details=_details,
     content=_content,
     methods=_methods,
 )

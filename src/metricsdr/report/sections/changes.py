@@ -16,7 +16,7 @@ from metricsdr.plots.edges import MOST_CHORDS
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import LEVEL, Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.sections.along import VISIBLE, observed
+from metricsdr.report.sections.along import VISIBLE, leads, observed, place, unit
 from metricsdr.report.steps import binned_share
 from metricsdr.report.words import number, pvalue, series
 from metricsdr.spaces.distributions import Distributions
@@ -110,12 +110,9 @@ def _sentence(record: Record, change: Facts) -> str:
     else:
         moves = f"{how_many} {parts.plural} {'is' if first == 1 else 'are'} clearly {way}"
         moves += "".join(f" and {count:,} {way}" for count, way in counts[1:])
-    place = parts.axis.lower() if record.Y.axis and parts.noun == "time" else parts.noun
-    unit = f" {record.Y.unit}" * bool(record.Y.unit)
-    unit = unit if parts.unit == record.Y.value_label else f" in {parts.unit.lower()}"
     return (
-        f"{start}, {moves}. The largest such change is at {place} {top['part']}: "
-        f"{number(top['effect'])}{unit} ({number(top['lower'])} to {number(top['upper'])})."
+        f"{start}, {moves}. The largest such change is at {place(record, parts, top['part'])}: "
+        f"{number(top['effect'])}{unit(record, parts)} ({number(top['lower'])} to {number(top['upper'])})."
     )
 
 
@@ -131,13 +128,14 @@ def _of(predictor: str, facts: Facts) -> list[Facts]:
 
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
-    for predictor in record.focus[:1]:
-        yield from (_sentence(record, change) for change in _of(predictor, facts)[:1])
+    if not leads(record):
+        yield from (_sentence(record, change) for change in _of(record.focus[0], facts)[:1])
 
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:
     changes = [change for predictor in record.focus for change in _of(predictor, facts)]
-    yield from (_sentence(record, change) for change in changes[1:])
+    sentences = (_sentence(record, change) for change in changes)
+    yield from (each for each in sentences if each not in facts["finding"]["details"])
 
 
 def _content(record: Record, facts: Facts) -> Facts:
@@ -208,8 +206,8 @@ def _as_observed(record: Record, predictor: str) -> Iterator[Picture]:
     if predictor in record.study.coding.axes:
         return
     column, alone = _column(record, predictor), record.ranking.get("alone", {}).get(predictor, 1)
-    leads = column.dtype == "category" or predictor == record.focus[0]
-    if predictor in record.part_effects and (alone < VISIBLE or not leads):
+    is_wanted = column.dtype == "category" or predictor == record.focus[0]
+    if predictor in record.part_effects and (alone < VISIBLE or not is_wanted):
         return
     if record.Y.picture != "ridgelines" or predictor not in record.fitted:
         yield observed(record, column)

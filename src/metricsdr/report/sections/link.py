@@ -44,8 +44,10 @@ def _verdict(record: Record, facts: Facts) -> str:
     test = f"{fixed} (p = {pvalue(record.association.pvalue)})"
     if record.status == "none":
         return f"No association was found between the {noun} and {predictors}{test}."
-    leading = series(record.clear_terms[:3]) if len(study.predictors) > 1 else ""
-    return f"The {noun} vary with {predictors}{test}{leading and ', most of all with '}{leading}."
+    leading = record.clear_terms[:3] if len(study.predictors) > 1 else []
+    how = "most of all" if leading == list(record.ranking.index[: len(leading)]) else "most clearly"
+    named = f", {how} with {series(leading)}" if leading else ""
+    return f"The {noun} vary with {predictors}{test}{named}."
 
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
