@@ -97,7 +97,11 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
 
 
 def place(record: Record, parts: Parts, label: object) -> str:
-    noun = record.Y.axis if record.Y.axis and parts.noun == "time" else parts.noun
+    noun = (
+        parts.noun
+        if parts.noun != "time" or record.Y.axis == type(record.Y).axis
+        else record.Y.axis
+    )
     return f"{noun} {label:g}" if isinstance(label, float) else f"{noun} {label}"
 
 

@@ -94,13 +94,7 @@ def _sentence(record: Record, change: Facts) -> str:
     start, parts, total = change["comparison"], result.parts, change["n_parts"]
     start = start[0].upper() + start[1:]
     if not change["largest"]:
-        whole = ", though taken together they do" * (
-            result.predictor in record.clear_predictors and not result.found.any()
-        )
-        return f"{start}, no single {parts.noun} changes clearly{whole}." + (
-            f" At a false discovery rate of 5%, {change['n_by_qvalue']:,} of the {total:,} do."
-            * bool(change["n_by_qvalue"])
-        )
+        return f"{start}, no single {parts.noun} changes clearly.{_why_none(record, change)}"
     counts = [(change[f"n_{way}"], way) for way in ("higher", "lower") if change[f"n_{way}"]]
     (first, way), top = counts[0], change["largest"][0]
     how_many = f"all {total:,}" if first == total else f"{first:,} of the {total:,}"
@@ -112,8 +106,21 @@ def _sentence(record: Record, change: Facts) -> str:
         moves += "".join(f" and {count:,} {way}" for count, way in counts[1:])
     return (
         f"{start}, {moves}. The largest such change is at {place(record, parts, top['part'])}: "
-        f"{number(top['effect'])}{unit(record, parts)} ({number(top['lower'])} to {number(top['upper'])})."
+        f"{number(top['effect'])}{unit(record, parts)} "
+        f"({number(top['lower'])} to {number(top['upper'])})."
     )
+
+
+def _why_none(record: Record, change: Facts) -> str:
+    """So that no clear part does not seem to contradict the predictor's test."""
+    name = change["predictor"]
+    if count := change["n_by_qvalue"]:
+        return f" At a false discovery rate of 5%, {count:,} of the {change['n_parts']:,} do."
+    if name not in record.clear_terms or record.part_effects[name].found.any():
+        return ""
+    if record.ranking.loc[name, "link"] == "trend":
+        return f" Its test pools all the {change['parts']}, and so sees more."
+    return " Its test found a curve or an interaction, which this comparison need not show."
 
 
 def _leading(changes: list[Facts]) -> list[Facts]:

@@ -107,7 +107,8 @@ def _make_up(record: Record, facts: Facts, direction: int) -> str:
         else:
             moves["rises with" if _sign(row) > 0 else "falls with"].append(row["predictor"])
     told = ", and ".join(f"{verb} {series(names, 4)}" for verb, names in moves.items() if names)
-    return told or f"has its largest loading on {owners[rows[0]['predictor']]}"
+    largest = f"has its largest loading on {owners[rows[0]['predictor']]}"
+    return told if clear[:1] == rows[:1] else ", and ".join(filter(None, [told, largest]))
 
 
 def _sign(row: Facts) -> int:
@@ -152,7 +153,8 @@ def _content(record: Record, facts: Facts) -> Facts:
         pictures.append(_loadings_picture(table.dropna(axis=1), f"{caption}."))
     if record.loadings is None and hasattr(record.model, "plot"):
         caption = "How each direction depends on each predictor, with the others as observed."
-        pictures.append(Picture(partial(record.model.plot, record.study.table), caption, 4))
+        height = 0.9 + 1.5 * facts["fit"]["n_directions"]
+        pictures.append(Picture(partial(record.model.plot, record.study.table), caption, height))
     pictures += _object_pictures(record)
     if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
         caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
