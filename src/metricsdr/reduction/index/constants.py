@@ -70,7 +70,6 @@ LINK_MISFIT = 0.001  # tuned: how much of a near-perfect fit a spare index can g
 # The average of the two final fits
 COORDINATE_NOISE_FLOOR = 0.04  # tuned: NOISE_FLOOR for the plain coordinates
 SCORES_OVERFIT = 20  # tuned: the fit to the scores errs 1 + this / n times its sandwich's estimate
-SCORES_HANDICAP = 1.2  # tuned: times that fit's error, so that a tie goes to the plain coordinates
 MOST_SHIFT = 2.0  # tuned: the squared shift from that fit that is taken in full, over its variance
 
 # Shrinkage towards the linear estimate

@@ -42,9 +42,9 @@ def _averaged(robust: Estimate, plain: Estimate) -> Estimate:
     """The average of least variance, but never many standard errors from the robust fit."""
     rotation = orthonormal(plain.B.T @ robust.B)
     shift, influence = plain.B @ rotation - robust.B, plain.influence @ rotation
-    first = c.SCORES_HANDICAP * robust.influence
-    share = np.vdot(first, first - influence) / (((first - influence) ** 2).sum() + 1e-300)
+    gap = robust.influence - influence
+    share = np.vdot(robust.influence, gap) / (np.vdot(gap, gap) + 1e-300)
     allowed = c.MOST_SHIFT * (robust.influence**2).sum() + 1e-300
     share = np.clip(share, 0, 1) * allowed / max(allowed, (shift**2).sum())
     B = orthonormal(robust.B + share * shift)
-    return Estimate(B, robust.influence + share * (influence - robust.influence))
+    return Estimate(B, robust.influence - share * gap)
