@@ -51,7 +51,7 @@ CASES = {
     "local noise level": paper("distribution-4", 150, 6),
     "fit to the coordinates": own("three-way-vectors"),
     "quadratic terms": paper("distribution-4", 150, 6),
-    "residual weights": own("heavy-tailed-vectors"),
+    "residual weights": linear(n=80, p=30, sd=0.3, gross=8),
     "shrinkage": linear(n=80, p=30, sd=1),
     "leverage weights": linear(n=80, sd=1, predictors=6),
     "ridge": linear(twin=0.2, sd=2),
