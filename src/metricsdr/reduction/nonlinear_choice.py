@@ -62,7 +62,7 @@ def chosen_weights(parts: Sequence[Features], fewest: int, most: int) -> tuple[F
         elif len(columns) >= fewest:
             break
         earlier.append(parts[k].predicted @ candidates[k].weights)
-        pieces = [np.zeros(features.observed.shape[1]) for features in parts]
+        pieces: list[Floats] = [np.zeros(features.observed.shape[1]) for features in parts]
         pieces[k] = candidates[k].weights
         columns.append(np.concatenate(pieces))
     return np.column_stack(columns), supported

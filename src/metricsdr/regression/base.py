@@ -125,7 +125,7 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _warn_of_outside(self, X: Floats, ids: Any) -> np.ndarray:
         if (outside := self.extent_.outside(X)).any():
-            names = listing((subject_name(ids, row) for row in np.flatnonzero(outside)), 3)
+            names = listing((subject_name(ids, row) for row in np.flatnonzero(outside).tolist()), 3)
             warnings.warn(
                 f"The predictors of {names} are far outside the training data, so their "
                 "predictions are guesses. Check the values and their units.",

@@ -97,9 +97,10 @@ class Region:
         matplotlib axes
         """
         from metricsdr.plots.learned import band
+        from metricsdr.plots.style import parts_of
 
         lower, upper = (side.to_numpy()[row] for side in self._band())
-        parts = self.centre[row].parts(self.part_noun)
+        parts = parts_of(self.centre[row], self.part_noun)
         return band(parts, lower, upper, f"{100 * self.level:g}% band", ax=ax)
 
     def _band(self) -> tuple[pd.DataFrame, pd.DataFrame]:

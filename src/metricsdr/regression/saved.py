@@ -169,7 +169,8 @@ def _model(content: dict[str, Any]) -> MetricRegressor:
     }
     if content["feature_names"]:
         fitted["feature_names_in_"] = np.array(content["feature_names"], dtype=object)
-    vars(model).update(fitted)
+    for name, value in fitted.items():
+        setattr(model, name, value)
     return model
 
 

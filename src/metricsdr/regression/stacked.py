@@ -116,7 +116,8 @@ class MetricRegressor(ObjectRegressor):
         centre = named(self.decoder_.objects(coordinates), ids)
         sizes = calibration.noise.sizes(coded, coordinates)
         ball = centre, sizes * calibration.ball.bound(level), float(level), outside, ids
-        if calibration.band is None or (parts := centre.parts(self.decoder_.part_noun)) is None:
+        parts = centre.parts(self.decoder_.part_noun)
+        if parts is None or calibration.band is None or calibration.widths is None:
             return Region(*ball)
         half = np.outer(sizes * calibration.band.bound(level), calibration.widths)
         lower, upper = (

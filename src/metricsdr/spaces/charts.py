@@ -219,7 +219,7 @@ class CovarianceChart(Chart):
 
     @classmethod
     def of(cls, Y: Covariances) -> Self:
-        root = np.eye(len(Y.nodes))
+        root: Floats = np.eye(len(Y.nodes))
         if Y.metric.slow:
             few = _few(Y)
             root = _root(few.means(np.full((1, len(few)), 1 / len(few))).values[0])
