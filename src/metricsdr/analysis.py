@@ -212,7 +212,8 @@ def analyze(
         Y = Y if isinstance(Y, Response) else Vectors(Y)
         Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
-    study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
+    with status(STEPS["data"]):
+        study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
     if formula is not None:
         used = formula_columns(study, formula)
         if unused := [column for column in study.coding.columns if column not in used]:
