@@ -43,7 +43,7 @@ class Chain:
 
     def run(self) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         """After each later round: the terms, their ranges, their coefficients and the intercept."""
-        slopes = np.zeros((0, 0))
+        slopes: Floats = np.zeros((0, 0))
         for number in range(_ROUNDS):
             if number in _RESTARTS and self.size[0]:
                 self._reweigh(slopes)

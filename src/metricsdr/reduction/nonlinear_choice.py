@@ -49,7 +49,8 @@ class Candidate:
 def chosen_weights(parts: Sequence[Features], fewest: int, most: int) -> tuple[Floats, int]:
     """Weights on the parts' features side by side, and how many of their columns are supported."""
     earlier: list[Floats] = []
-    columns, supported = [], 0
+    columns: list[Floats] = []
+    supported = 0
     while len(columns) < most:
         candidates: list[Candidate] = []
         for features in parts:
