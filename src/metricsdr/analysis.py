@@ -349,6 +349,8 @@ def _examine_directions(record: Record) -> None:
     record.direction_shares = run("along", steps.direction_shares, record)
     record.fifths = run("along", steps.fifths, record) or []
     record.summaries = run("summaries", steps.summaries, record)
+    if record.request.sensitivity:
+        record.sensitivity = run("sensitivity", steps.other_fits, record)
     if record.loadings is None:
         return
     record.intervals = run("intervals", steps.intervals, record)
@@ -356,8 +358,6 @@ def _examine_directions(record: Record) -> None:
         record.comparison = run(
             "without_influential", without_influential_in, study, model, record.influence
         )
-    if record.request.sensitivity:
-        record.sensitivity = run("sensitivity", steps.other_fits, record)
 
 
 def _run(record: Record, step: str, compute: Callable[..., Any], *args: Any, **options: Any) -> Any:

@@ -62,14 +62,22 @@ def changed_edges(parts: Parts, changes: Any, ax: Axes | None = None) -> Axes:
             look: dict[str, Any] = {"color": colour, "linestyle": dashes, "alpha": 0.7}
             ax.add_collection(LineCollection(lines, linewidths=0.5 + 2.5 * sizes[shown], **look))
             ax.plot([], [], label=label, **look)
-    load = np.bincount(ends.ravel(), np.repeat(sizes, 2), len(spots))
+    load = np.bincount(ends.ravel(), np.repeat(sizes, 2), len(spots)).astype(float)
     areas = min(200 / len(spots), 8) + 40 * load / (load.max() or 1)
-    ax.scatter(*spots.T, areas, np.where(load > 0, style.INK, style.GREY), linewidths=0, zorder=3)
+    ax.scatter(
+        spots[:, 0],
+        spots[:, 1],
+        areas,
+        np.where(load > 0, style.INK, style.GREY),
+        linewidths=0,
+        zorder=3,
+    )
     for node in _named(angles, load):
         left = spots[node, 0] < 0
         turn = {"rotation": 90 - np.degrees(angles[node]) + 180 * left, "rotation_mode": "anchor"}
         place = {"ha": "right" if left else "left", "va": "center", "size": 8, **turn}
-        ax.text(*1.06 * spots[node], style.short(parts.nodes[node], 10), **place, **style.LITERAL)
+        x, y = 1.06 * spots[node]
+        ax.text(x, y, style.short(parts.nodes[node], 10), **place, **style.LITERAL)
     ax.set(xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal", xticks=[], yticks=[], frame_on=False)
     if len(values):
         style.legend(ax)

@@ -73,6 +73,8 @@ def adjusted(estimator: Any, study: Study) -> Any:
 
 
 def other_fits(record: Record) -> Sensitivity:
+    if record.loadings is None:
+        raise InputError("It compares loadings, and this method has none. Use a linear one.")
     study, d = record.study, record.scores.shape[1]
     estimators = {record.request.method: record.model}
     for name in _OTHER_METHODS:

@@ -248,7 +248,8 @@ def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Pict
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
-    for result in [*record.part_effects.values(), *record.fitted.values()][:1]:
+    results: list[PartEffects | FittedObjects] = [*_results(record), *record.fitted.values()]
+    for result in results[:1]:
         yield result.method
         yield from result.citations
 

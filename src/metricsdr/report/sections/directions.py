@@ -148,7 +148,9 @@ def _content(record: Record, facts: Facts) -> Facts:
         table = pd.DataFrame(rows).drop(columns=["loading", "lower", "upper"])
         table = table.rename(columns=lambda name: name.removeprefix("standardised_"))
         caption = "Standardised loadings" + ", with 95% intervals" * (rows[0]["lower"] is not None)
-        if (drawn := table["predictor"].nunique()) < (p := len(record.loadings.names)):
+        if (drawn := table["predictor"].nunique()) < (
+            p := len(facts["loadings"]) // facts["fit"]["n_directions"]
+        ):
             caption += f", of the {drawn} of {p:,} predictors with the largest"
         pictures.append(_loadings_picture(table.dropna(axis=1), f"{caption}."))
     if record.loadings is None and hasattr(record.model, "plot"):

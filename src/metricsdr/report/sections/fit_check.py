@@ -14,8 +14,9 @@ _SIZEABLE = 0.02  # of the residual variation; with many subjects, trifles are s
 
 
 def _fit_check(record: Record) -> Facts | None:
-    check = record.fit_check
-    return check and {
+    if (check := record.fit_check) is None:
+        return None
+    return {
         "predictors": check.table().rename_axis("predictor").reset_index(),
         "neighbours": check.neighbours.rename_axis("along").reset_index(),
     }

@@ -11,18 +11,20 @@ _LARGE_LOSS = 0.05  # of the variation
 
 
 def _association(record: Record) -> Facts | None:
-    test = record.association
-    return test and {"pvalue": test.pvalue, "method": test.method, "least": test.least_pvalue}
+    if (test := record.association) is None:
+        return None
+    return {"pvalue": test.pvalue, "method": test.method, "least": test.least_pvalue}
 
 
 def _undeclared_dependence(record: Record) -> str | None:
-    tests = filter(None, (record.association, record.tests))
-    return next((record.reason(test.caution) for test in tests if test.caution), None)
+    test = record.association or record.tests
+    return record.reason(test.caution) if test and test.caution else None
 
 
 def _prediction(record: Record) -> Facts | None:
-    result = record.prediction
-    return result and {
+    if (result := record.prediction) is None:
+        return None
+    return {
         "held_out_r2": result.all_predictors,
         "held_out_r2_of_directions": result.directions,
         "n_subjects": result.n_subjects,

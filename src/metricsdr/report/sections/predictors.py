@@ -16,8 +16,9 @@ _MOST_NAMED, _MOST_PRINTED = 6, 20
 
 
 def _effects(record: Record) -> Facts | None:
-    effects = record.effects
-    return effects and {
+    if (effects := record.effects) is None:
+        return None
+    return {
         "r2": effects.r2,
         "adjusted_r2": effects.adjusted_r2,
         "r2_interval": effects.r2_interval,
