@@ -34,7 +34,7 @@ def true_shares(kind, linear, uneven):
     return np.mean(shares, axis=0) * [1, 1, 1, 0]
 
 
-def one_sample(kind, dependence, seed, linear, uneven):
+def measured(kind, dependence, seed, linear, uneven):
     draw, keywords = dependence(np.random.default_rng([seed, designs.KINDS.index(kind), 0]))
     X, Y, slope = designs.sample(kind, draw, uneven)
     study = Study.of(X, Y, **keywords)
@@ -56,11 +56,19 @@ def one_sample(kind, dependence, seed, linear, uneven):
     }
 
 
+def one_sample(*case):
+    """Now and then a field leaves x2 one subject or none, and the study is refused."""
+    try:
+        return measured(*case) | {"refused": False}
+    except ms.InputError:
+        return {"refused": True}
+
+
 def simulated(count, first, linear=False, uneven=True):
     for kind, dependence in product(designs.KINDS, designs.DEPENDENCE):
         seeds = range(first, first + count)
         rows = pd.DataFrame(one_sample(kind, dependence, seed, linear, uneven) for seed in seeds)
-        yield {"response": kind.__name__, "dependence": dependence.__name__, **rows.mean()}
+        yield {"response": kind.__name__, "dependence": dependence.__name__, **rows.astype(float).mean()}
 
 
 def width(count, first):
