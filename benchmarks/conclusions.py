@@ -1,6 +1,6 @@
 """False findings and power, on the studies of benchmarks.studies and on real responses.
 
-python -m benchmarks.conclusions [size] [power] [neighbours] [real] [intervals] [dimension]
+python -m benchmarks.conclusions [size] [power] [neighbours] [real] [directions]
 """
 
 import argparse
@@ -154,31 +154,24 @@ def real(options):
             yield {"study": name, **dict(zip(columns, rates, strict=True))}
 
 
-def intervals(options):
-    """Coverage of the null loadings, where x0 has a true effect."""
-    for name, study in studies.NEIGHBOURS.items():
-        covered = []
-        for X, Y, _, keywords in draws(name, study, options, effect=1):
-            result = ms.bootstrap(ms.MetricSDR(1), X, Y, **keywords)
-            covered.append((result.lower * result.upper <= 0)[0, 1:])
-        if covered:
-            yield {"study": name, "coverage": share(covered)}
-
-
-def dimension(options):
-    """How often MetricSDR finds the one direction, where x0 has a true effect."""
+def directions(options):
+    """MetricSDR's dimension and its coverage of the null loadings, where x0 alone has an effect."""
     for name, study in studies.STUDIES.items():
-        more = {"effect": 1} if name in studies.NEIGHBOURS else {}
-        right = [
-            ms.MetricSDR().fit(X, Y, **keywords).n_components_ == 1
-            for X, Y, _, keywords in draws(name, study, options, **more)
-        ]
+        if name.startswith(("unequal", "small")):  # these have no one direction
+            continue
+        more, covered, right = {"effect": 1} if name in studies.NEIGHBOURS else {}, [], []
+        for X, Y, _, keywords in draws(name, study, options, **more):
+            result = ms.bootstrap(ms.MetricSDR(), X, Y, **keywords)
+            covered.append((result.lower * result.upper <= 0)[0, 1:])
+            right.append(len(result.estimate) == 1)
         if right:
-            yield {"study": name, "one direction": share(right)}
+            worst = np.mean(covered, axis=0).min()
+            rates = {"coverage": share(covered), "worst loading": share(worst)}
+            yield {"study": name, "one direction": share(right), **rates}
 
 
 def main():
-    tables = {f.__name__: f for f in (size, power, neighbours, real, intervals, dimension)}
+    tables = {f.__name__: f for f in (size, power, neighbours, real, directions)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--only", nargs="*", help="parts of the studies' names")

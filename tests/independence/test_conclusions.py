@@ -165,3 +165,21 @@ def test_a_bent_effect_on_the_spread_alone_is_found(link, scale, rng):
     X = rng.normal(size=(200, 3))
     tests = ms.predictor_tests(X, np.exp(scale(X) / 2)[:, None] * rng.normal(size=(200, 10)))
     assert (tests.pvalues[0] < 0.01, tests.links[0]) == (True, link)
+
+
+@pytest.mark.parametrize("name", ["skewed predictor", "shared threshold"])
+def test_a_stand_in_for_a_sharp_bend_gets_no_sure_loading(name, rng):
+    for _ in range(2):
+        X, Y, *_ = studies.STUDIES[name](rng)
+        table = ms.bootstrap(ms.MetricSDR(1), X, Y).table(standardised=True)
+        assert table["lower"][1] <= 0 <= table["upper"][1]
+        assert table["upper"][0] >= 0.999
+
+
+@pytest.mark.parametrize("keyword", ["groups", "dates"])
+def test_predictors_of_the_person_or_day_admit_no_needless_terms(keyword, rng):
+    """Counted row by row, chance terms would look clear, and use up the 30 real values."""
+    level = np.arange(240) // 8
+    X = rng.normal(size=(30, 3))[level]
+    y = X[:, 0] + rng.normal(0, 0.7, 30)[level] + rng.normal(0, 0.3, 240)
+    assert ms.predictor_tests(X, y, **{keyword: level}).pvalues[0] < 0.01

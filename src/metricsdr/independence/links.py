@@ -44,7 +44,9 @@ class Sides:
         if not given.any():
             return Nuisance(orth(self.whitened_X[:, :1]), len(self.X))
         basis, triangle = self._factors
-        return Nuisance(basis @ orth(triangle[:, np.r_[True, given]], 1e-9), len(self.X))
+        return Nuisance(
+            basis @ orth(triangle[:, np.r_[True, given]], 1e-9), len(self.X), self.whiten
+        )
 
     @cached_property
     def _factors(self) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from metricsdr.core.arrays import Floats
+from metricsdr.data.decorrelation import Decorrelation
 
 _MOST_TERMS = 60
 _MOST_CANDIDATES = 240
@@ -36,6 +37,7 @@ class Nuisance:
 
     basis: Floats
     n: int
+    whiten: Decorrelation | None = None  # that made the rows
 
     @property
     def freedom(self) -> int:
@@ -58,10 +60,11 @@ class Nuisance:
         bar = bonferroni_bar(candidates.shape[1] * targets.shape[1])
         cross, lengths = candidates.T @ targets, _squares(candidates)
         floor, added = 1e-8 * lengths.max(initial=0) + 1e-300, np.empty((len(targets), 0))
+        worth = self.n / self._design_effects(candidates, targets) - self.basis.shape[1] - 1
         while lengths.size and added.shape[1] < min(_MOST_TERMS, self.freedom - self.n // 2):
             sizes = np.r_[unexplained[is_tested], with_floor(unexplained[~is_tested])]
             shares = cross**2 / np.where(lengths > floor, lengths, np.inf)[:, None] / sizes
-            squares = -(self.freedom - added.shape[1] - 1) * np.log1p(-shares.clip(0, 1 - 1e-12))
+            squares = -np.maximum(worth - added.shape[1], 0) * np.log1p(-shares.clip(0, 1 - 1e-12))
             x, y = (squares[:, side].max(axis=1, initial=0) for side in (is_tested, ~is_tested))
             shared = (np.minimum(x, y) > _LEAST_SHARED_Z**2) & (x * y > _MOST_BIAS**2 * self.n)
             gains = (x + y) * (shared | (np.maximum(x, y) > bar))
@@ -77,6 +80,24 @@ class Nuisance:
         if not added.size:
             return self
         return replace(self, basis=np.hstack([self.basis, np.linalg.qr(self.residuals(added)).Q]))
+
+    def _design_effects(self, candidates: Floats, targets: Floats) -> Floats | float:
+        """How many rows are worth one, for each candidate and target (Moulton).
+
+        Two columns that vary only between groups or dates have that few values to agree on.
+        """
+        if self.whiten is None:
+            return 1.0
+        units, rotated = self.whiten.units, self.whiten.weights
+        count = len(rotated) if rotated is not None and self.whiten.groups is None else units.count
+        if count >= self.n:
+            return 1.0
+        ours, theirs = (
+            (units.totals(V) ** 2).T @ (1 / units.sizes) / (_squares(V) + 1e-300)
+            for V in (candidates, targets)
+        )
+        within = np.outer(1 - ours, 1 - theirs) / (self.n - count)
+        return np.maximum(self.n * (np.outer(ours, theirs) / count + within), 1)
 
 
 def shortlist(strengths: Floats) -> np.ndarray:

@@ -14,7 +14,9 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, Option, listing, require_count
 from metricsdr.data.study import Study
 from metricsdr.inference.design_effect import design_effects
+from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.inference.refits import missing_loadings, refits
+from metricsdr.inference.stand_ins import fits_without, unconfirmed
 from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.reduction.subspaces import rotated_onto
@@ -91,7 +93,8 @@ def bootstrap(
     """An interval for each loading, from refits to subjects or groups drawn with replacement.
 
     The dimension stays that of the full fit, and each refit is rotated onto it. The intervals are
-    for the basis of the true subspace that lies nearest to the estimate.
+    for the basis of the true subspace that lies nearest to the estimate. Where a predictor's own
+    test cannot confirm its loading, they are stretched to hold the fit without it.
 
     Parameters
     ----------
@@ -128,8 +131,14 @@ def bootstrap(
 
 
 def bootstrap_in(
-    study: Study, fit: Any, n_resamples: int = 200, level: float = 0.95, **drawing: Any
+    study: Study,
+    fit: Any,
+    n_resamples: int = 200,
+    level: float = 0.95,
+    tests: PredictorTests | None = None,
+    **drawing: Any,
 ) -> Bootstrap:
+    """`tests` are the default ones of this study, if they have been made already."""
     require_count("n_resamples", n_resamples, least=2)
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"level is {level!r}; give a share between 0 and 1, like 0.95.")
@@ -159,16 +168,30 @@ def bootstrap_in(
     loaded = np.isin(study.coding.names, full.names)
     X = regress_out(study.X[:, loaded], study.X[:, ~loaded])[1]
     errors, degrees = resamples - centre, _degrees_of_freedom(study, loaded)
-    method = f"{n_resamples:,} bootstrap resamples" + " of whole groups" * (
-        "groups" in study.dependence.kinds
-    )
+    whole_groups = " of whole groups" if "groups" in study.dependence.kinds else ""
+    method = f"{n_resamples:,} bootstrap resamples{whole_groups}"
     if study.dependence.has_neighbours:
         ratios, their_degrees = design_effects(study, X @ estimate.T, _least_squares_weights(X))
         errors, degrees = errors * np.sqrt(ratios), np.minimum(degrees, their_degrees)
         method += ", widened by the design effect of neighbouring subjects"
     reach, largest = _reach(errors, degrees, level), _largest_loadings(X, estimate)
-    lower = np.fmin(np.maximum(centre - reach, -largest), estimate)
-    upper = np.fmax(np.minimum(centre + reach, largest), estimate)
+    lower, upper = centre - reach, centre + reach
+    if np.isfinite(largest).all():
+        owners = study.owners[loaded]
+        names = unconfirmed(
+            study, set(owners[(lower * upper > 0).any(axis=0)]), level, tests, **drawing
+        )
+        for other in map(aligned, fits_without(study, fit, full, names)):
+            lower, upper = np.minimum(lower, other - reach), np.maximum(upper, other + reach)
+        doubtful = np.isin(owners, names)
+        lower[:, doubtful], upper[:, doubtful] = (
+            lower[:, doubtful].clip(max=0),
+            upper[:, doubtful].clip(0),
+        )
+    lower, upper = (
+        np.fmin(lower.clip(-largest), estimate),
+        np.fmax(upper.clip(max=largest), estimate),
+    )
     if (whole := reach[0] >= largest + np.abs(centre[0])).any():
         notes += (
             f"The loadings of {listing(np.array(full.names)[whole])} rest on so few subjects or "

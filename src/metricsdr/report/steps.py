@@ -52,7 +52,9 @@ def other_half(record: Record) -> Study:
 
 
 def intervals(record: Record) -> Bootstrap:
-    return bootstrap_in(record.tested, _fit_to_tested(record), **record.request.drawing)
+    tests = None if record.request.linear or record.request.formula else record.tests
+    fit = _fit_to_tested(record)
+    return bootstrap_in(record.tested, fit, tests=tests, **record.request.drawing)
 
 
 def prediction(record: Record) -> HeldOutComparison:
