@@ -50,13 +50,16 @@ def flights() -> tuple[pd.DataFrame, Distributions]:
     departed = delays.dropna().sort_values("date")
     matched = departed["date"].isin(weather.index)
     response = Distributions.from_long(departed[matched], "date", "dep_delay")
-    response.notes += (
+    notes = (
+        *response.notes,
         f"Of {len(delays):,} flights, {len(departed):,} departed and so have a delay.",
         f"{', '.join(departed.loc[~matched, 'date'].unique())} has no weather record, so its "
         f"{(~matched).sum():,} departures were left out.",
         f"An impossible wind reading of {hourly['wind'].max():,.0f} mph was left out.",
     )
-    return align(weather, response)
+    return align(
+        weather, response.with_notes(notes).labelled(name="departure delay", unit="minutes")
+    )
 
 
 def _by_date(path: Path, columns: list[str]) -> pd.DataFrame:

@@ -8,15 +8,17 @@ from metricsdr.cli.declaring import option
 from metricsdr.cli.messages import show, spelled
 from metricsdr.cli.outputs import output_folder, require_writable
 from metricsdr.cli.study import Columns, Model, Names
+from metricsdr.core.progress import status
 
 
 def demo(out: opt.OutFolder = "demo-output") -> None:
     """Analyse how New York's weather shapes each day's distribution of flight delays."""
-    from metricsdr.datasets import flights
-    from metricsdr.io.results import OUTPUT_FILES
+    with status("The flights"):
+        from metricsdr.datasets import flights
+        from metricsdr.io.results import OUTPUT_FILES
 
-    folder = output_folder(out, OUTPUT_FILES, [])
-    X, Y = flights()
+        folder = output_folder(out, OUTPUT_FILES, [])
+        X, Y = flights()
     title = "Weather and departure delays at New York's airports, 2013"
     _report(X, Y, folder, title=title, n_jobs=opt.Workers().n_jobs(len(Y)))
 

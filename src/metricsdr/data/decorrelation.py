@@ -58,7 +58,7 @@ class Decorrelation:
         if not (largest := np.abs(residuals).max(initial=0)):
             return cls(units)
         residuals = residuals / largest
-        self = cls(units, groups, _intraclass(residuals, groups))
+        self = cls(units, groups, _intraclass(fixed, residuals, groups))
         if not fields:
             return self
         cells = sparse.hstack([_indicator(field.codes) for field in fields], format="csr")
@@ -207,13 +207,19 @@ def _spectrum(vectors: Floats, kernel: Floats) -> Floats:
     return np.maximum(np.einsum("ij,ij->j", vectors, kernel @ vectors), 0)
 
 
-def _intraclass(residuals: Floats, groups: Units | None) -> float:
-    """The correlation between two rows of a group."""
+def _intraclass(design: Floats, residuals: Floats, groups: Units | None) -> float:
+    """The correlation within a group, by moments that allow for the orthonormal design."""
     if groups is None:
         return 0.0
-    squares = (residuals**2).sum()
-    pairs = ((groups.totals(residuals) ** 2).sum() - squares) / (groups.sizes @ (groups.sizes - 1))
-    return float(np.clip(pairs / (squares / len(residuals)), 0, _MOST_INTRACLASS))
+    totals, sizes, (n, q) = groups.totals(design), groups.sizes, design.shape
+    between = (totals**2).sum(axis=1)
+    mixed, shared = (
+        n - between.sum(),
+        sizes @ (sizes - 2 * between) + ((totals.T @ totals) ** 2).sum(),
+    )
+    seen = [(residuals**2).sum(), (groups.totals(residuals) ** 2).sum()]
+    own, common = np.linalg.lstsq([[n - q, mixed], [mixed, shared]], seen)[0]
+    return float(np.clip(common / max(own + common, 1e-300), 0, _MOST_INTRACLASS))
 
 
 def _reml(spectra: Floats, coarse: Floats, data: Floats, q: int) -> Floats:
