@@ -123,7 +123,7 @@ def compare(X, Y, d, subsamples):
     }
 
 
-def main(subsamples=60):
+def main(subsamples=40):
     warnings.filterwarnings("ignore", "There is no evidence")
     rows = []
     for name, load in DATA_SETS.items():
