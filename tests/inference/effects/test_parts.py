@@ -139,6 +139,18 @@ def test_connected_sets_against_networkx(rng):
     assert sets.seen(0 * t[:1])[0].empty
 
 
+@pytest.mark.parametrize(("scale", "origin"), [(1e-6, 0), (1, 1e9)])
+def test_the_units_of_a_predictor_do_not_matter(rng, scale, origin):
+    X, Y, *_ = simulated(rng)
+    moved = X.assign(x1=origin + scale * X.x1)
+    for name in ("x0", "x1"):
+        ours, theirs = (ms.part_effects(each, Y, name).effect for each in (X, moved))
+        assert_allclose(ours, theirs, atol=1e-4)
+    for formula in (None, "x0 + x1"):
+        ours, theirs = (ms.effects(each, Y, formula=formula).shares for each in (X, moved))
+        assert_allclose(ours, theirs, atol=1e-4)
+
+
 def test_an_object_as_predictor(rng):
     X, Y, *_ = simulated(rng)
     other = ms.Vectors(np.c_[3 * X.x0, X.x3])

@@ -41,7 +41,8 @@ class Band:
 
     @property
     def limits(self) -> tuple[Floats, Floats]:
-        return tuple(self.estimates + side * self.critical * self.errors for side in (-1, 1))
+        reach = self.critical * self.errors
+        return self.estimates - reach, self.estimates + reach
 
 
 def simultaneous_band(

@@ -28,7 +28,7 @@ class Design:
 
     @classmethod
     def linear(cls, study: Study) -> "Design":
-        return cls(standardised(study.X / np.abs(study.X).max(axis=0)), _needs(study))
+        return cls((study.X - study.X.mean(axis=0)) / study.X.std(axis=0), _needs(study))
 
     @classmethod
     def curved(cls, study: Study, sides: Sides, bending: np.ndarray | None = None) -> "Design":
@@ -60,13 +60,9 @@ class Design:
         needs = [linear.needs[(sources + pairs)[k]].any(axis=0) for k in choice.chosen]
         return cls(np.hstack([X, extra[:, choice.chosen]]), np.vstack([linear.needs, *needs]))
 
-    @property
-    def is_confounder(self) -> np.ndarray:
-        return ~self.needs.any(axis=1)
-
 
 def _needs(study: Study) -> np.ndarray:
-    return study.owners[:, None] == np.array(study.predictors)
+    return np.equal.outer(study.owners, np.array(study.predictors))
 
 
 def _pairs(study: Study, sides: Sides, columns: np.ndarray) -> list[list[int]]:

@@ -13,7 +13,6 @@ from metricsdr.data.predictors import Coding
 from metricsdr.data.study import Study
 from metricsdr.independence.coordinates import response_coordinates
 from metricsdr.independence.links import Sides
-from metricsdr.independence.terms import standardised
 from metricsdr.inference.effects.checks import require_residuals
 from metricsdr.inference.effects.design import Design
 from metricsdr.inference.effects.variables import Interpreter
@@ -112,7 +111,7 @@ def _beyond(name: str, columns: Floats, margins: list[Floats]) -> Floats:
     """What a term adds to the terms inside it, so that no origin or reference level matters."""
 
     def basis(values: Floats) -> Floats:
-        return orth(standardised(values / (np.abs(values).max(axis=0) + 1e-300)), 1e-9)
+        return orth(_scaled(values), 1e-9)
 
     own, inside = basis(columns), basis(np.hstack([np.ones((len(columns), 1)), *margins]))
     vectors, sizes, _ = np.linalg.svd(own - inside @ (inside.T @ own), full_matrices=False)
@@ -120,6 +119,13 @@ def _beyond(name: str, columns: Floats, margins: list[Floats]) -> Floats:
         fault = "adds nothing to the terms inside it" if own.size else "is constant"
         raise InputError(f"The term {name} {fault}. Take it out of the formula.")
     # The columns themselves where they serve, since the signs of a basis follow the rows' order.
-    left = standardised(columns / (np.abs(columns).max(axis=0) + 1e-300))
+    left = _scaled(columns)
     left -= inside @ (inside.T @ left)
     return left if (sizes > 1e-7).sum() == left.shape[1] else vectors[:, sizes > 1e-7]
+
+
+def _scaled(columns: Floats) -> Floats:
+    """Standardised whatever the units, or zero where a column varies only by rounding."""
+    spread = columns.std(axis=0)
+    varies = spread > 1e-13 * np.abs(columns).max(axis=0)
+    return (columns - columns.mean(axis=0)) / np.where(varies, spread, np.inf)

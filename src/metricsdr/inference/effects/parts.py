@@ -41,6 +41,8 @@ class PartEffects:
         P-values that control the chance of any false part, and the share of false ones.
     components : DataFrame or None
         For edges, the connected sets that change in one direction, with family-wise p-values.
+    component_of : array or None
+        The number of each edge's set, or 0.
     method : str
     notes : tuple of str
     """
@@ -206,11 +208,21 @@ def part_effects_in(
             table.insert(0, "level", [levels[code] for code in codes])
         method += f" Edges with |t| over {threshold:g} formed connected sets ({nbs.CITATION})."
     return PartEffects(
-        *(name, pieces, levels, contrast, compared),
-        *(band.estimates, *band.limits, band.adjusted, band.qvalues, table, members),
-        method,
-        (CITATION, nbs.CITATION) if has_edges else (CITATION,),
-        (*study.notes, *_notes(name, levels, pieces, band)),
+        predictor=name,
+        parts=pieces,
+        levels=levels,
+        contrast=contrast,
+        compared=compared,
+        effect=band.estimates,
+        lower=band.limits[0],
+        upper=band.limits[1],
+        adjusted=band.adjusted,
+        qvalues=band.qvalues,
+        components=table,
+        component_of=members,
+        method=method,
+        citations=(CITATION, nbs.CITATION) if has_edges else (CITATION,),
+        notes=(*study.notes, *_notes(name, levels, pieces, band)),
     )
 
 

@@ -28,7 +28,7 @@ class Path:
 
     def diagonal(self, form: Floats) -> Floats:
         """A quadratic form in the columns of Z, on each orthonormal column."""
-        return np.vecdot(self.rotation, form @ self.rotation, axis=0)
+        return (self.rotation * (form @ self.rotation)).sum(axis=0)
 
     def totals(self, values: Floats, count: int) -> Floats:
         """The sum over each of `count` predictors' columns, which lie along the last axis."""

@@ -43,7 +43,7 @@ def share_intervals(
     """
     steps = [_steps(path, models, subjects) for path in models.paths(rng, _ORDERS)]
     influence, chance, uneven, used, columns = (
-        _with_total(sum(each) / len(steps)) for each in zip(*steps, strict=True)
+        _with_total(np.mean(each, axis=0)) for each in zip(*steps, strict=True)
     )
     shares, columns = _with_total(shares), np.maximum(columns, 1e-9)
     influence -= np.outer(subjects.diagonal, influence.sum(axis=0))
@@ -85,7 +85,7 @@ def _steps(path: Path, models: Models, subjects: Subjects) -> list[Floats]:
     squares = Q * Q
     leverage = np.minimum(squares.cumsum(axis=1) + 1 / len(Q), 0.9)
     noise = (subjects.diagonal[:, None] - lowered.cumsum(axis=1)) / (1 - leverage)
-    uneven = scale * used * np.vecdot(squares, noise, axis=0)
+    uneven = scale * used * np.vecdot(squares.T, noise.T)
     by_column = lowered * scale, chance, uneven, used, np.ones(len(used))
     return [path.totals(values, models.count) for values in by_column]
 

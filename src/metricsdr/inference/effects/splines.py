@@ -34,7 +34,7 @@ class Spline:
         """Knots at quantiles. A value that most subjects share, such as no rain, takes only one."""
         low, high = np.quantile(x, _OUTER_KNOTS, method="nearest")
         inside = x[(x > low) & (x < high)]
-        knots = np.quantile(inside, _INNER_KNOTS, method="nearest") if len(inside) else []
+        knots = np.quantile(inside, _INNER_KNOTS, method="nearest") if len(inside) else inside
         return cls(low, high, np.array(list(dict.fromkeys(knots))))
 
     def __call__(self, x: Floats) -> Floats:
@@ -90,7 +90,8 @@ class Choice:
 
     def _new(self, columns: list[int]) -> tuple[list[int], Floats]:
         """The columns that add to the model and to those before them, and a basis of these."""
-        kept, basis = [], np.empty((len(self._pool), len(columns)), order="F")
+        kept: list[int] = []
+        basis: Floats = np.empty((len(self._pool), len(columns)), order="F")
         for column in columns:
             earlier = basis[:, : len(kept)]
             left = self._pool[:, column] - earlier @ (self._pool[:, column] @ earlier)
