@@ -64,7 +64,7 @@ class Decorrelation:
         cells = sparse.hstack([_indicator(field.codes) for field in fields], format="csr")
         root, inverse = _roots(self._gram(cells))
         roots = np.split(root, np.cumsum([len(field.kernels[0]) for field in fields])[:-1])
-        guess = [np.ones(len(field.kernels)) for field in fields]
+        guess: list[Floats] = [np.ones(len(field.kernels)) for field in fields]
         values, vectors = _eigenbasis(fields, roots, guess)
         self = replace(self, cells=cells, basis=inverse @ vectors)
         if max(self._likeness(values, side) for side in (design, residuals)) < _ALIKE:
@@ -72,7 +72,7 @@ class Decorrelation:
         data = self._between(np.c_[fixed, residuals], 1)
 
         def fitted(vectors: Floats) -> tuple[Floats, Floats]:
-            spectra = [np.ones(len(vectors))]
+            spectra: list[Floats] = [np.ones(len(vectors))]
             for field, root in zip(fields, roots, strict=True):
                 spectra += map(partial(_spectrum, root @ vectors), field.kernels)
             coarse = vectors.T @ (inverse.T @ (cells.T @ self._between(data, 1)))
@@ -98,7 +98,7 @@ class Decorrelation:
 
     def _seen(self, rest: Units) -> float:
         """Σ‖M_gg‖² / tr M for the projection M off the eigenbasis, whose cells cross the units."""
-        U = self._expanded(np.eye(np.shape(self.basis)[1]))
+        U = self._expanded(np.eye(np.asarray(self.basis).shape[1]))
         n, rank = U.shape
         blocks = (U[rows] for rows in rows_of_each(rest.codes))
         inside = sum(((u @ u.T if len(u) < rank else u.T @ u) ** 2).sum() for u in blocks)
@@ -108,7 +108,7 @@ class Decorrelation:
         """Residuals enlarged by the variance that flips of whole units would not see."""
         if self.seen == 1:
             return residuals
-        coarse, rest = np.split(residuals, [np.shape(self.basis)[1]])
+        coarse, rest = np.split(residuals, [np.asarray(self.basis).shape[1]])
         return np.vstack([coarse, rest / np.sqrt(self.seen)])
 
     def _likeness(self, eigenvalues: Floats, columns: Floats) -> float:
