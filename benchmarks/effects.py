@@ -14,7 +14,7 @@ from scipy.stats import t
 import metricsdr as ms
 from benchmarks import effect_designs as designs
 from benchmarks.markdown import markdown
-from benchmarks.real_data import DATA
+from benchmarks.real_data import DATA, DATA_SETS
 from metricsdr.data.study import Study
 from metricsdr.inference.effects.part_model import PartModel
 from metricsdr.inference.effects.parts import part_effects_in
@@ -68,23 +68,32 @@ def simulated(count, first, linear=False, uneven=True):
     for kind, dependence in product(designs.KINDS, designs.DEPENDENCE):
         seeds = range(first, first + count)
         rows = pd.DataFrame(one_sample(kind, dependence, seed, linear, uneven) for seed in seeds)
-        yield {"response": kind.__name__, "dependence": dependence.__name__, **rows.astype(float).mean()}
+        yield {
+            "response": kind.__name__,
+            "dependence": dependence.__name__,
+            **rows.astype(float).mean(),
+        }
+
+
+def narrower(X, Y, name):
+    """Than Bonferroni's band from HC3 standard errors and Student's quantile."""
+    band, values = ms.part_effects(X, Y, name, linear=True), Y.parts().values
+    inverse = np.linalg.pinv(design := np.c_[X, np.ones(len(X))].astype(float))
+    free = 1 - (design * inverse.T).sum(axis=1, keepdims=True)
+    residuals = (values - design @ (inverse @ values)) / free
+    errors = np.sqrt(inverse[X.columns.get_loc(name)] ** 2 @ residuals**2)
+    bonferroni = 2 * t.isf(0.025 / values.shape[1], len(X) - design.shape[1]) * errors
+    return 1 - (band.upper - band.lower).mean() / bonferroni.mean()
 
 
 def width(count, first):
-    """Beside Bonferroni's band from HC3 standard errors and Student's quantile."""
     for kind, uneven in product((designs.distributions, designs.curves), (False, True)):
-        ratios = []
-        for seed in range(first, first + count):
-            draw = designs.independent(np.random.default_rng(seed))[0]
-            X, Y, _ = designs.sample(kind, draw, uneven)
-            band, values = ms.part_effects(X, Y, "x0", linear=True), Y.parts().values
-            inverse = np.linalg.pinv(design := np.c_[X, np.ones(len(X))])
-            free = 1 - (design * inverse.T).sum(axis=1, keepdims=True)
-            errors = np.sqrt(inverse[0] ** 2 @ ((values - design @ inverse @ values) / free) ** 2)
-            bonferroni = 2 * t.isf(0.025 / values.shape[1], len(X) - design.shape[1]) * errors
-            ratios.append((band.upper - band.lower).mean() / bonferroni.mean())
-        yield {"response": kind.__name__, "uneven": uneven, "narrower by": 1 - np.mean(ratios)}
+        seeds = range(first, first + count)
+        draws = (designs.independent(np.random.default_rng(seed))[0] for seed in seeds)
+        gains = [narrower(*designs.sample(kind, draw, uneven)[:2], "x0") for draw in draws]
+        yield {"response": kind.__name__ + ", uneven" * uneven, "narrower by": np.mean(gains)}
+    for data, name in (("stroke", "midline_shift"), ("Spanish temperature", "altitude")):
+        yield {"response": data, "narrower by": narrower(*DATA_SETS[data](), name)}
 
 
 def contrasts(count, first):

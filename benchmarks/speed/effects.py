@@ -19,12 +19,13 @@ import metricsdr as ms
 from benchmarks.markdown import markdown
 from benchmarks.speed.__main__ import seconds
 
-# vegan's time is linear in the permutations, so two short runs give that of 999.
+# vegan's time is linear in the permutations, so two shorter runs give that of 999.
 _ADONIS = """
 suppressMessages(library(vegan))
 X <- read.csv("X.csv"); shares <- read.csv("shares.csv")
 run <- function(count) system.time(adonis2(
     vegdist(shares) ~ ., data = X, by = "margin", permutations = count))[["elapsed"]]
+invisible(adonis2(vegdist(shares[1:50, ]) ~ ., X[1:50, ], 9, by = "margin"))  # warm up
 counts <- c({few}, {more}); times <- sapply(counts, run)
 cat(times[1] + diff(times) / diff(counts) * (999 - counts[1]))
 """
@@ -45,7 +46,7 @@ def beside_vegan():
     if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
         print("Skipping vegan: Rscript or the package is absent.")
         return
-    for n, few, more in ((300, 9, 199), (1000, 1, 39)):
+    for n, few, more in ((300, 9, 999), (1000, 4, 54)):
         X, shares = communities(n, 8)
         with tempfile.TemporaryDirectory() as folder:
             X.to_csv(Path(folder, "X.csv"), index=False)
@@ -53,7 +54,7 @@ def beside_vegan():
             command = ["Rscript", "-e", _ADONIS.format(few=few, more=more)]
             theirs = float(subprocess.check_output(command, cwd=folder, text=True))
         ours = seconds(partial(_linear_effects, X, shares))
-        yield f"effects, n = {n:,}", ours, f"adonis2, scaled from {more} permutations", theirs
+        yield f"effects, n = {n:,}", ours, f"adonis2, from {more} permutations", theirs
 
 
 def _linear_effects(X, shares):
