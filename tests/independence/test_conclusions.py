@@ -183,3 +183,10 @@ def test_predictors_of_the_person_or_day_admit_no_needless_terms(keyword, rng):
     X = rng.normal(size=(30, 3))[level]
     y = X[:, 0] + rng.normal(0, 0.7, 30)[level] + rng.normal(0, 0.3, 240)
     assert ms.predictor_tests(X, y, **{keyword: level}).pvalues[0] < 0.01
+
+
+def test_a_predictor_in_tiny_units_is_tested_and_held_fixed(rng):
+    X, Y, *_ = studies.plain_numbers(rng)
+    assert_allclose(
+        ms.predictor_tests(X * 1e-10, Y).statistics, ms.predictor_tests(X, Y).statistics
+    )

@@ -15,7 +15,7 @@ import metricsdr as ms
 from metricsdr.reduction.methods import METHODS, named_estimator
 from tests.examples import KINDS, example
 
-SPECTRAL = [name for name in METHODS if name not in ("auto", "sparse")]
+SPECTRAL = [name for name in METHODS if name not in ("auto", "metric-sdr", "sparse")]
 ON_DISTANCES = [name for name in SPECTRAL if "-" in name or name in ("wire", "contour")]
 
 

@@ -34,7 +34,7 @@ class Sides:
     """What all the tests of one study share. X is standardised, and F holds coordinates of Y."""
 
     def __init__(self, study: Study, F: Floats) -> None:
-        self.X, self.F = terms.standardised(study.X), F
+        self.X, self.F = terms.standardised_predictors(study.X), F
         self.whiten = study.dependence.whitening(self.X, F)
         self.whitened_X = self.whiten(np.column_stack([np.ones(len(F)), self.X]))
         self.whitened_F = self.whiten(F)
@@ -208,5 +208,8 @@ def _bent_index(columns: Floats, residuals: Floats) -> Floats:
         return columns[:, :0].sum(axis=1, keepdims=True)
     soft = terms.bounded(columns[:, : terms.MOST_IN_PRODUCTS])
     hessians = np.array([soft.T * axis @ soft for axis in clipped(residuals).T])
-    direction = np.linalg.eigh((hessians @ hessians).sum(axis=0))[1][:, -1:]
+    bends = (hessians @ hessians).sum(axis=0)
+    # A pure product bends equally along two directions, and rounding must not choose between them.
+    bends += 1e-5 * bends.trace() * np.diag(np.linspace(1, 0, len(bends)))
+    direction = np.linalg.eigh(bends)[1][:, -1:]
     return terms.standardised(columns[:, : terms.MOST_IN_PRODUCTS] @ direction)
