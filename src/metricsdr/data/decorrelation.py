@@ -44,7 +44,13 @@ class Decorrelation:
 
     @classmethod
     def fit(
-        cls, design: Floats, response: Floats, units: Units, fields: list[Field], rest: Units
+        cls,
+        design: Floats,
+        response: Floats,
+        units: Units,
+        fields: list[Field],
+        rest: Units,
+        given: Floats | None,
     ) -> Self:
         """By restricted maximum likelihood, pooled over the response's columns.
 
@@ -52,9 +58,8 @@ class Decorrelation:
         The fields are dropped if neighbours are alike on neither side of the regression.
         """
         n, groups = len(design), units if units.count < len(design) else None
-        design = orth(design - design.mean(axis=0)) if design.size else design
-        fixed = np.c_[np.full(n, n**-0.5), design if 2 * design.shape[1] < n else design[:, :0]]
-        residuals = response - fixed @ (fixed.T @ response)
+        design = _orthonormal(design)
+        fixed, residuals = _regression(design, response)
         if not (largest := np.abs(residuals).max(initial=0)):
             return cls(units)
         residuals = residuals / largest
@@ -69,6 +74,8 @@ class Decorrelation:
         self = replace(self, cells=cells, basis=inverse @ vectors)
         if max(self._likeness(values, side) for side in (design, residuals)) < _ALIKE:
             return cls(units, groups, self.intraclass)
+        if given is not None:  # a chance likeness of X and Y must not pass for less dependence
+            fixed, residuals = _regression(_orthonormal(given), response / largest)
         data = self._between(np.c_[fixed, residuals], 1)
 
         def fitted(vectors: Floats) -> tuple[Floats, Floats]:
@@ -178,6 +185,17 @@ class Decorrelation:
 
     def _expanded(self, coordinates: Floats) -> Floats:
         return self._between(self.cells @ (np.asarray(self.basis) @ coordinates), 1)
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    return orth(columns - columns.mean(axis=0)) if columns.size else columns
+
+
+def _regression(basis: Floats, response: Floats) -> tuple[Floats, Floats]:
+    """The basis with a constant, and the residuals. Too wide a basis would leave none."""
+    n = len(basis)
+    fixed = np.c_[np.full(n, n**-0.5), basis if 2 * basis.shape[1] < n else basis[:, :0]]
+    return fixed, response - fixed @ (fixed.T @ response)
 
 
 def _indicator(codes: Rows) -> Any:

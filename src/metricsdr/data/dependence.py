@@ -17,8 +17,7 @@ from metricsdr.data.decorrelation import Decorrelation
 from metricsdr.data.neighbourhoods import Field, cells
 
 _MOST_CELLS = 512  # the cost of a decorrelation is cubic in them, and linear in the rows
-_CROSSED_CELLS = 12
-_REGIONS = 32
+_PERIODS, _REGIONS = 16, 32  # of the field that varies over both dates and places
 _BLOCKS = 20
 
 
@@ -106,14 +105,19 @@ class Dependence:
             if test.any()
         ]
 
-    def whitening(self, design: Floats, response: Floats) -> Decorrelation:
-        """The decorrelation that suits what a regression on `design` leaves of `response`."""
+    def whitening(
+        self, design: Floats, response: Floats, given: Floats | None = None
+    ) -> Decorrelation:
+        """The decorrelation that suits what a regression on `design` leaves of `response`.
+
+        With `given`, the fields are fitted under the null hypothesis that only those columns act.
+        """
         fields, rest = self._fields, self.units
         if len(fields) > 1:
             rest = self._regions(_REGIONS)
         elif fields and self.groups is None:
             rest = _as_units(fields[0].codes)
-        return Decorrelation.fit(design, response, self.units, fields, rest)
+        return Decorrelation.fit(design, response, self.units, fields, rest, given)
 
     @cached_property
     def _fields(self) -> list[Field]:
@@ -124,7 +128,7 @@ class Dependence:
             most = min(most, max(len(self.groups) // 3, 2))
         fields = [Field.of(points, most) for points in axes]
         if len(axes) == 2:
-            periods, regions = (Field.of(points, _CROSSED_CELLS) for points in axes)
+            periods, regions = map(Field.of, axes, (_PERIODS, _REGIONS))
             fields.append(periods.crossed(regions))
         return fields
 

@@ -58,5 +58,6 @@ class Field:
         """An effect for each pair of cells, such as a wave that passes through some regions."""
         pairs, codes = np.unique(np.c_[self.codes, other.codes], axis=0, return_inverse=True)
         ours, theirs = (np.ix_(side, side) for side in pairs.T)
-        kernels = [a[ours] * b[theirs] for a in self.kernels[:3] for b in other.kernels[:3:2]]
+        first, second = ([*field.kernels[:2], *field.kernels[3:4]] for field in (self, other))
+        kernels = [a[ours] * b[theirs] for a in first for b in second]
         return Field(codes.ravel(), kernels)

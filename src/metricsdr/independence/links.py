@@ -33,9 +33,11 @@ class Link:
 class Sides:
     """What all the tests of one study share. X is standardised, and F holds coordinates of Y."""
 
-    def __init__(self, study: Study, F: Floats) -> None:
+    def __init__(self, study: Study, F: Floats, overall: bool = False) -> None:
         self.X, self.F = terms.standardised_predictors(study.X), F
-        self.whiten = study.dependence.whitening(self.X, F)
+        self.whiten = study.dependence.whitening(
+            self.X, F, self.X[:, study.is_confounder] if overall else None
+        )
         self.whitened_X = self.whiten(np.column_stack([np.ones(len(F)), self.X]))
         self.whitened_F = self.whiten(F)
 

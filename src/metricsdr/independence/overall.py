@@ -28,7 +28,7 @@ def is_associated(study: Study, level: float = LEVEL) -> bool:
     """Whether `association_test` rejects at this level."""
     if study.dependence.independent and not study.confounders and _is_plain(study):
         return True
-    kinds = overall_evidence(study, Sides(study, response_coordinates(study)))[0]
+    kinds = overall_evidence(study, Sides(study, response_coordinates(study), overall=True))[0]
     strongest = np.max(list(kinds.values()), axis=0)
     return bool(tail(strongest, strongest[0]) <= level)
 

@@ -130,7 +130,7 @@ def association_test_in(
     n, p = study.X.shape
     whiten(study.X, study.coding.names, 0.5 if p >= n else None)
     study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
-    sides = Sides(study, response_coordinates(study))
+    sides = Sides(study, response_coordinates(study), overall=True)
     kinds, draws = overall_evidence(study, sides, n_permutations, random_state)
     strongest = np.max(list(kinds.values()), axis=0)
     links = {
