@@ -30,7 +30,10 @@ def _blas() -> ThreadpoolController:
 
 @contextmanager
 def single_blas() -> Iterator[int]:
-    """Hold BLAS to one thread, and give the number of threads that the caller may use instead."""
+    """Hold BLAS to one thread, and give the number of threads that the caller may use instead.
+
+    Among many small products, BLAS's own threads cost more than they save.
+    """
     # The limit is process-wide, so one thread owns it. The others never wait, not even after a
     # fork: they run serially.
     if not _limiting.acquire(blocking=False):

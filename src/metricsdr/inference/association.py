@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError, require_count
+from metricsdr.core.threads import single_blas
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
 from metricsdr.independence.coordinates import MOST_LANDMARKS, response_coordinates
@@ -123,6 +124,7 @@ def association_test(
     return association_test_in(study, n_permutations, random_state=random_state, n_jobs=n_jobs)
 
 
+@single_blas()
 def association_test_in(
     study: Study, n_permutations: int = N_DRAWS, *, random_state: Any = 0, n_jobs: int | None = None
 ) -> AssociationTest:

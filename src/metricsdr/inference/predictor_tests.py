@@ -9,6 +9,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
+from metricsdr.core.threads import single_blas
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
 from metricsdr.independence.coordinates import response_coordinates
@@ -118,6 +119,7 @@ def predictor_tests(
     )
 
 
+@single_blas()
 def predictor_tests_in(
     study: Study,
     n_permutations: int = N_DRAWS,

@@ -9,6 +9,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.citations import Citation
 from metricsdr.core.seeds import spawn_seeds
+from metricsdr.core.threads import single_blas
 from metricsdr.data.study import Study
 from metricsdr.independence.coordinates import MOST_LANDMARKS, response_coordinates
 from metricsdr.independence.links import Sides
@@ -170,6 +171,7 @@ def effects(
     )
 
 
+@single_blas()
 def effects_in(
     study: Study,
     *,
