@@ -118,12 +118,6 @@ def holds_objects(column: pd.Series) -> bool:
     return column.dtype == object and _Cell in set(map(type, column.to_numpy()))
 
 
-def objects_in(column: pd.Series) -> Response:
-    """The column as a response."""
-    source, rows = _gathered(column)
-    return source.response[rows].with_ids(index_ids(column))
-
-
 def _column(source: _Source, rows: Rows, index: pd.Index | None) -> pd.Series:
     return pd.Series([_Cell(source, row) for row in rows.tolist()], index, dtype=object)
 

@@ -12,7 +12,6 @@ from metricsdr.core.compiled import kernel
 MOST_FACTORS = 3
 SHAPE, COLUMN, KNOT, WIDTH = range(4)
 ABSENT, LINE, STEP, RAMP, SIGMOID, BUMP, WAVE = range(7)
-N_SHAPES = 7
 
 
 @kernel(fastmath=True, error_model="numpy")
