@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -29,6 +28,7 @@ from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
 from metricsdr.io.results import require_ours, write_together
+from metricsdr.reduction.base import dimension_parameters
 from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.regression.saved import require_savable
@@ -218,14 +218,14 @@ def analyze(
         used = formula_columns(study, formula)
         if unused := [column for column in study.coding.columns if column not in used]:
             notes = [*notes, f"The formula leaves out {listing(unused)}."]
-            study = replace(restricted(study, used), observed=study.observed)
+            study = restricted(study, used)
     elif isinstance(method, str) and method.lower() == "auto" and are_many(study):
         method = "sparse"
     estimator = _estimator(method, dims, random_state)
     request = Request(
         title=title,
         method=method.lower() if isinstance(method, str) else type(method).__name__,
-        dimension_chosen="auto" in _dimensions(estimator).values(),
+        dimension_chosen="auto" in dimension_parameters(estimator).values(),
         linear=linear,
         formula=formula,
         focus=require_among("focus", focus, study.predictors),
@@ -260,17 +260,12 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
         require_estimator(method)
         estimator = clone(method, safe=False)
         if dims is not None:
-            estimator.set_params(**dict.fromkeys(_dimensions(estimator), dims))
+            estimator.set_params(**dict.fromkeys(dimension_parameters(estimator), dims))
         return estimator
     estimator = named_estimator(method, "auto" if dims is None else dims)
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=random_state)
     return estimator
-
-
-def _dimensions(estimator: Any) -> dict[str, Any]:
-    options = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    return {key: value for key, value in options.items() if key.endswith("n_components")}
 
 
 def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:

@@ -53,7 +53,7 @@ def test_folds_test_each_row_once_and_share_no_group_or_day(name, rng):
     dependence = drawn(name, rng)[0].dependence
     folds = dependence.folds(5)
     assert_array_equal(
-        np.sort(np.concatenate([test for _, test in folds])), np.arange(len(dependence.order()))
+        np.sort(np.concatenate([test for _, test in folds])), np.arange(len(dependence.order))
     )
     for train, test in folds:
         for labels in (dependence.groups, dependence.dates):

@@ -22,6 +22,10 @@ class Units:
     count: int
 
     @classmethod
+    def of(cls, codes: Rows) -> Self:
+        return cls(codes, int(codes.max()) + 1)
+
+    @classmethod
     def numbered(cls, codes: Rows, order: Rows) -> Self:
         """Numbered as they appear in `order`, so that draws depend on no label or position."""
         numbers = np.empty_like(codes)

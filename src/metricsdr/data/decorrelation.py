@@ -95,7 +95,7 @@ class Decorrelation:
         codes = np.r_[np.arange(rank), rank + rest.codes[: n * (rank < n)]]
         self = replace(
             self,
-            units=Units(codes, int(codes.max()) + 1),
+            units=Units.of(codes),
             basis=inverse @ vectors,
             weights=np.sqrt(sizes[0] / variances),
             complete=rank == n,

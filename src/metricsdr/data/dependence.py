@@ -47,18 +47,15 @@ class Dependence:
         """Whether rows of different groups can be alike."""
         return self.dates is not None or self.coordinates is not None
 
+    @cached_property
     def order(self) -> Rows:
         """The rows in an order fixed by their values, over which random draws are laid."""
-        return self._order
-
-    @cached_property
-    def _order(self) -> Rows:
         return self.find_order()
 
     @cached_property
     def units(self) -> Units:
         """The groups, or else the rows."""
-        order = self.order()
+        order = self.order
         return Units.numbered(np.arange(len(order)) if self.groups is None else self.groups, order)
 
     def keywords(self, rows: Rows | slice = slice(None)) -> dict[str, Any]:
@@ -78,13 +75,9 @@ class Dependence:
 
     @property
     def blocks_noun(self) -> str:
-        return (
-            "regions"
-            if "places" in self.kinds
-            else "groups"
-            if "groups" in self.kinds
-            else "periods"
-        )
+        if self.coordinates is not None:
+            return "regions"
+        return "periods" if self.groups is None else "groups"
 
     def folds(self, count: int) -> list[tuple[Rows, Rows]]:
         """Training and test rows that share no group, period or region. Each row is tested once.
@@ -116,7 +109,7 @@ class Dependence:
         if len(fields) > 1:
             rest = self._regions(_REGIONS)
         elif fields and self.groups is None:
-            rest = _as_units(fields[0].codes)
+            rest = Units.of(fields[0].codes)
         return Decorrelation.fit(design, response, self.units, fields, rest, given)
 
     @cached_property
@@ -133,14 +126,10 @@ class Dependence:
         return fields
 
     def _periods(self, count: int) -> Units:
-        return self.units if self.dates is None else _as_units(cells(self.dates[:, None], count))
+        return self.units if self.dates is None else Units.of(cells(self.dates[:, None], count))
 
     def _regions(self, count: int) -> Units:
         """A group belongs to the region of its mean position."""
         units = self.units
         centres = units.totals(as_points(self.coordinates)) / units.sizes[:, None]
-        return _as_units(cells(centres.round(12), count)[units.codes])
-
-
-def _as_units(codes: Rows) -> Units:
-    return Units(codes, int(codes.max()) + 1)
+        return Units.of(cells(centres.round(12), count)[units.codes])

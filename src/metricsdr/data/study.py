@@ -78,7 +78,7 @@ class Study:
         geometry = self.observed.geometry
         if geometry.n <= MOST_EMBEDDED or Embedding(geometry).needs_no_matrix:
             return Embedding(geometry)
-        return Embedding(L2Features(landmark_coordinates(geometry, self.dependence.order())))
+        return Embedding(L2Features(landmark_coordinates(geometry, self.dependence.order)))
 
     @property
     def predictors(self) -> tuple[str, ...]:

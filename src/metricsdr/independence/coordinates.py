@@ -19,7 +19,7 @@ def response_coordinates(study: Study, most_landmarks: int = MOST_LANDMARKS) -> 
     """Centred columns, each as large as the variation along its axis."""
     geometry, n = study.Y.geometry, len(study.Y)
     # Landmarks at random: any rule that looked at X would tie the coordinates to it.
-    rows = study.dependence.order()[np.random.default_rng(0).permutation(n)]
+    rows = study.dependence.order[np.random.default_rng(0).permutation(n)]
     D = geometry.take(rows[: most_landmarks // 2]).matrix()
     apart = D[geometry.rounding() < D]
     farthest = _FARTHEST * float(np.median(apart)) if len(apart) else 0.0

@@ -146,9 +146,8 @@ class Sides:
         targets = np.hstack([self.whitened_F[:, :2], self.whitened_X[:, 1:][:, tested][:, :1]])
         linear = self.whiten.inverse(basis)
         linear = linear - linear.mean(axis=0)
-        radius = np.sqrt((self.X[:, given] ** 2).sum(axis=1, keepdims=True))
-        if not self.whiten.rotates:
-            radius = np.sqrt((linear**2).sum(axis=1, keepdims=True))
+        columns = self.X[:, given] if self.whiten.rotates else linear
+        radius = np.sqrt((columns**2).sum(axis=1, keepdims=True))
         indices = terms.standardised(np.hstack([radius, linear @ (basis.T @ targets)]))
         return indices[:, indices.any(axis=0)]
 

@@ -21,7 +21,7 @@ _WORSE, _MENDING = 2.0, 3.5  # standard errors
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Training and test rows, numbered in the order of `dependence.order()`.
+    """Training and test rows, numbered in the order of `dependence.order`.
 
     Errors are resampled by `blocks`. `redundancy` is how many rows may be worth only one.
     """
@@ -32,7 +32,7 @@ class Splits:
 
     @classmethod
     def of(cls, dependence: Dependence) -> Self:
-        order = dependence.order()
+        order = dependence.order
         if len(order) < _FEWEST_SUBJECTS:
             raise InputError(
                 f"There are {len(order)} subjects, and comparing models on held-out ones takes at "

@@ -105,7 +105,7 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
 
     def at_dimension(self, d: int | str) -> Self:
         """An unfitted copy that looks for d directions."""
-        return clone(self).set_params(**{k: d for k in self.get_params() if "n_components" in k})
+        return clone(self).set_params(**dict.fromkeys(dimension_parameters(self), d))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self, "n_components_")
@@ -115,6 +115,12 @@ class Reducer(TransformerMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
+
+
+def dimension_parameters(estimator: Any) -> dict[str, Any]:
+    """The parameters that give a number of directions, those of inner estimators included."""
+    options = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {key: value for key, value in options.items() if key.endswith("n_components")}
 
 
 def verdict(study: Study) -> bool:

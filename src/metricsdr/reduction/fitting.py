@@ -14,7 +14,7 @@ from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError
 from metricsdr.data.predictors import take_rows
 from metricsdr.data.study import Study
-from metricsdr.reduction.base import Refitter
+from metricsdr.reduction.base import Refitter, dimension_parameters
 from metricsdr.reduction.residuals import regress_out
 
 
@@ -63,8 +63,7 @@ def grouped_fit(estimator: Any, X: Any, Y: Any, groups: Any) -> Any:
 
 def at_own_dimension(fit: Any, d: int) -> Any:
     """An unfitted copy, with d wherever the dimension was left to be chosen."""
-    options = fit.get_params() if hasattr(fit, "get_params") else {}
-    chosen = {key: d for key in options if key.endswith("n_components") and options[key] == "auto"}
+    chosen = {key: d for key, value in dimension_parameters(fit).items() if value == "auto"}
     return clone(fit).set_params(**chosen) if chosen else fit
 
 

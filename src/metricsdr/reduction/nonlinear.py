@@ -105,7 +105,7 @@ class NonlinearSDR(Reducer):
 
     def _fit(self, study: Study) -> None:
         d = self._dimension(study.X.shape[1])
-        splits, order = Splits.of(study.dependence), study.dependence.order()
+        splits, order = Splits.of(study.dependence), study.dependence.order
         X, stacking = (
             study.X[order],
             Stacking.of(_MEAN_LEARNERS, FewIndices(), self.random_state, splits),

@@ -53,7 +53,7 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
         self.coding_ = study.coding
         self.array_shape_ = None if isinstance(y, Response) else np.asarray(y).shape[1:]
         self._fit(study)
-        self.extent_ = Extent.of(study.X[study.dependence.order()])
+        self.extent_ = Extent.of(study.X[study.dependence.order])
         return self
 
     def predict(self, X: Any) -> Any:

@@ -43,7 +43,7 @@ def held_out_comparison(study: Study, fit: Any, most: int = 600) -> HeldOutCompa
     """
     d = scores_of(fit, study.table[:2]).shape[1]
     study = study if len(study.X) <= most else study.take(_some_rows(study, most))
-    order, splits = study.dependence.order(), Splits.of(study.dependence)
+    order, splits = study.dependence.order, Splits.of(study.dependence)
     # Scored in coordinates, since large objects are slow to rebuild and to make valid.
     C = Embedding(in_mean_metric(study.observed).geometry).coordinates(len(order))[order]
     truth, reducer, study = C[splits.tested], at_own_dimension(fit, d), study.stored()
@@ -68,5 +68,5 @@ def _some_rows(study: Study, most: int) -> Rows:
     units = study.dependence.units
     count = max(most * units.count // len(study.X), most // 10)
     rows = units.rows[np.isin(units.codes[units.rows], evenly(np.arange(units.count), count))]
-    order = study.dependence.order()
+    order = study.dependence.order
     return np.sort(evenly(order[np.isin(order, rows)], most))

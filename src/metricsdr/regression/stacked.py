@@ -68,7 +68,7 @@ class MetricRegressor(ObjectRegressor):
         self.random_state = random_state
 
     def _fit(self, study: Study) -> None:
-        order, splits = study.dependence.order(), Splits.of(study.dependence)
+        order, splits = study.dependence.order, Splits.of(study.dependence)
         stacking = Stacking.of(self.learners, FewIndices(), self.random_state, splits)
         # In this order, a shuffled file gives the same fit.
         X, Y, tested = study.X[order], study.observed[order], splits.tested

@@ -199,7 +199,7 @@ def _coordinates(study: Study) -> tuple[Floats, Floats]:
     """In the units of the metric, which some pairs' distances give back."""
     F, signature = signed_coordinates(study)
     ends = (
-        study.dependence.order()[:_PAIRS_FOR_SCALE],
+        study.dependence.order[:_PAIRS_FOR_SCALE],
         np.full(min(len(F), _PAIRS_FOR_SCALE), np.abs(F[:, 0]).argmax()),
     )
     seen = np.sqrt(np.maximum((F[ends[0]] - F[ends[1]]) ** 2 @ signature, 0)).sum()

@@ -38,7 +38,7 @@ class Choice:
     @classmethod
     def empty(cls, study: Study, terms: Rows) -> "Choice":
         """No term but the confounders. `terms` numbers the terms of the study's columns from 0."""
-        dependence, order = study.dependence, study.dependence.order()
+        dependence, order = study.dependence, study.dependence.order
         if dependence.independent:  # a subject that a resample repeats is no further evidence
             order = order[np.sort(np.unique(study.Y.positions[order], return_index=True)[1])]
         X, scores = (
