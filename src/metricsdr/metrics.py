@@ -1,6 +1,12 @@
 """The metrics, for when a name is not enough: `Wasserstein(order=3)`, `Diffusion(t=1.0)`."""
 
 from metricsdr.spaces.base import Metric
+from metricsdr.spaces.community_metrics import (
+    AbundanceBrayCurtis,
+    Jaccard,
+    RobustAitchison,
+    Sorensen,
+)
 from metricsdr.spaces.compositions import Aitchison, BrayCurtis, Hellinger
 from metricsdr.spaces.covariance_metrics import AffineInvariant, Bures, Frobenius, LogEuclidean
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
@@ -13,6 +19,7 @@ from metricsdr.spaces.wasserstein import Wasserstein
 
 __all__ = [
     "L2",
+    "AbundanceBrayCurtis",
     "AffineInvariant",
     "Aitchison",
     "BrayCurtis",
@@ -26,12 +33,15 @@ __all__ = [
     "Frobenius",
     "Geodesic",
     "Hellinger",
+    "Jaccard",
     "Laplacian",
     "LogEuclidean",
     "Mahalanobis",
     "Manhattan",
     "Metric",
+    "RobustAitchison",
     "SlicedWasserstein",
+    "Sorensen",
     "UniFrac",
     "Wasserstein",
 ]

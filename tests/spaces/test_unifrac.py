@@ -50,6 +50,7 @@ def test_against_a_walk_from_each_tip(rng, variant):
             "weighted": b @ np.abs(p - q),
             "normalised": b @ np.abs(p - q) / (b @ (p + q)),
             "unweighted": b @ ((p > 0) ^ (q > 0)) / (b @ (p + q > 0)),
+            "generalised": b @ (np.abs(p - q) / np.sqrt(p + q + 1e-300)) / (b @ np.sqrt(p + q)),
         }
         assert D[i, j] == pytest.approx(expected[variant])
 

@@ -98,8 +98,8 @@ def read_response(
     metric : str or Metric, optional
         A name may carry parameters, as in `"aitchison:pseudocount=0.5"`.
     tree : str or path, optional
-        A file for `read_tree`, for the metrics "weighted-unifrac", "normalised-unifrac" and
-        "unweighted-unifrac".
+        A file for `read_tree`, for the metrics "weighted-unifrac", "normalised-unifrac",
+        "unweighted-unifrac" and "generalised-unifrac".
     min_prevalence, edge_scale : optional
         As in `Compositions.without_rare` and `Networks.rescaled`.
     directed, drop_missing, from_start : bool

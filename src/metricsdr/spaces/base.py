@@ -103,6 +103,7 @@ class Response:
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = ()
+    other_metrics: ClassVar[tuple[Metric, ...]] = ()  # for other questions: tried only if named
     noun = "responses"
     picture = "distances"  # the name of a function in metricsdr.plots
     summary_definitions: ClassVar[dict[str, str]] = {}
@@ -156,12 +157,12 @@ class Response:
         self.geometry = self.metric.geometry(self)
 
     def _resolve(self, metric: Any) -> Metric:
-        for known in self.metrics:
+        for known in (choices := self.metrics + self.other_metrics):
             if isinstance(metric, type(known)):
                 return metric
             if isinstance(metric, str) and metric.lower() == known.name:
                 return known
-        names = ", ".join(known.name for known in self.metrics)
+        names = ", ".join(known.name for known in choices)
         raise InputError(f"{type(self).__name__} has no metric {metric!r}; choose from {names}.")
 
     @property

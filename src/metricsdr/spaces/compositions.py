@@ -2,24 +2,39 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr, softmax
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.errors import InputError, Option, require_share
+from metricsdr.core.errors import InputError, Option, listing, require_share
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric
-from metricsdr.spaces.counts import count_totals, rarefied
+from metricsdr.spaces.community_metrics import (
+    AbundanceBrayCurtis,
+    Jaccard,
+    RobustAitchison,
+    Sorensen,
+)
+from metricsdr.spaces.counts import common_depth, count_totals, expected_diversity, rarefied
 from metricsdr.spaces.directions import unit_rows
 from metricsdr.spaces.parts import Parts
-from metricsdr.spaces.unifrac import UniFrac, needs_tree
+from metricsdr.spaces.unifrac import UniFrac, clades, needs_tree
 from metricsdr.spaces.vectors import MOST_SUMMARIES, Rowwise
 
 _HIGHEST_CLASS = 10  # of the usual cover scales: Braun-Blanquet's, van der Maarel's and Domin's
+_AT_EQUAL_DEPTH = (
+    "For counts, it is the mean over all subsamples as deep as the shallowest sample; outlying "
+    "shallow samples set no depth, and are taken whole."
+)
+_DIVERSITIES = {
+    "Richness": "Richness is the number of taxa present.",
+    "Shannon diversity": "Shannon diversity is −Σ p log p over the shares.",
+    "Simpson diversity": "Simpson diversity is 1 − Σ p² over the shares.",
+}
 
 
 @dataclass(frozen=True)
@@ -109,6 +124,31 @@ def _pseudocount_in(parts: Floats) -> float:
     return least if stands_for_zero and (parts.max(axis=1) > least).all() else 0.0
 
 
+def _groups(by: Any, taxa: list[str], height: float | None) -> np.ndarray:
+    """The name of each taxon's group."""
+    if height is not None:
+        if not isinstance(height, Real) or not height >= 0:
+            raise InputError(f"height is {height!r}; give a branch length of 0 or more.")
+        return np.array(clades(by, taxa, height))
+    if callable(by):
+        by = {taxon: by(taxon) for taxon in taxa}
+    if not isinstance(by, dict | pd.Series):
+        raise InputError(
+            "Give each taxon's group as a dict, a function or a series indexed by the taxa, such "
+            "as taxonomy['Genus']. A tree needs a height."
+        )
+    groups = pd.Series(by, dtype=object).rename(index=str)
+    if groups.index.has_duplicates:
+        repeated = listing(groups.index[groups.index.duplicated()].unique())
+        raise InputError(f"The groups list {repeated} more than once. Give each taxon one group.")
+    if absent := [taxon for taxon in taxa if taxon not in groups.index]:
+        raise InputError(
+            f"The groups lack {len(absent):,} of the taxa: {listing(absent)}. Name them as the "
+            "table does."
+        )
+    return np.array([str(name).strip() or "Unclassified" for name in groups[taxa].fillna("")])
+
+
 def _centred_logs(parts: Floats) -> Floats:
     logs = np.log(parts)
     return logs - logs.mean(axis=1, keepdims=True)
@@ -132,6 +172,8 @@ class Compositions(Rowwise):
         Numbers of 0 or more. A label that a subject's dictionary or series lacks counts as 0.
     metric : {"hellinger", "bray-curtis", "aitchison"} or Metric
         The distance between two compositions. `metrics.UniFrac(tree)` follows a phylogeny.
+        "jaccard" and "sorensen" compare presences, "robust-aitchison" the log ratios of the taxa
+        present, and "abundance-bray-curtis" the numbers as given.
     ids : sequence, optional
         The subjects' ids. By default, the data's index or keys.
     counts : bool, optional
@@ -153,12 +195,17 @@ class Compositions(Rowwise):
     """
 
     metrics = (Hellinger(), BrayCurtis(), Aitchison())
+    other_metrics = (Jaccard(), Sorensen(), AbundanceBrayCurtis(), RobustAitchison())
+    summary_definitions: ClassVar = {
+        name: f"{definition} {_AT_EQUAL_DEPTH}" for name, definition in _DIVERSITIES.items()
+    }
     noun = "compositions"
     name = "Share"
     part_nouns = ("taxon", "share")
     size_noun = "counts"
     _absent = 0.0
     _added = 0.0  # a pseudocount that the data already hold
+    _drawn = False  # whether these are subsampled counts, which have no `sizes`
 
     def __init__(
         self,
@@ -216,26 +263,66 @@ class Compositions(Rowwise):
         ['0', '1']
         """
         least = require_share("min_prevalence", prevalence, 0.1)
-        kept = (self.values > self._added).mean(axis=0) >= least - 1e-12
+        kept = (self.abundances > 0).mean(axis=0) >= least - 1e-12
         if kept.sum() < 2:
             raise InputError(Option("min_prevalence", least), " keeps under two taxa. Lower it.")
         table = pd.DataFrame(self.values, columns=self.columns).loc[:, kept]
-        other = type(self)(table, metric=self.metric, ids=self.ids, counts=self.sizes is not None)
+        other = type(self)(table, metric=self.metric, ids=self.ids, counts=self._sizes is not None)
         step = (
             f"Of {len(kept):,} taxa, the {kept.sum():,} that at least {100 * least:g}% of the "
             "subjects have were kept."
         )
         return other._prepared_from(self, step)
 
+    def summed(self, by: Any, height: float | None = None) -> Self:
+        """The compositions of larger groups of taxa, such as genera or the clades of a tree.
+
+        Parameters
+        ----------
+        by : dict, series, function or tree
+            Each taxon's group, such as a column of a taxonomy table. Taxa whose group is missing
+            or empty are summed as "Unclassified". With `height`, a tree as `read_tree` gives.
+        height : float, optional
+            Sum each largest clade whose taxa are within this branch length of their ancestor.
+
+        Returns
+        -------
+        Compositions
+            Under the same metric, but "hellinger" for UniFrac, whose tips are gone.
+
+        Examples
+        --------
+        >>> Y = ms.Compositions([{"Poa annua": 3, "Poa alpina": 1, "Carex nigra": 2}])
+        >>> Y.summed(lambda name: name.split()[0]).columns
+        ['Carex', 'Poa']
+        """
+        groups = _groups(by, self.columns, height)
+        table = pd.DataFrame(self.abundances.T).groupby(groups).sum().T + self._added
+        metric = self.metrics[0] if isinstance(self.metric, UniFrac) else self.metric
+        other = type(self)(table, metric=metric, ids=self.ids, counts=self._sizes is not None)
+        other._added, other._sizes = self._added, self.sizes
+        step = f"The {len(groups):,} taxa were summed into {table.shape[1]:,} groups."
+        return other._prepared_from(self, step)
+
+    @property
+    def sizes(self) -> Rows | None:
+        return None if isinstance(self.metric, AbundanceBrayCurtis) else super().sizes
+
+    @property
+    def abundances(self) -> Floats:
+        """The values without any pseudocount that they came with, so that an absence is 0."""
+        return self.values - self._added if self._added else self.values
+
     def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
         by_name, parts = np.argsort(self.columns), self.values - self._added
         for row, size in zip(parts, sizes, strict=True):
             row[by_name] = rarefied(row[by_name], size, rng)
         parts += self._added
-        if self.metric != Aitchison() or parts.all():
-            return self._like(parts, metric=self.metric)
+        no_logarithm = self.metric == Aitchison() and not parts.all()
+        other = self._like(parts, metric=Aitchison(0.5) if no_logarithm else self.metric)
+        other._drawn = True
         note = "Subsampling left zeros, so half a count was added to every part."
-        return self._like(parts, metric=Aitchison(0.5)).with_notes([*self.notes, note])
+        return other.with_notes([*self.notes, *[note] * no_logarithm])
 
     @property
     def shares(self) -> Floats:
@@ -265,7 +352,14 @@ class Compositions(Rowwise):
         shares = self.shares
         largest = np.argsort(-shares.mean(axis=0), kind="stable")[: MOST_SUMMARIES - 1]
         parts = {f"Share of {self.column_names[j]}": shares[:, j] for j in largest}
-        return {"Shannon diversity": entr(shares).sum(axis=1), **parts}
+        return dict(zip(_DIVERSITIES, self._diversities(), strict=True)) | parts
+
+    def _diversities(self) -> Any:
+        amounts = self.abundances
+        if (totals := count_totals(amounts) if self._drawn else self.sizes) is not None:
+            return expected_diversity(np.rint(amounts), common_depth(totals)).T
+        shares = amounts / amounts.sum(axis=1, keepdims=True)
+        return np.sign(shares).sum(axis=1), entr(shares).sum(axis=1), 1 - (shares**2).sum(axis=1)
 
     @property
     def mean_metric(self) -> Metric:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.compiled import kernel
 
 _MOST_DRAWS = 10**9 - 1  # NumPy's limit for hypergeometric draws
 
@@ -23,4 +24,46 @@ def rarefied(counts: Floats, size: int, rng: np.random.Generator) -> Floats:
     """The counts among `size` of the draws, taken without replacement."""
     out, seen = np.zeros(len(counts)), counts > 0
     out[seen] = rng.multivariate_hypergeometric(np.rint(counts[seen]).astype(np.int64), size)
+    return out
+
+
+def common_depth(totals: Rows) -> int:
+    """The smallest total within Tukey's fence on the log scale: a failed sample does not set it."""
+    low, high = np.quantile(np.log(totals), [0.25, 0.75])
+    return int(totals[np.log(totals) >= low - 1.5 * (high - low)].min())
+
+
+@kernel()
+def expected_diversity(counts: Floats, depth: int) -> Floats:
+    """Each row's mean richness, Shannon and Simpson index over all subsamples of this depth.
+
+    A taxon's count k among them is hypergeometric (Hurlbert 1971). Its chances are followed from
+    the mode outwards until they vanish. A row with fewer counts is taken whole.
+    """
+    out = np.zeros((len(counts), 3))
+    for i, row in enumerate(counts):
+        total = row.sum()
+        size = min(depth, total)
+        for count in row[row > 0]:
+            rest = total - count - size
+            mode = np.floor((size + 1) * (count + 1) / (total + 2))
+            mass = seen = entropy = simpson = 0.0
+            for step in (1, -1):
+                k, chance = mode, 1.0
+                while chance > 1e-17:
+                    weight = chance / 2 if k == mode else chance  # both directions pass the mode
+                    mass += weight
+                    if k > 0:
+                        share = k / size
+                        seen += weight
+                        entropy -= weight * share * np.log(share)
+                        simpson += weight * share * (1 - share)
+                    if step > 0:
+                        chance *= (count - k) * (size - k) / ((k + 1) * (rest + k + 1))
+                    else:
+                        chance *= k * (rest + k) / ((count - k + 1) * (size - k + 1))
+                    k += step
+            out[i, 0] += seen / mass
+            out[i, 1] += entropy / mass
+            out[i, 2] += simpson / mass
     return out

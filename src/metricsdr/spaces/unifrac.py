@@ -1,6 +1,7 @@
 """Distances between communities along the branches of their taxa's tree."""
 
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,19 @@ from metricsdr.core.frames import as_pandas
 from metricsdr.core.memory import require_memory
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features
+from metricsdr.geometry.relative import RelativeDifferences, RelativeL1
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.edges import node_name
 
-VARIANTS = ("weighted", "normalised", "unweighted")
+VARIANTS = ("weighted", "normalised", "unweighted", "generalised")
 NAMES = tuple(f"{variant}-unifrac" for variant in VARIANTS)
 BRANCH_COLUMNS = ["parent", "child", "length"]
+_GENERALISED = Citation(
+    "Chen et al. 2012",
+    "Chen, J., Bittinger, K., Charlson, E. S., Hoffmann, C., Lewis, J., Wu, G. D., Collman, R. G., "
+    "Bushman, F. D. & Li, H. (2012). Associating microbiome composition with environmental "
+    "covariates using generalized UniFrac distances. Bioinformatics 28, 2106–2113.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +38,12 @@ class UniFrac(Metric):
     tree : data frame
         A row for each branch of a rooted tree, with the columns parent, child and length, as
         `read_tree` gives. Each taxon is the child of one branch.
-    variant : {"weighted", "normalised", "unweighted"}
+    variant : {"weighted", "normalised", "unweighted", "generalised"}
         "normalised" divides by Σ b·(p + p′). "unweighted" is the share of the two communities'
-        branch length that only one of them has.
+        branch length that only one of them has. "generalised" is the mean of |p − p′| / (p + p′),
+        weighted by b·(p + p′)^alpha.
+    alpha : float
+        For "generalised", from 0 to 1: the lower, the more rare lineages count.
 
     Examples
     --------
@@ -44,6 +55,7 @@ class UniFrac(Metric):
 
     tree: Any = field(repr=False)
     variant: str = "weighted"
+    alpha: float = 0.5
     citations = (
         Citation(
             "Lozupone & Knight 2005",
@@ -61,6 +73,12 @@ class UniFrac(Metric):
 
     def __post_init__(self) -> None:
         require_choice("variant", self.variant, VARIANTS)
+        if not isinstance(self.alpha, Real) or not 0 <= self.alpha <= 1:
+            raise InputError(f"alpha is {self.alpha!r}; give a number from 0 to 1.")
+        if self.variant == "generalised":
+            object.__setattr__(self, "citations", (_GENERALISED,))
+        elif self.alpha != UniFrac.alpha:
+            raise InputError('alpha belongs to the variant "generalised". Choose that.')
 
     @property
     def name(self) -> str:
@@ -68,17 +86,13 @@ class UniFrac(Metric):
 
     @property
     def phrase(self) -> str:
-        return f"the {self.variant} UniFrac distance"
+        power = f" with α = {self.alpha:g}" * (self.variant == "generalised")
+        return f"the {self.variant} UniFrac distance{power}"
 
     def geometry(self, response: Any) -> Geometry:
         children, parents, lengths = _branches(as_pandas(self.tree))
-        tips = children.get_indexer(response.columns)
         shares = response.shares
-        if len(absent := np.flatnonzero((tips < 0) & shares.any(axis=0))):
-            raise InputError(
-                f"The tree lacks {len(absent):,} of the taxa: "
-                f"{listing(response.columns[j] for j in absent)}. Name its tips as the table does."
-            )
+        tips = _tips(children, response.columns, shares.any(axis=0))
         require_memory(3 * len(shares) * len(parents), "UniFrac", "Leave out rare taxa.")
         below = np.zeros((len(parents) + 1, len(shares)))  # the last row is the root's
         np.add.at(below, tips, shares.T)
@@ -86,10 +100,11 @@ class UniFrac(Metric):
             below[parents[branch]] += below[branch]
         used = np.flatnonzero(below[:-1].any(axis=1))
         amounts = below[used].T > 0 if self.variant == "unweighted" else below[used].T
-        features = L1Features(amounts * lengths[used])
+        if self.variant == "generalised":
+            return RelativeDifferences(below[used].T, lengths[used], float(self.alpha))
         if self.variant == "weighted":
-            return features
-        return _Relative(features, of_union=self.variant == "unweighted")
+            return L1Features(amounts * lengths[used])
+        return RelativeL1(amounts * lengths[used], of_union=self.variant == "unweighted")
 
 
 def needs_tree(metric: str) -> InputError:
@@ -135,16 +150,31 @@ def _tips_first(parents: Rows) -> list[int]:
     return order
 
 
-class _Relative(Geometry):
-    """L1 distances over the sum of the two subjects' features, or over their union."""
+def clades(tree: Any, taxa: list[str], height: float) -> list[str]:
+    """For each taxon, its largest clade whose taxa lie within `height` of their ancestor.
 
-    def __init__(self, inner: L1Features, of_union: bool) -> None:
-        self.inner, self.of_union, self.n = inner, of_union, inner.n
-        self._totals = inner.features.sum(axis=1)
+    A clade is named after its first taxon in the alphabet, with the number of the others.
+    """
+    children, parents, lengths = _branches(as_pandas(tree))
+    tips, order = _tips(children, taxa, np.ones(len(taxa), bool)), _tips_first(parents)
+    heights = np.full(len(parents) + 1, -np.inf)  # of each branch's lower end, and of the root
+    heights[tips] = 0
+    for branch in order:
+        heights[parents[branch]] = max(heights[parents[branch]], heights[branch] + lengths[branch])
+    tops = np.arange(len(heights))
+    for branch in reversed(order):
+        if heights[parents[branch]] <= height:
+            tops[branch] = tops[parents[branch]]
+    members = pd.Series(taxa).groupby(tops[tips])
+    named = zip(members.transform("min"), members.transform("size"), strict=True)
+    return [first + f" and {size - 1:,} more" * (size > 1) for first, size in named]
 
-    def tile(self, rows: Rows, cols: Rows) -> Floats:
-        apart, both = self.inner.tile(rows, cols), self._totals[rows, None] + self._totals[cols]
-        return apart / (((both + apart) / 2 if self.of_union else both) + 1e-300)
 
-    def take(self, rows: Rows) -> "_Relative":
-        return _Relative(self.inner.take(rows), self.of_union)
+def _tips(children: pd.Index, taxa: list[str], needed: np.ndarray) -> Rows:
+    tips = children.get_indexer(taxa)
+    if len(absent := np.flatnonzero((tips < 0) & needed)):
+        raise InputError(
+            f"The tree lacks {len(absent):,} of the taxa: "
+            f"{listing(taxa[j] for j in absent)}. Name its tips as the table does."
+        )
+    return tips
