@@ -40,7 +40,7 @@ from .reduction.spectral.sliced import SurrogateSAVE as SurrogateSAVE
 from .reduction.spectral.sliced import SurrogateSIR as SurrogateSIR
 from .reduction.subspaces import subspace_distance as subspace_distance
 from .regression.frechet import FrechetRegression as FrechetRegression
-from .regression.saved import load as load
+from .regression.loading import load as load
 from .regression.stacked import MetricRegressor as MetricRegressor
 from .regression.validation import cross_val_predict as cross_val_predict
 from .simulation.designs import simulate as simulate

@@ -16,7 +16,7 @@ from metricsdr.learners.trees import Forest
 
 def training(X, Y):
     inputs, Y = Inputs.of(X), Y.reshape(len(X), -1)
-    return Training(inputs.apply(X), Y - Y.mean(axis=0), inputs, seed=0)
+    return Training(inputs.apply(X), Y - Y.mean(axis=0), np.arange(len(X)), inputs, seed=0)
 
 
 def test_only_skewed_predictors_are_transformed_and_constant_ones_are_left_out(rng):
@@ -50,10 +50,9 @@ def test_the_gaussian_process_has_the_gradient_of_its_loss(rng):
 @pytest.mark.parametrize("leaf", [1, 100])
 def test_exported_trees_predict_as_scikit_learn_does(kind, leaf, rng):
     U, Y, columns = rng.normal(size=(120, 5)), rng.normal(size=(60, 2)), np.array([4, 0, 2])
-    ensemble = kind(5, min_samples_leaf=leaf, random_state=0).fit(U[:60, columns], Y)
-    assert_allclose(
-        Forest.of(ensemble, columns).predict(U), ensemble.predict(U[:, columns]), atol=1e-6
-    )
+    ensemble = kind(5, min_samples_leaf=leaf, random_state=0)
+    forest = Forest.grown(ensemble, U[:60], Y, columns, np.arange(60))
+    assert_allclose(forest.predict(U), ensemble.predict(np.ceil(16 * U[:, columns])), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -77,8 +76,8 @@ def test_the_shapes_of_the_splines(shape, formula, tolerance):
 def test_the_search_keeps_the_exact_posterior(rng, monkeypatch):
     walk, sizes = chain.walk, []
 
-    def checked(state, columns, roots, outputs, levels, *rest):
-        walk(state, columns, roots, outputs, levels, *rest)
+    def checked(state, columns, roots, subjects, fewest, outputs, levels, *rest):
+        walk(state, columns, roots, subjects, fewest, outputs, levels, *rest)
         sizes.append(m := state.size[0])
         basis = state.basis[:m]
         for c, y in enumerate(outputs):

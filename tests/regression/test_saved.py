@@ -108,7 +108,7 @@ def rewritten(path, name, change):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("model.json", b'"version": 1', b'"version": 2', "newer release"),
+        ("model.json", b'"version": 2', b'"version": 3', "newer release"),
         ("model.json", b'"record": "linear"', b'"record": "Popen"', "damaged"),
         ("model.json", b'"array": 1}', b'"array": 0}', "damaged"),
         ("0.npy", b"(3,), }" + b" " * 12, b"(3000000000000,), }", "damaged"),

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import chi2
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -89,12 +90,25 @@ def test_regions_follow_the_noise(rng):
     assert size < 0.8
 
 
-def test_conformal_ranks_by_hand():
-    scores = conformal.Scores.of(np.arange(19.0)[::-1], np.arange(19))
-    assert [scores.bound(level) for level in (0.5, 0.9, 0.95, 0.96)] == [9, 17, 18, np.inf]
-    # One person's four rows weigh as much as another's one.
-    grouped = conformal.Scores.of(np.arange(6.0), np.array([0, 0, 0, 0, 1, 2]))
-    assert [grouped.bound(level) for level in (0.25, 0.5, 0.75)] == [3, 4, 5]
+def test_bounds_are_the_conformal_ranks_where_the_tail_is_exponential():
+    rows = np.arange(19)
+    scores = conformal.Scores.of(-np.log1p(-(rows[::-1] + 1) / 20), rows, rows)
+    levels = np.array([0.5, 0.9, 0.95])
+    assert_allclose([scores.bound(level) for level in levels], -np.log1p(-levels))
+    assert scores.bound(0.96) == np.inf
+
+
+def test_a_person_with_many_rows_weighs_as_one(rng):
+    people = np.r_[np.arange(99), np.full(400, 99)]
+    scores = np.r_[rng.uniform(size=99), rng.uniform(5, 6, 400)]
+    assert conformal.Scores.of(scores, people, people).bound(0.5) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("n", [12, 20, 60])
+def test_pooled_bounds_keep_their_level(n, rng):
+    rows, samples = np.arange(n), rng.chisquare(3, (300, n))
+    bounds = [conformal.Scores.of(sample, rows, rows).bound(0.9) for sample in samples]
+    assert 0.885 < chi2(3).cdf(bounds).mean() < 0.93
 
 
 def test_a_level_beyond_the_data_and_a_wrong_one(quick):

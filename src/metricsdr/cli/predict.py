@@ -28,7 +28,7 @@ def predict(
     """Predict new subjects' objects, each with a region, from a saved model."""
     with status("Predicting"):
         from metricsdr.io.predictions import PREDICTION_FILES, read_new_subjects, save_predictions
-        from metricsdr.regression.saved import load
+        from metricsdr.regression.loading import load
 
         folder = output_folder(out, PREDICTION_FILES, [model, predictors, *(join or ())])
         fitted = load(Path(model).expanduser())

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.columns import is_graded
 from metricsdr.learners import terms as t
 from metricsdr.learners.base import NOISE_FLOOR, Training
+from metricsdr.learners.pooling import highest, pool_size, pooled
 from metricsdr.learners.ridge import Ridge
 from metricsdr.learners.search import N_DRAWS, State, walk
 
@@ -33,8 +35,9 @@ class Chain:
     def __init__(self, training: Training, U: Floats, rng: np.random.Generator) -> None:
         self.rng, self.Y, self.redundancy = rng, training.Y, training.redundancy
         self.columns = np.ascontiguousarray(U.T)
-        self.sorted = np.sort(self.columns, axis=1)
-        self.binary = (np.diff(self.sorted, axis=1) > 0).sum(axis=1) == 1
+        self.subjects, self.binary = training.subjects, ~is_graded(U)
+        self.middles = (U.min(axis=0) + U.max(axis=0)) / 2
+        self.quantiles = np.array([_quantiles(column, self.subjects) for column in self.columns])
         (n, r), slots = self.Y.shape, min(_MOST_TERMS, len(self.Y))
         self.size, self.basis = np.zeros(1, dtype=np.intp), np.zeros((slots, n))
         self.terms = np.zeros((slots, t.MOST_FACTORS, 4))
@@ -55,7 +58,8 @@ class Chain:
                     slopes / _root_mean_square(self._weighted(values))
                 ).T @ self.loadings
                 intercept = self.weights @ (self.Y - values.T @ coefficients) / len(self.Y)
-                limits = np.column_stack([values.min(axis=1), values.max(axis=1)])
+                ends = -highest(-values.T, self.subjects), highest(values.T, self.subjects)
+                limits = np.column_stack(ends)
                 yield self.terms[: self.size[0]].copy(), limits, coefficients, intercept
 
     def _values(self) -> Floats:
@@ -114,8 +118,8 @@ class Chain:
         levels = np.append(1e-3 / n, np.geomspace(_LEAST_LEVEL / n, largest, _N_LEVELS - 1))
         state, steps = self._posterior(outputs, levels), min(_STEPS_A_ROUND, _STEPS_A_ROW * n)
         proposals = self._fresh(steps), self.rng.random((steps, N_DRAWS))
-        roots = np.sqrt(self.weights)
-        walk(state, self.columns, roots, outputs, levels, self._chances(), *proposals)
+        rows = np.sqrt(self.weights), self.subjects, pool_size(self.subjects)
+        walk(state, self.columns, *rows, outputs, levels, self._chances(), *proposals)
         slopes = self._posterior(outputs, levels).mean[:, : self.size[0]] * deviation
         left = np.vecdot(self.outputs, self.outputs - slopes @ self.basis[: self.size[0]])
         self.noise = np.maximum(left / (n - 1), self._least_noise())
@@ -137,7 +141,7 @@ class Chain:
 
     def _fresh(self, count: int) -> Floats:
         """Terms from a prior that leans towards what the present terms have."""
-        (p, n), rng, size = self.columns.shape, self.rng, (count, t.MOST_FACTORS)
+        (p, n), rng, size = self.quantiles.shape, self.rng, (count, t.MOST_FACTORS)
         present = self.terms[: self.size[0]][(self.level[:, : self.size[0]] > 1).any(axis=0)]
         filled = present[:, :, t.SHAPE] != t.ABSENT
         shapes, columns = present[filled][:, [t.SHAPE, t.COLUMN]].astype(int).T
@@ -152,10 +156,16 @@ class Chain:
         order = drawn(filled.sum(axis=1), _ORDER_COUNTS, (count, 1))
         shape[np.arange(t.MOST_FACTORS) >= order] = t.ABSENT
         above = rng.integers(1, n, size)
-        knot = (self.sorted[column, above - 1] + self.sorted[column, above]) / 2
-        knot = np.where(self.binary[column], self.sorted[:, [0, -1]].mean(axis=1)[column], knot)
+        knot = (self.quantiles[column, above - 1] + self.quantiles[column, above]) / 2
+        knot = np.where(self.binary[column], self.middles[column], knot)
         width = np.exp(rng.uniform(-1.5, 0.8, size)) * rng.choice([-1, 1], size)
         return np.stack([shape, column, knot, width], axis=-1)
+
+
+def _quantiles(column: Floats, subjects: Rows) -> Floats:
+    """One for each row, but taken between pooled values, so that no knot is a subject's own."""
+    means = pooled(column, subjects)
+    return np.interp(np.linspace(0, len(means) - 1, len(column)), np.arange(len(means)), means)
 
 
 def _root_mean_square(rows: Floats) -> Floats:

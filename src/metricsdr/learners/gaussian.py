@@ -1,7 +1,8 @@
 """A Gaussian process with a length for each predictor, tuned by marginal likelihood.
 
 The kernel is the rational quadratic (1 + r²/2α)^(−α), which spans rough and very smooth functions.
-It is evaluated against a subset of the rows, the centres, so the cost is linear in n.
+It is evaluated against a fixed number of centres, so the cost is linear in n. They are drawn from a
+normal distribution like that of the rows, so none of them is a subject.
 """
 
 from dataclasses import dataclass
@@ -46,11 +47,19 @@ def gaussian_process(training: Training) -> GaussianProcess:
     training, columns = training.at_most(_MOST_ROWS), training.inputs.symmetric
     scales, alpha = _tuned(training.at_most(_TUNING_ROWS), columns)
     points = training.U[:, columns] * scales
-    centres = evenly(np.arange(len(points)), round(_CENTRES * training.effort))
-    kernel = _kernel(points, points[centres], alpha)[0]
-    root = _inverse_root(kernel[centres])
+    centres = _drawn_like(points, round(_CENTRES * training.effort), training.seed)
+    kernel = _kernel(points, centres, alpha)[0]
+    root = _inverse_root(_kernel(centres, centres, alpha)[0])
     slopes, intercept = Ridge(kernel @ root.T, training.Y, training.redundancy).solve()
-    return GaussianProcess(columns, scales, points[centres], alpha, root.T @ slopes, intercept)
+    return GaussianProcess(columns, scales, centres, alpha, root.T @ slopes, intercept)
+
+
+def _drawn_like(points: Floats, count: int, seed: int) -> Floats:
+    mean = points.mean(axis=0)
+    _, sizes, axes = np.linalg.svd((points - mean) / np.sqrt(len(points)), full_matrices=False)
+    return (
+        mean + np.random.default_rng(seed).normal(size=(count, len(mean))) @ axes.T * sizes @ axes
+    )
 
 
 def _kernel(points: Floats, centres: Floats, alpha: float) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from metricsdr.core.arrays import SMALLEST, Floats, Rows, evenly
 from metricsdr.core.columns import varies
 from metricsdr.core.errors import InputError, NoEvidenceWarning
+from metricsdr.learners.pooling import highest, pooled
 
 _ROWS_FOR_TRANSFORM = 1000
 _LEAST_GAIN = 0.06  # in log likelihood for each row; a gamma variable of shape 6 is just below it
@@ -37,10 +38,11 @@ class Inputs:
     directions: Floats
 
     @classmethod
-    def of(cls, X: Floats) -> Self:
+    def of(cls, X: Floats, subjects: Rows | None = None) -> Self:
         varying = np.flatnonzero(varies(X))
-        sample = X[evenly(np.arange(len(X)), _ROWS_FOR_TRANSFORM)]
-        found = {j: pair for j in varying if (pair := _symmetrising(sample[:, j]))}
+        rows = evenly(np.arange(len(X)), _ROWS_FOR_TRANSFORM)
+        whose = rows if subjects is None else subjects[rows]
+        found = {j: pair for j in varying if (pair := _symmetrising(X[rows, j], whose))}
         skewed = np.array(list(found), dtype=np.intp)
         origin, unit = np.reshape(list(found.values()), (-1, 2)).T
         columns = _columns(X, varying, skewed, origin, unit)
@@ -95,15 +97,14 @@ def _independent(columns: Floats) -> Rows:
     return np.sort(pivots[sizes > 1e-4 * sizes[0]])
 
 
-def _symmetrising(x: Floats) -> tuple[float, float] | None:
+def _symmetrising(x: Floats, subjects: Rows) -> tuple[float, float] | None:
     """The origin and unit under which x is likeliest to be normal, if clearly likelier than now."""
-    values = np.unique(x)
-    if len(values) < 5:
+    if len(np.unique(x)) < 5 or len(values := np.unique(means := pooled(x, subjects))) < 2:
         return None
-    origins = np.array([0.0, values[0], values[-1], np.median(x)])
+    origins = np.array([0.0, -highest(-x, subjects), values[-1], np.median(means)])
     gaps = np.abs(values - origins[:, None])
     units = np.array([np.quantile(gap[gap > 0], [0.02, 0.15, 0.5]) for gap in gaps])
-    units[0, 0] /= 1 if values[0] <= 0 else 10
+    units[0, 0] /= 1 if x.min() <= 0 else 10
     origins, units = origins.repeat(3)[:, None], units.reshape(-1, 1)
     spreads = np.maximum(np.arcsinh((x - origins) / units).std(axis=1), SMALLEST)
     log_slopes = -np.log(np.hypot(x - origins, units)).mean(axis=1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.compiled import kernel
 from metricsdr.learners.terms import (
     ABSENT,
@@ -46,6 +46,8 @@ def walk(
     state: State,
     columns: Floats,
     roots: Floats,
+    subjects: Rows,
+    fewest: int,
     outputs: Floats,
     levels: Floats,
     chances: Floats,
@@ -91,7 +93,7 @@ def walk(
                 product += share * mean[c, old]
             fits[c, 0], fits[c, 1] = max(unexplained, 0.0), product
             bar -= _evidence(fits[c, 0], product, levels, chances[c], weights[c])
-        if bar < 0:
+        if bar < 0 and (_is_straight(term) or _is_shared(values, subjects, fewest)):
             if not adding:
                 _drop(state, old)
                 overlaps[old] = overlaps[m - 1]
@@ -169,13 +171,29 @@ def _standardised(term: Floats, columns: Floats, roots: Floats, values: Floats) 
         values[i] = (values[i] - total / n) * roots[i]
         second += values[i] ** 2
         fourth += values[i] ** 4
-    straight = term[0, SHAPE] + term[1, SHAPE] + term[2, SHAPE] == LINE
-    if second < 1e-8 * n or (second**2 < _FEWEST_ROWS * fourth and not straight):
+    if second < 1e-8 * n or (second**2 < _FEWEST_ROWS * fourth and not _is_straight(term)):
         return False
     scale = np.sqrt(n / second)
     for i in range(n):
         values[i] *= scale
     return True
+
+
+@kernel()
+def _is_straight(term: Floats) -> bool:
+    return term[0, SHAPE] + term[1, SHAPE] + term[2, SHAPE] == LINE
+
+
+@kernel()
+def _is_shared(values: Floats, subjects: Rows, fewest: int) -> bool:
+    """Whether the rows where a standardised term is larger than usual have `fewest` subjects."""
+    seen = [subjects[0]][:0]
+    for i in range(len(values)):
+        if abs(values[i]) > 1 - 1e-9 and subjects[i] not in seen:
+            seen.append(subjects[i])
+            if len(seen) == fewest:
+                return True
+    return False
 
 
 @kernel(fastmath=True, error_model="numpy")

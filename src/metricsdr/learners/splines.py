@@ -16,7 +16,7 @@ from metricsdr.learners.chain import Chain
 
 _MOST_ROWS = 20_000
 _CHAINS = 2
-_MARGIN = 0.2  # of a curved term's range over the training rows; it is held level beyond that
+_MARGIN = 0.5  # of a curved term's range between its pooled ends; it is held level beyond that
 _FLOATS_AT_ONCE = 1 << 20
 
 

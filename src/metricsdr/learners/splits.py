@@ -10,6 +10,7 @@ from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.errors import InputError
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import Dependence
+from metricsdr.learners.pooling import FEWEST
 
 _FOLDS, _FEWEST_SUBJECTS = 5, 6
 _FEWEST_FOLDS, _MOST_A_FOLD = 2, 2000  # thousands of held-out rows are as good as all
@@ -29,6 +30,7 @@ class Splits:
     folds: list[tuple[Rows, Rows]]
     blocks: Rows
     redundancy: float
+    subjects: Rows
 
     @classmethod
     def of(cls, dependence: Dependence) -> Self:
@@ -48,10 +50,11 @@ class Splits:
             )
         tested = np.cumsum([len(test) for _, test in folds])
         folds = folds[: tested.searchsorted(_FEWEST_FOLDS * _MOST_A_FOLD) + 1]
+        subjects = subjects_of(dependence)
         if dependence.independent:
-            return cls(folds, np.arange(len(order)), 1.0)
+            return cls(folds, subjects, 1.0, subjects)
         redundancy = max(len(order) / dependence.units.count, _LEAST_REDUNDANCY)
-        return cls(folds, dependence.blocks().codes[order], redundancy)
+        return cls(folds, dependence.blocks().codes[order], redundancy, subjects)
 
     @property
     def tested(self) -> Rows:
@@ -68,7 +71,9 @@ class Splits:
             (np.flatnonzero(np.isin(tested, train)), np.flatnonzero(fold == k))
             for k, (train, _) in enumerate(self.folds)
         ]
-        return replace(self, folds=folds, blocks=self.blocks[tested])
+        return replace(
+            self, folds=folds, blocks=self.blocks[tested], subjects=self.subjects[tested]
+        )
 
     def combine(self, predictions: Floats, truth: Floats) -> tuple[Floats, Floats]:
         """The learners' weights, and the tested rows as predicted with the other folds' weights.
@@ -83,6 +88,16 @@ class Splits:
             _weights(products[rows], blocks[rows]) if rows.any() else weights for rows in others
         ]
         return weights, np.einsum("il,ilc->ic", np.array(each)[fold], predictions)
+
+
+def subjects_of(dependence: Dependence) -> Rows:
+    """Whom a model must not give away, in `dependence.order`: groups, since they may be people.
+
+    Under five groups cannot be hidden among one another, so then it is the rows.
+    """
+    units, order = dependence.units, dependence.order
+    many = not dependence.independent and units.count >= FEWEST
+    return units.codes[order] if many else np.arange(len(order))
 
 
 def _weights(products: Floats, blocks: Rows) -> Floats:

@@ -6,13 +6,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.arrays import Floats, spans
+from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.citations import Citation
 from metricsdr.core.linear import descending_eigh
+from metricsdr.core.resampling import Units
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.learners.base import Learner, Model, Training
 from metricsdr.learners.choices import INDEX, named_learners
 from metricsdr.learners.inputs import Inputs
+from metricsdr.learners.pooling import FEWEST
 from metricsdr.learners.splits import Splits
 
 STACKING = Citation(
@@ -22,6 +24,7 @@ MEAN = "mean"
 
 _MOST_AXES, _ROWS_AN_AXIS = 16, 3
 _NEGLIGIBLE = 1e-10  # of the first axis's variance
+_DOMINANCE = 0.9
 _FINAL_EFFORT = 2.5
 _ROWS_FOR_MINOR_AXES = 5000
 _ROWS_AT_ONCE = 1 << 14
@@ -63,7 +66,8 @@ class Stacking:
         """The stack, its weights, and held-out predictions of the rows `splits.tested`."""
         weights, held_out = self.validate([X] * len(splits.folds), Y, splits)
         used = {name: learner for name, learner in self.learners.items() if weights[name] > 0}
-        stack = replace(self, learners=used, effort=self.effort * _FINAL_EFFORT)._members(X, Y)
+        final = replace(self, learners=used, effort=self.effort * _FINAL_EFFORT)
+        stack = final._members(X, Y, splits.subjects)
         loadings = [weights[name] * one for name, one in zip(used, stack.loadings, strict=False)]
         return replace(stack, loadings=tuple(loadings)), weights, held_out
 
@@ -72,7 +76,8 @@ class Stacking:
         folds = []
         for k, (X, (train, test)) in enumerate(zip(each_X, splits.folds, strict=True)):
             predicted = np.zeros((len(test), 1 + len(self.learners), Y.shape[1]))
-            stack = replace(self, seed=self.seed + k + 1)._members(X[train], Y[train])
+            reseeded = replace(self, seed=self.seed + k + 1)
+            stack = reseeded._members(X[train], Y[train], splits.subjects[train])
             U = stack.inputs.apply(X[test])
             for j, (model, loadings) in enumerate(zip(stack.models, stack.loadings, strict=True)):
                 predicted[:, j + 1] = model.predict(U) @ loadings
@@ -80,25 +85,40 @@ class Stacking:
         weights, held_out = splits.combine(np.vstack(folds), Y[splits.tested])
         return pd.Series(weights, [MEAN, *self.learners], name="weight"), held_out
 
-    def _members(self, X: Floats, Y: Floats) -> Stack:
+    def _members(self, X: Floats, Y: Floats, subjects: Rows) -> Stack:
         """Every learner with a weight of 1; none if these rows hold nothing to learn."""
-        inputs, offset = Inputs.of(X), Y.mean(axis=0)
+        inputs, offset = Inputs.of(X, subjects), Y.mean(axis=0)
         centred = Y - offset
         values, axes = descending_eigh(centred.T @ centred)
-        real = (values > _NEGLIGIBLE * values[0] + 1e-26 * np.vdot(Y, Y)).sum()
-        if not (r := min(_MOST_AXES, len(X) // _ROWS_AN_AXIS, real)) or not inputs.n_plain:
+        real = values > _NEGLIGIBLE * values[0] + 1e-26 * np.vdot(Y, Y)
+        most = min(_MOST_AXES, len(X) // _ROWS_AN_AXIS)
+        axes = axes[:, real][:, ~_personal(centred @ axes[:, real], subjects, most)]
+        if not (r := min(most, axes.shape[1])) or not inputs.n_plain:
             return Stack(inputs, (), (), offset)
         unit = np.sqrt(values[0] / len(X))
-        scores = centred @ (axes[:, :real] / unit)
+        scores = centred @ (axes / unit)
         if INDEX in self.learners:
             inputs = inputs.with_indices(X, scores, self.reducer)
-        training = Training(inputs.apply(X), scores[:, :r], inputs, self.seed, self.effort)
+        U = inputs.apply(X)
+        training = Training(U, scores[:, :r], subjects, inputs, self.seed, self.effort)
         models = tuple(learner(training) for learner in self.learners.values())
         sample = replace(training, Y=scores).at_most(_ROWS_FOR_MINOR_AXES)
         loadings = (np.hstack([np.eye(r), _minor_loadings(model, sample, r)]) for model in models)
-        return Stack(
-            inputs, models, tuple(unit * one @ axes[:, :real].T for one in loadings), offset
-        )
+        return Stack(inputs, models, tuple(unit * one @ axes.T for one in loadings), offset)
+
+
+def _personal(scores: Floats, subjects: Rows, most: int) -> np.ndarray:
+    """The axes that only a few subjects put among the `most` leading ones: they are their objects.
+
+    It is the dominance rule of disclosure control: four subjects hold nearly all of the total.
+    """
+    if scores.shape[1] <= most:
+        return np.zeros(scores.shape[1], dtype=bool)
+    leading, units = scores[:, : most + 1], Units.of(np.unique(subjects, return_inverse=True)[1])
+    squares = units.totals((leading - np.median(leading, axis=0)) ** 2)
+    totals, others = squares.sum(axis=0), np.sort(squares, axis=0)[: 1 - FEWEST].sum(axis=0)
+    personal = others < np.minimum((1 - _DOMINANCE) * totals, totals[most])
+    return np.pad(personal, (0, scores.shape[1] - len(personal)))
 
 
 def _minor_loadings(model: Model, sample: Training, r: int) -> Floats:

@@ -90,5 +90,6 @@ def _left_by(earlier: list[Floats], columns: Floats) -> Floats:
     centred = columns - columns.mean(axis=0)
     if not earlier or not (inputs := Inputs.of(X := np.column_stack(earlier))).n_plain:
         return centred
-    training = Training(inputs.apply(X), centred / (unit := centred.std() + 1e-200), inputs, 0, 0.5)
+    unit = centred.std() + 1e-200
+    training = Training(inputs.apply(X), centred / unit, np.arange(len(X)), inputs, 0, 0.5)
     return centred - unit * gaussian_process(training).predict(training.U)

@@ -15,6 +15,7 @@ from metricsdr.core.ids import index_ids, subject_name
 from metricsdr.data.pairing import matched_response
 from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
+from metricsdr.learners.splits import subjects_of
 from metricsdr.regression.extent import Extent
 from metricsdr.spaces.base import Response
 
@@ -53,7 +54,8 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
         self.coding_ = study.coding
         self.array_shape_ = None if isinstance(y, Response) else np.asarray(y).shape[1:]
         self._fit(study)
-        self.extent_ = Extent.of(study.X[study.dependence.order])
+        order = study.dependence.order
+        self.extent_ = Extent.of(study.X[order], subjects_of(study.dependence))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -79,8 +81,9 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
     def outside(self, X: Any) -> np.ndarray:
         """Whether each row is far outside the training data, where predictions are guesses.
 
-        It is if a predictor lies beyond its range by half of that range, or if the row's
-        Mahalanobis distance is over 1.5 times the largest in training.
+        It is if a predictor lies beyond its range by three quarters of that range, or if the row's
+        Mahalanobis distance is over 1.75 times the largest in training. Each extreme is the mean of
+        five subjects.
 
         Parameters
         ----------

@@ -12,13 +12,15 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows, evenly, spans
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.features import L2Features
+from metricsdr.learners.pooling import FEWEST, count_subjects, highest
+from metricsdr.regression.disclosure import with_shared_bounds
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.charts import Chart, chart_of
 
 _MOST_LANDMARKS = 1000
 _MOST_AXES, _FEWEST_AXES, _MOST_FLOATS = 256, 32, 5_000_000
 _FLOATS_AT_ONCE = 1 << 22
-_REACH = 3  # times the distance of the farthest subject from the mean: no prediction lies beyond
+_REACH = 3  # times the distance of the farthest subjects from the mean: no prediction lies beyond
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ def in_mean_metric(Y: Response) -> Response:
     return Y if Y.mean_metric.name == Y.metric.name else Y.joined([])
 
 
-def principal_coordinates(Y: Response) -> tuple[Floats, Axes | Anchors]:
+def principal_coordinates(Y: Response, subjects: Rows) -> tuple[Floats, Axes | Anchors]:
     """Centred coordinates in the metric of the means, and the way back from them."""
     n, chart = len(Y), chart_of(Y)
     landmarks = evenly(np.arange(n), _MOST_LANDMARKS)
@@ -100,24 +102,35 @@ def principal_coordinates(Y: Response) -> tuple[Floats, Axes | Anchors]:
         C = embedding.coordinates(n_axes)
         C -= C.mean(axis=0)
         return C, Anchors(anchors, landmarks, C[landmarks])
-    origin, basis = _frame(chart, Y, landmarks, n_axes)
+    chart, shared = with_shared_bounds(chart, Y, subjects), _shared_entries(chart, Y, subjects)
+    origin, basis = _frame(chart, Y, landmarks, n_axes, shared)
     C = np.empty((n, basis.shape[1]))
     products, total = np.zeros(basis.T.shape), np.zeros(len(origin))
     for run in spans(n, _FLOATS_AT_ONCE // len(origin)):
-        vectors = chart.vectors(Y[run]) - origin
+        vectors = chart.vectors(Y[run]) * shared - origin
         C[run] = vectors @ basis
         products += C[run].T @ vectors
         total += vectors.sum(axis=0)
     products -= np.outer(C.mean(axis=0), total)
     C -= C.mean(axis=0)
     axes = np.linalg.lstsq(C.T @ C, products, rcond=1e-12)[0]
-    reach = _REACH * float(np.linalg.norm(C, axis=1).max())
+    reach = _REACH * float(highest(np.linalg.norm(C, axis=1), subjects)) + 1e-200
     return C, Axes(chart, origin + total / n, np.eye(len(axes)), axes, reach)
 
 
-def _frame(chart: Chart, Y: Response, landmarks: Rows, n_axes: int) -> tuple[Floats, Floats]:
+def _shared_entries(chart: Chart, Y: Response, subjects: Rows) -> np.ndarray:
+    """Whether five subjects have each taxon or edge. The mean of a rarer one would be theirs."""
+    runs = spans(len(Y), _FLOATS_AT_ONCE // chart.vectors(Y[:1]).shape[1])
+    held = np.vstack([chart.vectors(Y[run]) != 0 for run in runs])
+    return count_subjects(held, subjects) >= FEWEST
+
+
+def _frame(
+    chart: Chart, Y: Response, landmarks: Rows, n_axes: int, shared: np.ndarray
+) -> tuple[Floats, Floats]:
     """The landmarks' mean, and orthonormal columns that span their leading axes."""
     vectors = np.vstack([chart.vectors(Y[landmarks[run]]) for run in spans(len(landmarks), 50)])
+    vectors *= shared
     vectors -= (origin := vectors.mean(axis=0))
     if len(origin) <= n_axes:
         return origin, np.eye(len(origin))

@@ -8,8 +8,10 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.columns import is_graded
 from metricsdr.learners.inputs import Inputs
+from metricsdr.learners.pooling import highest
 
-_MARGIN = 0.5  # of a predictor's range, or of the largest distance
+# Of a predictor's range, or of the largest distance, as the five most extreme subjects give them.
+_MARGIN = 0.75
 _MOST_ROWS = 20_000
 
 
@@ -30,8 +32,12 @@ class Extent:
     limit: float
 
     @classmethod
-    def of(cls, X: Floats) -> Self:
-        inputs, margin = Inputs.of(X), _MARGIN * np.ptp(X, axis=0) + 1e-12 * np.abs(X[0])
+    def of(cls, X: Floats, subjects: Rows) -> Self:
+        inputs, graded = Inputs.of(X, subjects), is_graded(X)
+        low = np.where(graded, -highest(-X, subjects), X.min(axis=0))
+        high = np.where(graded, highest(X, subjects), X.max(axis=0))
+        # With few subjects the two pools lie close together, and their range says little.
+        margin = _MARGIN * np.maximum(high - low, 4 * X.std(axis=0) * graded) + 1e-12 * np.abs(low)
         U = inputs.apply(X)
         # A rare level is far from all the others, and would hide what else is.
         columns = inputs.symmetric[is_graded(U)[inputs.symmetric]]
@@ -39,11 +45,10 @@ class Extent:
         n, ridge = len(sample), 1e-3 + (len(columns) / len(sample)) ** 2
         _, singular, right = np.linalg.svd(sample, full_matrices=False)
         axes = right.T * np.sqrt(1 / ridge - 1 / (singular**2 / n + ridge))
-        farthest = _squares(U[:, columns], axes, ridge).max()
+        farthest = float(highest(_squares(U[:, columns], axes, ridge), subjects))
         left_out = farthest / max(1 - farthest / n, 1 / n)  # as if it were a new row
         limit = float((1 + _MARGIN) ** 2 * left_out)
-        low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
-        return cls(low, high, inputs, columns, axes, ridge, limit)
+        return cls(low - margin, high + margin, inputs, columns, axes, ridge, limit)
 
     def outside(self, X: Floats) -> np.ndarray:
         squares = _squares(self.inputs.apply(X)[:, self.columns], self.axes, self.ridge)

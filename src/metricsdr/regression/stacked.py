@@ -1,27 +1,29 @@
 """MetricRegressor: a stack of learners on the response's principal coordinates."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import InputError, listing
 from metricsdr.core.threads import single_blas
 from metricsdr.data.study import Study
-from metricsdr.learners.choices import LEARNERS
+from metricsdr.learners.choices import BUILT_IN, LEARNERS, named_learners
 from metricsdr.learners.splits import Splits
 from metricsdr.learners.stack import Stacking
 from metricsdr.reduction.few_indices import FewIndices
 from metricsdr.regression.base import ObjectRegressor, explained_share, named
 from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
 from metricsdr.regression.coordinates import principal_coordinates
+from metricsdr.regression.disclosure import Exposure
 from metricsdr.regression.held_out import Misses
 from metricsdr.regression.region import Region
+from metricsdr.regression.saved import Savable
 from metricsdr.spaces.base import Metric, Response
 
 
-class MetricRegressor(ObjectRegressor):
+class MetricRegressor(Savable, ObjectRegressor):
     """Predict objects of any kind, with regions. It has nothing to tune.
 
     Linear, index, smooth and tree models each predict the response's principal coordinates. They
@@ -63,6 +65,8 @@ class MetricRegressor(ObjectRegressor):
     Distributions(3 subjects, metric='w2')
     """
 
+    _saved = ("stack", "decoder", "calibration", "extent", "array_shape", "held_out_score")
+
     def __init__(self, learners: Any = LEARNERS, *, random_state: Any = 0) -> None:
         self.learners = learners
         self.random_state = random_state
@@ -72,7 +76,7 @@ class MetricRegressor(ObjectRegressor):
         stacking = Stacking.of(self.learners, FewIndices(), self.random_state, splits)
         # In this order, a shuffled file gives the same fit.
         X, Y, tested = study.X[order], study.observed[order], splits.tested
-        C, decoder = principal_coordinates(Y)
+        C, decoder = principal_coordinates(Y, splits.subjects)
         with single_blas():  # the matrices are small, and threads would only wait for each other
             self.stack_, self.weights_, held_out = stacking.fit(X, C, splits)
             spanned = np.vstack([self.stack_.offset, *self.stack_.loadings])
@@ -80,9 +84,10 @@ class MetricRegressor(ObjectRegressor):
             misses = Misses.of(Y, decoder, held_out, splits)
             noise, sizes = Noise.fit(X[tested], held_out, misses.distances, splits, stacking.seed)
         self.held_out_score_ = explained_share(misses.distances, misses.from_mean)
-        units = study.dependence.units.codes[order[tested]]
-        band = (None, None) if misses.parts is None else band_scores(misses.parts, sizes, units)
-        self.calibration_ = Calibration(noise, Scores.of(misses.distances / sizes, units), *band)
+        whose = study.dependence.units.codes[order[tested]], splits.subjects[tested]
+        band = (None, None) if misses.parts is None else band_scores(misses.parts, sizes, *whose)
+        self.calibration_ = Calibration(noise, Scores.of(misses.distances / sizes, *whose), *band)
+        self.exposure_ = Exposure.of_study(study, order[tested])
 
     @property
     def mean_metric_(self) -> Metric:
@@ -126,14 +131,19 @@ class MetricRegressor(ObjectRegressor):
         )
         return Region(*ball, lower, upper, self.decoder_.part_noun)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to one file of arrays and JSON, which `load` opens in any later release.
+    def _saved_parameters(self) -> dict[str, Any]:
+        learners = list(named_learners(self.learners))
+        if own := [name for name in learners if name not in BUILT_IN]:
+            raise InputError(
+                f"A model with your own learners ({listing(own)}) cannot be saved, since a saved "
+                "model holds no code. Refit without them, or pickle it for these versions only."
+            )
+        return {"learners": learners}
 
-        Parameters
-        ----------
-        path : str or path
-            A file that is there already is replaced only if it is a saved model.
-        """
-        from metricsdr.regression.saved import save
-
-        save(self, path)
+    def _try(self) -> None:
+        row = np.zeros((1, len(self.coding_.names))) + self.extent_.low
+        coordinates = self.stack_.predict(row)
+        self.calibration_.noise.sizes(row, coordinates)
+        self.calibration_.ball.bound(0.5)
+        self.extent_.outside(row)
+        self.decoder_.objects(coordinates)
