@@ -63,7 +63,7 @@ def test_every_curved_term_has_five_subjects(training):
 
 def unpooled(X, y):
     model = ms.MetricRegressor("linear").fit(X, y)
-    return np.r_[model.extent_.high, model.stack_.inputs.origin]
+    return np.r_[model.extent_.low + model.extent_.high, model.stack_.inputs.origin]
 
 
 def test_ranges_tell_only_the_mean_of_the_highest_five(rng):
