@@ -27,6 +27,7 @@ nav:
   - Using it:
       - worked-analyses.md
       - choosing-a-metric.md
+      - unequal-data.md
       - input-files.md
       - command-line.md
       - report.md

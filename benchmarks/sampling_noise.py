@@ -40,17 +40,6 @@ def reads(rng, sizes, shift, metric="hellinger", added=0):
     return ms.Compositions(counts + added, metric=metric)
 
 
-def curves(grid):
-    def draw(rng, sizes, shift):
-        times = [grid(rng, max(m // 5, 2)) for m in sizes]
-        pairs = zip(times, shift, strict=True)
-        return ms.Curves(
-            [np.sin(6 * t) + rng.normal(a, 0.5, len(t)) for t, a in pairs], times=times
-        )
-
-    return draw
-
-
 KINDS = {
     "samples": samples,
     "reads": reads,
@@ -58,9 +47,6 @@ KINDS = {
     "reads plus 1, Aitchison": lambda *given: reads(*given, "aitchison", 1),
     "histograms": histograms,
     "clouds": clouds,
-    "curves, random times": curves(lambda rng, m: np.sort(rng.choice(200, m, replace=False)) / 199),
-    "curves, even times": curves(lambda rng, m: np.linspace(0, 1, m)),
-    "curves, dropout": curves(lambda rng, m: np.arange(m) / 20),
 }
 
 

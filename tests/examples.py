@@ -32,7 +32,8 @@ def _ragged(rng, u, draw):
 
 def _ragged_curves(rng, u):
     times = [np.sort(rng.choice(30, rng.integers(8, 20), replace=False)) / 5 for _ in u]
-    return ms.Curves([np.sin(t) + level for t, level in zip(times, u, strict=True)], times=times)
+    values = [rng.normal(np.sin(t) + level, 0.1) for t, level in zip(times, u, strict=True)]
+    return ms.Curves(values, times=times)
 
 
 KINDS = {

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
 from scipy.stats import f_oneway, ks_2samp, zscore
 
 import metricsdr as ms
@@ -21,9 +22,12 @@ def balanced(sizes, X):
     return smaller
 
 
-def _curves(rng, sizes):
-    times = [np.sort(rng.choice(99, m, replace=False)) for m in sizes]
-    return ms.Curves([rng.normal(size=m) for m in sizes], times=times)
+def _series(rng, size):
+    return lfilter([1], [1, -0.6], rng.normal(size=size + 50))[50:]
+
+
+def _scans(rng, sizes, estimate=np.cov):
+    return [estimate(rng.normal(size=(4, m)) + rng.normal(size=m)) for m in sizes]
 
 
 KINDS = {
@@ -44,7 +48,11 @@ KINDS = {
     "clouds": lambda rng, sizes: ms.PointClouds(
         [rng.normal(size=(m, 2)) for m in sizes], metric=ms.metrics.SlicedWasserstein(1, 4)
     ),
-    "curves": _curves,
+    "series": lambda rng, sizes: ms.Distributions([_series(rng, m) for m in sizes]),
+    "covariances": lambda rng, sizes: ms.Covariances(_scans(rng, sizes)).with_sizes(sizes),
+    "connectomes": lambda rng, sizes: ms.Networks(_scans(rng, sizes, np.corrcoef)).with_sizes(
+        sizes
+    ),
 }
 
 
@@ -131,12 +139,62 @@ def test_slight_differences_among_many_levels_add_up(rng):
     assert f_oneway(*logs.reshape(20, 30).T).pvalue > 0.5
 
 
+def test_a_rare_level_with_a_tiny_sample_costs_the_others_nothing(rng):
+    sizes, level = rng.lognormal(4.8, 0.4, 70), np.r_[0, 0, np.arange(68) % 3 + 1]
+    sizes[:2] = 8, 60
+    assert balanced(sizes, np.eye(4)[level, 1:]).sum() > 0.9 * sizes.sum()
+
+
+@pytest.mark.parametrize("metric", ["frechet", "fourier-modulus"])
 @pytest.mark.parametrize("sparse", [np.arange(0, 21, 4), np.arange(6)])
-def test_curves_are_cut_to_the_visits_of_the_others(rng, sparse):
+def test_curves_are_cut_to_the_others_visits_where_completing_is_not_enough(rng, sparse, metric):
     times = [np.arange(21) if arm else sparse for arm in ARM]
-    Y = ms.Curves([rng.normal(size=len(own)) for own in times], times=times)
-    for own, _ in without_size_effects(Y, predictors(rng)).observations():
+    X, Y = predictors(rng), ms.Curves([rng.normal(size=len(own)) for own in times], times=times)
+    assert without_size_effects(Y, X) is Y
+    for own, _ in without_size_effects(Y.with_metric(metric), X).observations():
         assert_array_equal(own, sparse)
+
+
+def test_a_series_is_cut_to_a_block_unless_it_was_sorted(rng):
+    series = [_series(rng, 300 + k) for k in range(20)]
+    for cut, whole in zip(ms.Distributions(series).subsampled(30, rng).values, series, strict=True):
+        assert np.ptp(np.flatnonzero(np.isin(whole, cut))) == 29
+    mixed = ms.Distributions([*series, np.arange(300.0)])
+    assert np.ptp(mixed.subsampled(30, rng).values[-1]) > 200
+
+
+@pytest.mark.parametrize(("k", "fewer"), [(3, 6), (12, 5)])
+def test_a_shortened_scan_is_distributed_as_a_short_one(rng, k, fewer):
+    scans = rng.normal(size=(k, k)) @ rng.normal(size=(2, 1500, k, 10))
+    long = ms.Covariances([np.cov(scan) for scan in scans[0]], metric="frobenius")
+    ours = long.with_sizes(10).subsampled(fewer, rng).values
+    real = np.array([np.cov(scan[:, :fewer]) for scan in scans[1]])
+    for summary in (lambda S: S[:, 0, 1], lambda S: np.linalg.eigvalsh(S)[:, -3]):
+        assert ks_2samp(summary(ours), summary(real)).pvalue > 0.001
+        assert ks_2samp(summary(long.values), summary(real)).pvalue < 0.05
+
+
+def test_fishers_z_is_shortened_as_its_correlations_are(rng):
+    r = np.array(_scans(rng, [9] * 20, np.corrcoef)) * (1 - np.eye(4))
+    plain, z = (
+        ms.Networks(weights).with_sizes(9).subsampled(6, np.random.default_rng(1)).values
+        for weights in (r, np.arctanh(r))
+    )
+    assert_allclose(np.tanh(z), plain, atol=1e-9)
+
+
+def test_the_sizes_of_scans_follow_their_ids_and_are_checked(rng):
+    Y = ms.Covariances(_scans(rng, [9] * 3), ids=list("abc"))
+    assert list(Y[1:].with_sizes({"c": 30, "b": 20}).sizes) == [20, 30]
+    assert list(Y.with_sizes(pd.Series([7, 8, 9], list("cab")))[::2].sizes) == [8, 7]
+    for sizes, fault in [
+        ([9, 9], "2 sizes for 3"),
+        ([9, np.nan, 9], "subject b is nan"),
+        ([9, 9, 3], "subject c is no covariance or correlation matrix of 3"),
+        ({"a": 9, "b": 9, "d": 9}, "d"),
+    ]:
+        with pytest.raises(ms.InputError, match=fault):
+            Y.with_sizes(sizes)
 
 
 def test_subsampling_that_leaves_zeros_adds_a_pseudocount(rng):

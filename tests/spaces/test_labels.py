@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import metricsdr as ms
 
@@ -29,7 +29,7 @@ def test_weights_follow_their_subjects_and_cells():
 
 def test_times_and_edges_follow_their_keys():
     Y = ms.Curves({"a": [0, 1, 2], "b": [0, 1, 2]}, times={"b": [0, 1, 10], "a": [0, 9, 10]})
-    assert_allclose(Y.values[:, 1], [1 / 9, 1])
+    assert [times[1] for times, _ in Y.observations()] == [9, 1]
     Y = ms.Distributions.from_histograms({0: [1], 1: [1]}, {1: [100, 101], 0: [0, 1]})
     assert medians(Y) == [0.5, 100.5]
 

@@ -49,8 +49,8 @@ def test_curves_are_integrated_over_their_times():
     shuffled = ms.Curves(np.array([[0, 0, 0], [0, 2, 0]]), times=[2, 0, 1])
     assert distance(shuffled) == pytest.approx(2**0.5)
     own_grids = ms.Curves([[0, 1], [1, 1.3, 2]], times=[[0, 1], [0, 0.3, 1]])
-    assert distance(own_grids) == pytest.approx(1)
-    assert "interpolated" in own_grids.notes[0]
+    assert distance(own_grids) == pytest.approx(1, abs=0.01)
+    assert "completed" in own_grids.notes[0]
 
 
 def test_dates_count_in_days():
@@ -144,6 +144,8 @@ def test_a_users_metric_sees_each_pair_once():
         (lambda: ms.Objects([1, 2], metric="euclidean"), "takes a function"),
         (lambda: ms.Curves([[1, np.nan, 2], [1, 2, 3]]), r"row 0 is missing \(NaN\) at time 1"),
         (lambda: ms.Curves([[1, 2], [1, 2, 3]]), "list of times"),
+        (lambda: ms.Curves([[1], [2]], times=[[0], [1]]), "some need 2"),
+        (lambda: ms.Curves([[1, 2], [np.nan] * 2], drop_missing=True), "row 1 has no values"),
         (lambda: ms.Curves([[1, 2], [1, 2]], times=[3, 3]), "several values at time 3"),
         (lambda: ms.Curves([[1, 2], [1, 2]], times=[1, 2, 3]), "2 values but 3 times"),
         (lambda: ms.Covariances([np.eye(2), np.ones((2, 2))]), "row 1 has rank 1 of 2"),

@@ -54,7 +54,7 @@ def without_size_effects(Y: Response, X: Floats) -> Response:
 def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
     """Sizes no larger than these, and unrelated to the standardised predictors Z."""
     terms, logs = _Terms.of(Z), np.log(sizes)
-    least = np.minimum(sizes, np.sort(sizes)[1])
+    least = np.minimum(sizes, np.sort(sizes)[_few(len(sizes))])
     scaled = np.maximum(np.rint(sizes / np.exp(_excess(logs, terms.selected(logs, Z)))), least)
     alarm = _bar(_CAP_LEVEL, 2 * terms.columns.shape[1])
     if terms.relation(np.log(scaled)).max() <= alarm:
@@ -64,13 +64,22 @@ def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
     return np.minimum(sizes, _common_cap(sizes, terms, related, alarm))
 
 
+def _few(n: int) -> int:
+    """How many of the smallest samples cannot set the others' size: five, or a tenth of all.
+
+    The signs of five subjects are too few to reach the 5% level, since 2/2⁵ is above it.
+    """
+    return min(max(n // 10, 1), 5)
+
+
 def _common_cap(sizes: Rows, terms: "_Terms", related: np.ndarray, alarm: float) -> int:
     """The highest size that raises no alarm; then lower, until the `related` terms are at chance.
 
     Stopping at the alarm would leave a rest that a test could see. The second step stops at a
     quarter of the cap, since anything further below it is a few failed samples.
     """
-    ranks = np.geomspace(max(len(sizes) / 2, 1), 1, 2 * len(sizes).bit_length()).astype(int)
+    n = len(sizes)
+    ranks = np.geomspace(max(n / 2, 1), _few(n), 2 * n.bit_length()).round().astype(int)
     quiet: list[int] = []
     for cap in np.unique(np.sort(sizes)[ranks])[::-1]:
         if quiet and cap < quiet[0] / 4:
@@ -100,9 +109,8 @@ def _excess(logs: Floats, columns: Floats) -> Floats:
     fit = _robust_fit(logs, columns)
     allowed = _clipped(logs - fit).var() / 4
     # The fit is cut off at a level. What stays below has the size of half a standard error, too
-    # little to move a test however closely the response follows the sizes. No subject sets the
-    # level alone.
-    rest = np.sort(fit)[1:]
+    # little to move a test however closely the response follows the sizes.
+    rest = np.sort(fit)[_few(len(fit)) :]
     low, high = rest[0], rest[-1]
     for _ in range(30):
         level = (low + high) / 2

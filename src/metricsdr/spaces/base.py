@@ -16,6 +16,7 @@ from metricsdr.core.ids import checked_ids, index_ids, subject_name
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.stored import Stored
+from metricsdr.spaces.completion import Completion
 from metricsdr.spaces.layout import boxed, each_subject, plain
 from metricsdr.spaces.parts import Parts
 
@@ -408,6 +409,10 @@ class Response:
 
     def _parts(self, noun: str) -> Parts:
         raise NotImplementedError
+
+    def completed(self, columns: Floats) -> Completion | None:
+        """Where objects were seen only in part, their parts given the columns of a design."""
+        return None
 
     @property
     def sizes(self) -> Rows | None:

@@ -40,7 +40,7 @@ def trapezoid_scales(times: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Fourier(Metric):
-    """√Σ|F_k − F′_k|² over the first ⌊T/2⌋ + 1 unnormalised coefficients of the sequences.
+    """√Σ|F_k − F′_k|² over the first ⌊T/2⌋ + 1 unnormalised coefficients of the values.
 
     With `modulus`, |F_k| stands for F_k, which ignores phase.
 
@@ -74,7 +74,7 @@ class Fourier(Metric):
         return "fourier-modulus" if self.modulus else "fourier"
 
     def geometry(self, response: Any) -> Geometry:
-        values = response.sequences()
+        values = response.values
         if self.modulus:
             return L2Features(np.abs(np.fft.rfft(values)))
         coefficients = np.fft.rfft(values - values[0])

@@ -9,26 +9,24 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.frames import as_pandas
-from metricsdr.core.memory import require_memory
 from metricsdr.spaces.base import Metric, Response
+from metricsdr.spaces.completion import Completion
+from metricsdr.spaces.curve_basis import Observed
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
 from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.times import as_days, matched_times, own_times
 
-Observed = tuple[Floats, Floats]
-
-_MOST_POOLED_TIMES = 5000
 # Shares of the pooled range that the median curve must span. Dropout leaves short curves too, but
-# those overlap.
+# those overlap; dated curves that lie apart most likely lack a common clock.
 _LEAST_SPAN_APART, _LEAST_SPAN = 0.5, 0.05
 
 
 class Curves(Response):
     """A curve for each subject, on one grid of times or on each subject's own.
 
-    Curves on different grids are joined by straight lines and held level beyond their ends.
+    Where the times differ, each curve is completed through the curves' own mean and covariance.
 
     Parameters
     ----------
@@ -43,7 +41,7 @@ class Curves(Response):
     ids : sequence, optional
         The subjects' ids. By default, the data's index or keys.
     drop_missing : bool
-        Whether to bridge missing values by straight lines. Otherwise they are an error.
+        Whether missing values are gaps, to be completed. Otherwise they are an error.
     from_start : bool
         Whether to count time from each subject's first value.
 
@@ -54,9 +52,9 @@ class Curves(Response):
 
     Examples
     --------
-    >>> ms.Curves([[0, 4], [1, 1, 3]], times=[[0, 2], [0, 1, 2]]).values
-    array([[0., 2., 4.],
-           [1., 1., 3.]])
+    >>> Y = ms.Curves([[0, 1, 4], [2, 3, 6], [1, 2]], times=[[0, 1, 2], [0, 1, 2], [0, 1]])
+    >>> Y.values[2].round(2)
+    array([1., 2., 5.])
     """
 
     metrics = (L2(), Fourier(), Fourier(modulus=True), Frechet())
@@ -67,7 +65,7 @@ class Curves(Response):
     times: Floats
     dated = False  # whether the times were dates, now days since 1970
     _observed: list[Observed] | None = None  # kept where the grids differ
-    _n_even = 0  # the length to which `sequences` resamples such curves
+    _completion: Completion | None = None  # of those, given no predictor
 
     def __init__(
         self,
@@ -97,7 +95,7 @@ class Curves(Response):
     ) -> None:
         shared = grids[0] is grids[-1] and not from_start
         if isinstance(rows, np.ndarray) and shared and all_finite(rows):
-            self.times = self._sorted(0, grids[0], rows[0], drop_missing)[0]
+            self._on_one_grid([self._sorted(0, grids[0], rows[0], drop_missing)])
             self._store(rows[:, np.argsort(grids[0])], metric)
             return
         observed = [self._sorted(i, grids[i], rows[i], drop_missing) for i in range(len(self))]
@@ -179,7 +177,7 @@ class Curves(Response):
                 f"The curve of {self.subject(row)} is missing (NaN) at "
                 f"{self._when(grid[missing][0])}. Fill it in, or pass ",
                 Option("drop_missing", True),
-                " to bridge gaps by straight lines.",
+                " to use the values that there are.",
             )
         order = np.flatnonzero(~missing)[np.argsort(grid[~missing])]
         grid, values = grid[order], values[order]
@@ -187,10 +185,8 @@ class Curves(Response):
         require_finite(
             values, lambda k: f"The value of {self.subject(row)} at {self._when(grid[k])}"
         )
-        if len(grid) < 2:
-            raise InputError(
-                f"The curve of {self.subject(row)} has {len(grid)} values; it needs 2."
-            )
+        if len(grid) == 0:
+            raise InputError(f"The curve of {self.subject(row)} has no values. Leave it out.")
         if (repeats := np.diff(grid) == 0).any():
             raise InputError(
                 f"The curve of {self.subject(row)} has several values at "
@@ -204,34 +200,32 @@ class Curves(Response):
         return f"time {time:g}"
 
     def _on_one_grid(self, observed: list[Observed]) -> Floats:
-        self.times = np.unique(np.concatenate([grid for grid, _ in observed]))
-        if all(len(grid) == len(self.times) for grid, _ in observed):
+        """Set `times`, and return the values there."""
+        if all(len(grid) == 1 for grid, _ in observed):
+            raise InputError("Each curve has 1 value; some need 2. For single values, use Vectors.")
+        self.times = observed[0][0]
+        if all(np.array_equal(grid, self.times) for grid, _ in observed):
             return np.array([values for _, values in observed])
-        self._observed, which = observed, "pooled"
+        self._observed, self._completion = observed, Completion.of(observed)
         self._sizes = np.array([len(grid) for grid, _ in observed])
-        self._n_even = int(self._sizes.max())
-        most = max(_MOST_POOLED_TIMES, 2 * self._n_even)
-        if len(self.times) > most:
-            self.times, which = np.linspace(self.times[0], self.times[-1], most), "evenly spaced"
-        self.notes += (
-            f"The curves' times differ, so they were interpolated to {len(self.times)} {which} "
-            "times, and held level beyond their first and last values.",
-        )
-        size = 2 * len(observed) * len(self.times)
-        require_memory(size, "Putting the curves on one grid", "Round their times first.")
-        return np.array([np.interp(self.times, *curve) for curve in observed])
+        self.times = self._completion.basis.times
+        self.preparation += (self._completion.description,)
+        self.notes += self.preparation[-1:]
+        return self._completion.values
 
     def _measure(self, metric: Any) -> None:
         if self._observed is not None and not isinstance(self._resolve(metric), Frechet):
-            self._require_overlap(np.array([grid[[0, -1]] for grid, _ in self._observed]))
+            ranges = [(grid[0], grid[-1]) for grid, _ in self._observed if len(grid) > 1]
+            self._require_overlap(np.array(ranges))
         super()._measure(metric)
 
     def _require_overlap(self, ranges: Floats) -> None:
-        """Otherwise the distances would compare little but first and last values, held level."""
+        """Otherwise the distances would compare little but what was filled in."""
         (starts, ends), n = ranges.T, len(ranges)
         span = np.median(ends - starts) / np.ptp(ranges)
-        apart = np.searchsorted(np.sort(ends), starts, "right").sum() / (n * (n - 1) / 2)
-        if span >= (_LEAST_SPAN_APART if apart > 1 / 3 else _LEAST_SPAN):
+        pairs_apart = np.searchsorted(np.sort(ends), starts, "right").sum()
+        apart = self.dated and pairs_apart > n * (n - 1) / 6
+        if span >= (_LEAST_SPAN_APART if apart else _LEAST_SPAN):
             return
         remedy: list[Any] = ["Keep only the times that most subjects share"]
         if np.median(ends - starts) >= _LEAST_SPAN * np.max(ends - starts):
@@ -241,8 +235,7 @@ class Curves(Response):
             ]
         raise InputError(
             f"The curves run from {self._when(starts.min())} to {self._when(ends.max())}, but the "
-            f"typical one covers only {100 * span:.2g}% of that, and would be held level over the "
-            "rest. ",
+            f"typical one covers only {100 * span:.2g}% of that, which says little of the rest. ",
             *remedy,
             "; or use ",
             Option("metric", "frechet"),
@@ -255,12 +248,19 @@ class Curves(Response):
             return [(self.times, values) for values in self.values]
         return [self._observed[row] for row in self._stored_rows()]
 
-    def sequences(self) -> Floats:
-        """What a Fourier transform sees: the values, evenly resampled if the grids differ."""
-        if self._observed is None or not self._n_even:
-            return self.values
-        even = np.linspace(self.times[0], self.times[-1], self._n_even)
-        return np.array([np.interp(even, *curve) for curve in self.observations()])
+    @property
+    def _is_linear(self) -> bool:
+        """Whether the expected curve has the expected coordinates, so that completing is enough."""
+        return self.metric in (L2(), Fourier())
+
+    @property
+    def sizes(self) -> Rows | None:
+        return None if self._is_linear else super().sizes
+
+    def completed(self, columns: Floats) -> Completion | None:
+        if self._completion is None or not self._is_linear:
+            return None
+        return self._completion.refitted(self.observations(), columns)
 
     def _parts(self, noun: str) -> Parts:
         times = pd.to_datetime(self.times, unit="D").round("ms") if self.dated else self.times
@@ -287,21 +287,31 @@ class Curves(Response):
 
     def _like(self, objects: Any, n: int | None = None, metric: Metric | None = None) -> Self:
         on_one_grid = copy(self)
-        on_one_grid._observed = None
+        on_one_grid._observed = on_one_grid._completion = None
         return super(Curves, on_one_grid)._like(objects, n, metric)
 
     def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
         observed = self.observations()
-        kept = matched_times([grid for grid, _ in observed], np.maximum(sizes, 2), rng)
+        kept = matched_times([grid for grid, _ in observed], sizes, rng)
         pairs = zip(observed, kept, strict=True)
-        return self._from_observed([(grid[own], values[own]) for (grid, values), own in pairs])
+        observed = [(grid[own], values[own]) for (grid, values), own in pairs]
+        return self._with_observed(self._completed_alike(observed), observed)
 
     def _beside(self, other: Self) -> Self:
-        return self._from_observed(self.observations() + other.observations())
+        whole = self._completion is None and other._completion is None
+        theirs = (
+            self._in_our_layout(other) if whole else self._completed_alike(other.observations())
+        )
+        observed = self.observations() + other.observations()
+        return self._with_observed(np.vstack([self.values, theirs]), observed)
 
-    def _from_observed(self, observed: list[Observed]) -> Self:
+    def _completed_alike(self, observed: list[Observed]) -> Floats:
+        """Other curves, completed as these were, whatever curves they came with."""
+        return (self._completion or Completion.of(self.observations())).of_others(observed)
+
+    def _with_observed(self, values: Floats, observed: list[Observed]) -> Self:
         """Other curves on this common grid, under this metric."""
-        other = self._like(np.array([np.interp(self.times, *curve) for curve in observed]))
+        other = self._like(values)
         other._observed, other.metric = observed, self.metric
         other.geometry = self.metric.geometry(other)
         return other

@@ -17,6 +17,7 @@ from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows, plain
 from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.quantile_functions import Grid
+from metricsdr.spaces.shortening import are_series, block
 from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
 _PERCENTILES = np.arange(1, 100) / 100
@@ -28,7 +29,7 @@ class Distributions(Response):
     Parameters
     ----------
     data : array-like of shape (n, m), or a sequence or dict of samples of any sizes
-        A table's shorter rows may end in missing cells.
+        A table's shorter rows may end in missing cells. Give readings in the order of time.
     weights : array-like, optional
         A weight for each value, laid out like the samples.
     metric : str or Metric
@@ -51,6 +52,7 @@ class Distributions(Response):
     part_nouns = ("quantile",)
     summary_definitions: ClassVar = {"Mode": "The mode is the peak of a smoothed density."}
     _weighted: list[Floats] | None = None  # values over weights, where each value is one draw
+    _series: list[Floats] | None = None  # the values in their order, where neighbours are alike
 
     def __init__(
         self,
@@ -87,6 +89,8 @@ class Distributions(Response):
         """Whole weights are frequencies, and weights with one sum for all are probabilities."""
         if weights is None:
             self._sizes = np.array(list(map(len, samples)))
+            if are_series(samples):
+                self._series = [sample.copy() for sample in samples]
         elif (totals := count_totals(weights)) is not None:
             self._sizes = totals
         elif not np.allclose([mass.sum() for mass in weights], weights[0].sum(), rtol=0.01):
@@ -96,7 +100,11 @@ class Distributions(Response):
             self._sizes = np.array([pairs.shape[1] for pairs in self._weighted])
 
     def _subsampled(self, sizes: Rows, rng: np.random.Generator) -> Self:
-        if self._weighted is None:
+        if self._series is not None:
+            pairs = zip(self._stored_rows(), sizes, strict=True)
+            blocks = [block(self._series[row], size, rng) for row, size in pairs]
+            drawn = functions.from_samples(blocks, None)
+        elif self._weighted is None:
             drawn = functions.subsampled(self._functions, np.asarray(self.sizes), sizes, rng)
         else:
             own = (self._weighted[row] for row in self._stored_rows())

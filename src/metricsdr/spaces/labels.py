@@ -31,7 +31,7 @@ def arranged_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any
         return other
     if len(other) != len(data):
         raise InputError(f"There are {len(other)} rows of {what} for {len(data)} subjects.")
-    other = _subjects_like(other, data, ids, what)
+    other = subjects_like(other, data, ids, what)
     if isinstance(other, pd.DataFrame) and isinstance(data, pd.DataFrame):
         order = _order(other.columns, data.columns, what)
         return other if order is None else other.iloc[:, order]
@@ -41,7 +41,7 @@ def arranged_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any
     return [_cells_like(row, like, what) for row, like in pairs]
 
 
-def _subjects_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any:
+def subjects_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any:
     if (theirs := _keys(other)) is None:
         return other
     for ours in (keys for keys in (_keys(data), ids) if keys is not None):

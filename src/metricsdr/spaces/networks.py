@@ -23,6 +23,7 @@ from metricsdr.spaces.layout import (
 from metricsdr.spaces.matrices import Matrices
 from metricsdr.spaces.network_metrics import Centrality, Diffusion, Edgewise, Laplacian
 from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.shortening import correlations
 
 _MOST_NODES_DRAWN = 30
 _PRINTED_ROUNDING = 1e-3
@@ -184,6 +185,18 @@ class Networks(Matrices):
             )
         self.directed = bool(directed or unequal)
         self._store(adjacency, metric)
+
+    @property
+    def _fisher_z(self) -> bool:
+        """No correlation is above 1. Below it, the two scales have nearly the same noise."""
+        return bool(np.abs(self._objects).max() > 1)
+
+    def _covariances(self) -> Floats:
+        return (np.tanh(self.values) if self._fisher_z else self.values) + np.eye(len(self.nodes))
+
+    def _from_covariances(self, covariances: Floats) -> Floats:
+        weights = correlations(covariances) * (1 - np.eye(len(self.nodes)))
+        return np.arctanh(weights.clip(-1 + 1e-15, 1 - 1e-15)) if self._fisher_z else weights
 
     def _edge(self, row: int, source: int, target: int) -> str:
         return f"The edge {self.nodes[source]}-{self.nodes[target]} of {self.subject(row)}"
