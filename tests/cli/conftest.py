@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from metricsdr.cli.main import main
+from tests.io.conftest import remedied  # noqa: F401
 
 
 @pytest.fixture

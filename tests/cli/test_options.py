@@ -125,6 +125,10 @@ def test_names_and_dependence_reach_the_report(run, study, places):
         ("--coordinates a", "coordinates"),
         ("--formula a+dose", "dose"),
         ("--skip everything", "--skip"),
+        ("--sides L,R", "--sides repeats the names in --nodes"),
+        ("--axis hour", "--axis names the times of curves"),
+        ("--files *.csv", "--files has no effect"),
+        ("--date-order dmy", "--date-order has no effect"),
     ],
 )
 def test_a_bad_option_gives_one_message(run, study, options, message):
@@ -137,3 +141,23 @@ def test_a_missing_option_is_named(run):
     done = run("analyze x.csv y.csv --id id --out out")
     assert done.code == 2
     assert "--kind" in done.err
+
+
+def test_a_list_may_be_given_in_pieces(handed, places):
+    assert list(handed("--join places.csv --exclude day,town --exclude Longitude,Latitude").X) == [
+        "a",
+        "b",
+    ]
+
+
+def test_axes_are_declared_by_name(handed, places):
+    places.rename(columns={"Longitude": "u", "Latitude": "v"}).to_csv("places.csv")
+    got = handed("--join places.csv --columns a --coordinates latitude=v,longitude=u")
+    np.testing.assert_allclose(got.coordinates[["longitude", "latitude"]], places.iloc[:, :2])
+
+
+def test_several_columns_of_groups(handed, study):
+    study[0].assign(site=np.arange(40) // 10, person=np.arange(40) // 2).to_csv("x.csv")
+    got = handed("--groups site,person")
+    assert (list(got.X), got.groups.nunique().to_dict()) == (["a", "b"], {"site": 4, "person": 20})
+    assert handed("--groups person --columns a").groups.name == "person"

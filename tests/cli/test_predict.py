@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import metricsdr as ms
+from metricsdr.data.predictors import Coding
+from metricsdr.io.predictions import read_new_subjects
 
 PREDICT = "predict model.npz new.csv --id id --out out"
 
@@ -98,3 +100,16 @@ def test_a_model_that_cannot_be_saved_is_refused_before_the_analysis(run, study)
     line = "analyze x.csv y.csv --kind vector --id id --out report --object z=curve:y.csv"
     assert "cannot be saved" in run(line, "--save-model", "model.npz").err
     assert not Path("report").exists()
+
+
+def test_a_level_is_known_by_its_number(tmp_path, remedied):
+    folder = Path(__file__).parent.parent / "io/cases/predict-float-coded"
+    X = ms.read_predictors(folder / "x.csv", "id", categorical="site")
+    coding = Coding.learn(X)
+    new = read_new_subjects(folder / "new.csv", "id", coding, ())[0]
+    assert coding.apply(new).tolist() == [[70, 20, 1, 0], [30, 35, 0, 1]]
+    assert coding.apply(new.astype(float)).tolist() == coding.apply(new).tolist()
+    (path := tmp_path / "new.csv").write_text("id,age,bmi,site\na,1,2,3\nb,1,2,4\n")
+    assert remedied(read_new_subjects, path, "id", coding, (), follow="tokens")[1] == {
+        "b": "missing site"
+    }

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import metricsdr as ms
-from metricsdr.data.annotations import group_codes
+from metricsdr.data.annotations import as_points, checked_coordinates, group_codes
 
 IDS = pd.Index(["a", "b", "c"])
 
@@ -44,3 +44,19 @@ def test_groups_left_unsorted_beside_sorted_data_are_refused(rng):
     X = table[["x"]].sort_values("x")
     with pytest.raises(ms.InputError, match="groups and the data have the same index labels"):
         ms.association_test(X, rng.normal(size=20), groups=table["person"])
+
+
+@pytest.mark.parametrize("names", [("lon", "lat"), ("Long", "LAT"), ("decimalLongitude", "lat_dd")])
+def test_degrees_are_known_in_any_spelling_and_order(names):
+    table = pd.DataFrame([[179.0, -15], [-179, -16]], columns=names)
+    for given in (table, table.iloc[:, ::-1]):
+        places = checked_coordinates(given, table.index)
+        assert places.to_dict("list") == {"longitude": [179, -179], "latitude": [-15, -16]}
+
+
+def test_places_that_a_plane_would_tear_apart_are_asked_about():
+    table = pd.DataFrame({"x": [179.0, -179, 178], "y": [-15, -16, -14]})
+    with pytest.raises(ms.InputError, match="longitude=x,latitude=y"):
+        checked_coordinates(table, table.index)
+    for plane in (table.set_axis(["easting", "northing"], axis=1), table.abs(), 10 * table):
+        assert (as_points(checked_coordinates(plane, table.index)) == plane.to_numpy()).all()

@@ -29,6 +29,8 @@ RESAVED = {
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "split accent": CLEAN.replace("ü", "u\u0308"),
     "title": "Survey of 2020, wave 1\n\n# exported today\n" + CLEAN,
     "sep line": "sep=;\n" + EUROPEAN,
@@ -102,7 +104,7 @@ def test_the_decimal_option_settles_what_the_file_does_not(save, decimal, expect
     assert ms.read_predictors(save("id;x\na;1.25\n"), "id", decimal=decimal).iloc[0, 0] == 1.25
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_text_that_is_not_utf_8_needs_its_encoding(save, remedied, encoding):
     path = save(CLEAN, encoding=encoding)
     assert (

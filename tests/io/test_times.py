@@ -1,5 +1,7 @@
 """Times and bins: what is read as it stands, and what is refused until it is declared."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -182,3 +184,57 @@ def test_a_bin_without_a_row_is_empty_unless_each_subject_has_its_own(save):
     assert_allclose(
         ms.read_response(path, "distribution", "id", **options).quantiles(1), [[4], [7]]
     )
+
+
+def daily(path, **options):
+    return ms.read_response(path, "curve", "id", value="v", time="t", **options)
+
+
+@pytest.fixture
+def clock_readings():
+    """Hourly over the nights when Berlin's clocks change. Each value is the hour on the clock."""
+    starts = pd.to_datetime(["2024-03-29 09:00", "2024-10-25 15:00"]).tz_localize("Europe/Berlin")
+    spring, autumn = (pd.date_range(start, periods=96, freq="h") for start in starts)
+    stamps = spring.append(autumn)
+    return pd.DataFrame({"id": np.repeat(["a", "b"], 96), "t": stamps, "v": stamps.hour})
+
+
+def test_timestamps_fold_into_the_local_day(save, tmp_path, remedied, clock_readings):
+    rows = clock_readings
+    rows.to_parquet(tmp_path / "zoned.parquet")
+    offsets = save(rows.to_csv(index=False), "offsets.csv")
+    naive = save(rows.assign(t=rows.t.dt.tz_localize(None)).to_csv(index=False), "naive.csv")
+    utc = save(rows.assign(t=rows.t.dt.tz_convert("UTC")).to_csv(index=False), "utc.csv")
+    profiles = [daily(it, day_starts="0:00") for it in (tmp_path / "zoned.parquet", offsets, naive)]
+    for Y in (*profiles, remedied(daily, utc, follow="time_zone", day_starts="0:00")):
+        assert_array_equal([Y.times, *Y.values], [range(24)] * 3)
+    night = daily(offsets, day_starts="18:00")
+    assert_array_equal([night.times, night.values[0]], [range(18, 42), np.arange(18, 42) % 24])
+    assert_allclose(np.diff(daily(offsets, from_start=True).times), 1 / 24, rtol=1e-4)
+
+
+def test_drifting_readings_share_a_grid_and_a_gap_costs_only_its_own_day(save):
+    starts = pd.to_datetime(["2024-01-01 00:02", "2024-01-02 00:11", "2024-02-07 00:06"])
+    stamps = np.concatenate([pd.date_range(it, periods=96, freq="15min") for it in starts])
+    rows = pd.DataFrame(
+        {"id": np.repeat(list("aab"), 96), "t": stamps, "v": np.repeat([1.0, 3, 5], 96)}
+    )
+    rows.loc[0, "v"] = np.nan
+    Y = daily(save(rows.to_csv(index=False)), day_starts="0:00", drop_missing=True)
+    assert_allclose(Y.times, np.arange(96) / 4 + 0.1)
+    assert_array_equal(Y.values, [[3] + [2] * 95, [5] * 96])
+
+
+def test_a_header_of_timestamps_folds_too(save):
+    header = ",".join(f"2024-01-{day} {hour}:00" for day in (13, 14) for hour in (10, 20))
+    Y = ms.read_response(save(f"id,{header}\na,1,2,3,6\n"), "curve", "id", day_starts="0:00")
+    assert (Y.times.tolist(), Y.values.tolist()) == ([10, 20], [[2, 4]])
+
+
+def test_wear_that_starts_at_different_hours_is_compared_hour_by_hour(remedied):
+    folder = Path(__file__).with_name("cases") / "fitbit-daily-profile"
+    options = {"value": "StepTotal", "time": "ActivityHour", "follow": "day_starts"}
+    Y = remedied(ms.read_response, folder / "hourlySteps.csv", "curve", "Id", **options)
+    rows = pd.read_csv(folder / "hourlySteps.csv")
+    hours = pd.to_datetime(rows["ActivityHour"], format="%m/%d/%Y %I:%M:%S %p").dt.hour
+    assert_allclose(Y.values, rows.pivot_table("StepTotal", "Id", hours))

@@ -56,7 +56,6 @@ def test_against_a_walk_from_each_tip(rng, variant):
 
 
 def test_newick_and_a_table_of_numbered_nodes_give_the_same_tree(tmp_path):
-    pytest.importorskip("Bio")
     (tmp_path / "t.nwk").write_text(NEWICK)
     rows = "5;6;3;\n6;1;1;a\n6;2;2;b b\n5;7;6;\n7;3;4;c\n7;4;5;d\n"
     (tmp_path / "t.csv").write_text("Parent;Child;Length;otu\n" + rows)
@@ -65,7 +64,6 @@ def test_newick_and_a_table_of_numbered_nodes_give_the_same_tree(tmp_path):
 
 
 def test_a_very_deep_tree(tmp_path):
-    pytest.importorskip("Bio")
     text = "(" * 3000 + "t0:1" + "".join(f",t{k + 1}:1):1" for k in range(3000)) + ";"
     (tmp_path / "t.tre").write_text(text)
     counts = pd.DataFrame({"t0": [1, 0], "t3000": [0, 1]})

@@ -49,7 +49,9 @@ def analyze(
         inputs = [predictors, response, *columns.files(), *layout.inputs()]
         folder = output_folder(out, OUTPUT_FILES, inputs)
         options = layout.keywords() | reading.keywords()
-        study = read_study(predictors, response, str(id), options, **columns.keywords())
+        study = read_study(
+            predictors, response, str(id), options, used=names.reading(), **columns.keywords()
+        )
         keywords |= {"title": f"Analysis of {_name(response)}"}
         keywords |= names.keywords(study.Y, reading.encoding)
         keywords |= study.about | ({"dates": False} if columns.independent else {})

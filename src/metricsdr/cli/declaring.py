@@ -40,8 +40,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+def names(given: list[str] | str | None) -> list[str]:
+    """A list may be given in pieces, so that a remedy adds to what is on the line already."""
+    text = given if isinstance(given, str) else ",".join(given or ())
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def pairs(given: list[str] | None, name: str, example: str) -> list[tuple[str, str]]:

@@ -18,7 +18,7 @@ def distances(
     workers: opt.Workers,
     id: opt.Id = None,
     columns: Annotated[
-        opt.Text, opt.layout("--columns", "A,B", "Its measurements; * is any text.")
+        opt.Texts, opt.layout("--columns", "A,B", "Its measurements; * is any text.")
     ] = None,
 ) -> None:
     """Save the distance matrix, for analyze --kind distances. Run it again to resume."""

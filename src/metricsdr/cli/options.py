@@ -43,7 +43,13 @@ class Layout:
     value: Annotated[Text, layout("--value", "COLUMN", "The values of a long table.")] = None
     time: Annotated[Text, layout("--time", "COLUMN", "The times or dates of curves.")] = None
     time_format: Annotated[Text, layout("--time-format", "FORM", "day-{}, %H%M or order.")] = None
-    day_starts: Annotated[Text, layout("--day-starts", "HH:MM", "When a night starts.")] = None
+    day_starts: Annotated[
+        Text,
+        layout("--day-starts", "HH:MM", "When a day starts. It folds timestamps into one day."),
+    ] = None
+    time_zone: Annotated[Text, layout("--time-zone", "ZONE", "For UTC times: Europe/Berlin.")] = (
+        None
+    )
     from_start: Annotated[bool, layout("--from-start", None, "Start each curve at 0.")] = False
     part: Annotated[Text, layout("--part", "COLUMN", "The taxon or component of a value.")] = None
     weight: Annotated[Text, layout("--weight", "COLUMN", "The weights of a sample.")] = None
@@ -53,7 +59,7 @@ class Layout:
     bin_edges: Annotated[Text, layout("--bin-edges", "0,5,10", "The edges of the bins.")] = None
     edges: Annotated[Text, layout("--edges", "FROM,TO", "The columns of nodes or pairs.")] = None
     edge_order: Annotated[
-        Text, layout("--edge-order", "ORDER", "Of a matrix in one row: lower, upper and so on.")
+        Text, layout("--edge-order", "ORDER", "A flat matrix's first pairs: 1-2,1-3,2-3.")
     ] = None
     directed: Annotated[bool | None, layout("--directed/--undirected", None, "Of networks.")] = None
     transposed: Annotated[
@@ -81,7 +87,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Reading:
-    exclude: Annotated[Text, reading("--exclude", "A,B", "Columns and files to ignore.")] = None
+    exclude: Annotated[Texts, reading("--exclude", "A,B", "Columns and files to ignore.")] = None
     where: Annotated[
         Texts, reading("--where", "COLUMN=VALUE", "Keep only such rows. Repeatable.")
     ] = None
@@ -89,7 +95,7 @@ class Reading:
     token: Annotated[
         Texts, reading("--token", "TEXT=MEANING", "Such as Low=40 or age:99=missing. Repeatable.")
     ] = None
-    strip: Annotated[Text, reading("--strip", "A,B", "Signs or units beside numbers.")] = None
+    strip: Annotated[Texts, reading("--strip", "A,B", "Signs or units beside numbers.")] = None
     decimal: Annotated[Text, reading("--decimal", "MARK", "point or comma, if unclear.")] = None
     date_order: Annotated[Text, reading("--date-order", "ORDER", "dmy or mdy, if unclear.")] = None
     encoding: Annotated[Text, reading("--encoding", "NAME", "Such as cp1252; else UTF-8.")] = None

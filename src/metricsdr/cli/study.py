@@ -19,10 +19,10 @@ words = partial(option, panel="Names in the report")
 class Columns:
     """The part that each column plays."""
 
-    columns: Annotated[Text, role("--columns", "A,B", "The predictors; else all.")] = None
-    categorical: Annotated[Text, role("--categorical", "A,B", "Columns of labels.")] = None
-    numeric: Annotated[Text, role("--numeric", "A,B", "Columns of quantities.")] = None
-    adjust: Annotated[Text, role("--adjust", "A,B", "Confounders to hold fixed.")] = None
+    columns: Annotated[Texts, role("--columns", "A,B", "The predictors; else all.")] = None
+    categorical: Annotated[Texts, role("--categorical", "A,B", "Columns of labels.")] = None
+    numeric: Annotated[Texts, role("--numeric", "A,B", "Columns of quantities.")] = None
+    adjust: Annotated[Texts, role("--adjust", "A,B", "Confounders to hold fixed.")] = None
     join: opt.Join = None
     object: Annotated[
         Texts, role("--object", "NAME=KIND:FILE", "Objects as one more predictor. Repeatable.")
@@ -30,24 +30,24 @@ class Columns:
     drop_unmatched: Annotated[
         bool, role("--drop-unmatched", None, "Leave out ids found in one file only.")
     ] = False
-    leave_out: Annotated[Text, role("--leave-out", "ID,ID", "Subjects to leave out.")] = None
-    groups: Annotated[Text, ties("--groups", "COLUMN", "The person, if one has many rows.")] = None
+    leave_out: Annotated[Texts, role("--leave-out", "ID,ID", "Subjects to leave out.")] = None
+    groups: Annotated[Texts, ties("--groups", "A,B", "Units with many rows: site,person.")] = None
     dates: Annotated[Text, ties("--dates", "COLUMN", "When; else the ids, if dates.")] = None
     independent: Annotated[
         bool, ties("--independent", None, "Rows are independent, though the ids are dates.")
     ] = False
     coordinates: Annotated[
-        Text, ties("--coordinates", "X,Y", "Where; longitude,latitude are on the sphere.")
+        Text, ties("--coordinates", "X,Y", "Where. For degrees, longitude=X,latitude=Y.")
     ] = None
     labels: Annotated[Text, words("--labels", "COLUMN", "What to call each subject.")] = None
     response_id: Annotated[
         Text, opt.layout("--response-id", "COLUMN", "Its ids, if named otherwise.")
     ] = None
     response_columns: Annotated[
-        Text, opt.layout("--response-columns", "A,B", "Its measurements; * is any text.")
+        Texts, opt.layout("--response-columns", "A,B", "Its measurements; * is any text.")
     ] = None
     response_exclude: Annotated[
-        Text, opt.layout("--response-exclude", "A,B", "Columns to ignore in this file only.")
+        Texts, opt.layout("--response-exclude", "A,B", "Columns to ignore in this file only.")
     ] = None
 
     def objects(self) -> dict[str, tuple[str, str]]:
@@ -66,8 +66,8 @@ class Columns:
         """Those of read_study."""
         if self.dates and self.independent:
             raise InputError("Give either ", Option("dates"), " or ", Option("dates", False), ".")
-        lists = "columns", "categorical", "numeric", "adjust", "coordinates", "leave_out"
-        single = "groups", "dates", "labels", "drop_unmatched", "response_id"
+        lists = "columns", "categorical", "numeric", "adjust", "groups", "coordinates", "leave_out"
+        single = "dates", "labels", "drop_unmatched", "response_id"
         return (
             {
                 it: names(getattr(self, it))
@@ -85,8 +85,8 @@ class Model:
     reference: Annotated[
         Texts, fit("--reference", "FACTOR=LEVEL", "The level to compare with. Repeatable.")
     ] = None
-    focus: Annotated[Text, fit("--focus", "A,B", "The predictors whose effects to draw.")] = None
-    skip: Annotated[Text, fit("--skip", "A,B", "Steps to leave out, such as prediction.")] = None
+    focus: Annotated[Texts, fit("--focus", "A,B", "The predictors whose effects to draw.")] = None
+    skip: Annotated[Texts, fit("--skip", "A,B", "Steps to leave out, such as prediction.")] = None
     sensitivity: Annotated[
         bool, fit("--sensitivity", None, "Refit under other metrics and methods.")
     ] = False
@@ -127,10 +127,20 @@ class Names:
     blocks: Annotated[Text, words("--blocks", "FILE:COLUMN", "Their larger structures.")] = None
     sides: Annotated[Text, words("--sides", "L,R", "The hemispheres that share them.")] = None
 
+    def reading(self) -> list[str]:
+        """The options for every file that these files have a use for."""
+        return ["encoding"] if self.nodes or self.blocks else []
+
     def keywords(self, Y: Any, encoding: Text) -> dict[str, Any]:
         """Those of metricsdr.analyze."""
         from metricsdr.io.nodes import read_nodes
 
+        if self.sides and not self.reading():
+            raise InputError(
+                Option("sides"), " repeats the names in ", Option("nodes"), ". Add that."
+            )
+        if self.axis and not hasattr(Y, "times"):
+            raise InputError(Option("axis"), " names the times of curves. Leave it out.")
         given = {
             it: text for it in ("title", "name", "unit", "axis") if (text := getattr(self, it))
         }

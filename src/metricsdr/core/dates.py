@@ -13,6 +13,7 @@ from metricsdr.core.errors import InputError, listing
 
 _SHORT_YEARS = ("%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y")  # pandas guesses none of these
 _YEARS = (1700, 2200)  # outside them, 1001-01 is a site and a patient
+_OFFSET = re.compile(r":\d\d[\d.]* ?(?:[AP]M )?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?)$")
 
 
 def date_days(labels: Any) -> Floats | None:
@@ -33,10 +34,31 @@ def date_days(labels: Any) -> Floats | None:
     return None if days is None else pd.Series(days).reindex(codes).to_numpy()
 
 
+def elapsed(instants: pd.DatetimeIndex, clock: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Times as the local clock showed the first, and from there on untouched by its changes.
+
+    `instants` are the same times in UTC. Local midnights stand for dates, and stay whole days.
+    """
+    if clock.equals(clock.normalize()):
+        return clock
+    return instants + (clock - instants)[instants.argmin()]
+
+
+def utc_offsets(stamps: list[str]) -> pd.TimedeltaIndex | None:
+    """How far each stamp's clock is ahead of UTC; None unless all of them say."""
+    if not (_OFFSET.search(stamps[0]) and all(found := list(map(_OFFSET.search, stamps)))):
+        return None
+    parts = (match.groups("0") for match in found if match)
+    minutes = [(-1 if sign == "-" else 1) * (60 * int(h) + int(m)) for sign, h, m in parts]
+    return pd.to_timedelta(minutes, unit="min")
+
+
 def _dates(labels: pd.Index) -> pd.DatetimeIndex | None:
     if isinstance(labels, pd.PeriodIndex):
         labels = labels.to_timestamp()
     if infer_dtype(labels) != "string":
+        if getattr(labels, "tz", None) is not None:
+            labels = elapsed(labels.tz_convert(None), labels.tz_localize(None))
         return pd.to_datetime(labels, utc=True)
     if labels.empty or (re.fullmatch(r"\D*\d*\.?\d*", labels[0]) and not _spellings(labels[0])):
         return None

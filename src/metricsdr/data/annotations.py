@@ -1,5 +1,6 @@
 """What the user says of each row: its person, its date and its place."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,11 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import index_ids, require_same_ids, require_same_order, shown_ids
 
-SPHERE = ["longitude", "latitude"]
+SPHERE, PLANE = ["longitude", "latitude"], ["easting", "northing"]
+# As words in a name, such as lon_dd or decimalLatitude.
+_DEGREES = [
+    re.compile(rf"(?<![a-z])({it})(?![a-z])") for it in ("long?|lng|longitude", "lat|latitude")
+]
 
 
 def group_codes(groups: Any, ids: pd.Index | None, n: int) -> tuple[Rows, pd.Index]:
@@ -54,7 +59,7 @@ def checked_dates(dates: Any, ids: pd.Index) -> Floats | None:
 
 
 def checked_coordinates(coordinates: Any, ids: pd.Index) -> pd.DataFrame:
-    """Two columns, named as in SPHERE if they are degrees."""
+    """Two columns, named as in SPHERE if they are degrees, and else as in PLANE."""
     table = as_pandas(coordinates)
     if (shape := np.shape(np.asarray(table, dtype=object))) != (len(ids), 2):
         raise InputError(
@@ -65,18 +70,36 @@ def checked_coordinates(coordinates: Any, ids: pd.Index) -> pd.DataFrame:
     values = as_floats(table, "the coordinates")
     _require_same_rows(table, "coordinates", ids)
     require_finite(values, lambda row, _: f"A coordinate of row {row}")
-    names = [str(name).strip().lower() for name in getattr(table, "columns", ())]
-    if sorted(names) != sorted(SPHERE):
-        return pd.DataFrame(values)
-    degrees = pd.DataFrame(values, columns=names)[SPHERE]
+    given = [str(name) for name in getattr(table, "columns", range(2))]
+    words = [re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).strip().lower() for name in given]
+    turns = [k for k in (1, -1) if all(map(re.search, _DEGREES, words[::k]))]
+    if not turns:
+        if sorted(words) != PLANE:
+            _require_no_seam(values, given)
+        return pd.DataFrame(values, columns=PLANE)
+    degrees = pd.DataFrame(values[:, :: turns[0]], columns=SPHERE)
     if len(beyond := np.flatnonzero((degrees.abs() > [360, 90]).any(axis=1))):
         raise InputError(
             "Row {} is at longitude {:g} and latitude {:g}, which is not on the globe. Give "
-            "degrees, or rename the columns if they are on a plane.".format(
+            "degrees, or name the columns easting and northing if they are on a plane.".format(
                 beyond[0], *degrees.iloc[beyond[0]]
             )
         )
     return degrees
+
+
+def _require_no_seam(values: Floats, names: list[str]) -> None:
+    """Refuse what would be one region on the globe, and is torn in two on a plane."""
+    for turn in (1, -1):
+        east, north = values[:, ::turn].T
+        across = 360 - np.ptp(east)  # the way from the last to the first, round the back
+        globe = np.abs(north).max() <= 90 and east.min() >= -180 and east.max() <= 360
+        if globe and 0 <= across < np.diff(np.sort(east)).max(initial=0):
+            raise InputError(
+                "The columns {0} and {1} of the coordinates may be degrees that wrap around the "
+                "globe. Name them longitude and latitude, or easting and northing for a plane (on "
+                "the command line, longitude={0},latitude={1}).".format(*names[::turn])
+            )
 
 
 def as_points(coordinates: pd.DataFrame) -> Floats:

@@ -119,7 +119,7 @@ class Coding:
         for (_, column), name, levels in zip(
             pd.DataFrame(X).items(), self.columns, self.levels, strict=True
         ):
-            if levels and (new := {*column.dropna().astype(str)} - {*levels, *absent[name]}):
+            if levels and (new := self.unseen(column, name)):
                 absent[name] += tuple(sorted(new))
                 warnings.warn(
                     f"The fit did not see {listing(sorted(new))} in predictor {name}, so those "
@@ -149,18 +149,36 @@ class Coding:
             return self.axes[name].apply(column)
         if levels is None:
             return as_floats(column, f"predictor {name}")
-        missing, text = column.isna().to_numpy(), column.astype(str)
-        absent = text.isin(self.absent[name]).to_numpy()
-        if (unseen := ~(text.isin(levels).to_numpy() | absent | missing)).any():
+        if unseen := self.unseen(column, name):
             raise InputError(
                 f"Predictor {name} has levels that the fit did not see: "
-                f"{listing(text[unseen].unique())}. Use {listing(levels)}. If a rare level can be "
+                f"{listing(unseen)}. Use {listing(levels)}. If a rare level can be "
                 "absent from the rows of a fit, as in cross-validation, declare all levels first "
                 f"with X.astype({{{name!r}: 'category'}})."
             )
-        codes = _indicators(column, levels)
-        codes[absent], codes[missing] = self.shares[name], np.nan
+        text = self._spelled(column, name)
+        codes = _indicators(text, levels)
+        codes[text.isin(self.absent[name]).to_numpy()] = self.shares[name]
+        codes[column.isna().to_numpy()] = np.nan
         return codes
+
+    def unseen(self, column: pd.Series, name: str) -> list[str]:
+        """The labels of a factor that the fit knew nothing of."""
+        known = {*(self.levels_of(name) or ()), *self.absent[name]}
+        return [it for it in self._spelled(column.dropna(), name).unique() if it not in known]
+
+    def _spelled(self, column: pd.Series, name: str) -> pd.Series:
+        """As the fit spells its levels: one gap in a column of codes turns each 2 into 2.0."""
+        text, known = (
+            column.astype(str),
+            pd.Index([*(self.levels_of(name) or ()), *self.absent[name]]),
+        )
+        if (same := text.isin(known) | column.isna()).all():
+            return text
+        by_value = pd.Series(known, pd.to_numeric(known, errors="coerce"))
+        by_value = by_value[by_value.index.notna() & ~by_value.index.duplicated(keep=False)]
+        equal = pd.to_numeric(text, errors="coerce").map(by_value)
+        return text.where(same | equal.isna(), equal)
 
 
 def as_table(X: Any) -> pd.DataFrame | Floats:

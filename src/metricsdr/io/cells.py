@@ -92,6 +92,10 @@ def marks_of(text: str) -> list[str]:
     return [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(bare)]
 
 
+def natural_order(level: str) -> tuple[Any, str, str]:
+    return number(level) if "point" in marks_of(level) else np.inf, folded(level), level
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove, unless they prove none or both."""
     marked = (cell for cell in cells if "." in cell or "," in cell)
@@ -101,8 +105,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def meanings(source: Source, column: Any) -> dict[str, float | str]:
     """The user's tokens for this column, each as a number, NaN or another label."""
-    tokens = source.tokens.items()
-    return {str(word).removeprefix(f"{column}:"): _meaning(label(it)) for word, it in tokens}
+    tokens, own = source.use("tokens").items(), f"(?i)^{re.escape(str(column))}:"
+    return {re.sub(own, "", str(word)): _meaning(label(it)) for word, it in tokens}
 
 
 def _meaning(text: str) -> Any:

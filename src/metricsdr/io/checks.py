@@ -10,6 +10,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, label, meanings, number
+from metricsdr.io.ranks import parents
 from metricsdr.io.source import Source
 from metricsdr.io.tables import SUMMARY
 
@@ -23,6 +24,7 @@ _VARYING = re.compile(  # within a series of names
 _MAY_SUMMARISE = re.compile(r"(?i)total|sum|mean|average|avg|^all$")  # the values must agree too
 _FEWEST_ROWS = 5  # below which a column is constant, or counts, by chance
 _FEWEST_IN_A_SERIES = 3
+_ROWS_THAT_SHOW_SUMS, _ROUNDING = 20, 1e-3
 
 
 def require_no_codes(values: Floats, column: str | None, source: Source) -> None:
@@ -80,10 +82,16 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
     if alike and len(frame) >= _FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():
         values, total = frame.to_numpy(), frame.sum(axis=1).to_numpy()[:, None]
         steps, rest = np.diff(values, axis=0), total - values
-        faults["is the same in every row"] = ~in_series & (steps == 0).all(0) & (values[0] != 0)
+        # A part that is never found stays at 0, or at the least that can be measured.
+        floor = np.min(values, where=values > 0, initial=np.inf)
+        above = (values[0] < 0) | (values[0] > floor)
+        faults["is the same in every row"] = ~in_series & (steps == 0).all(0) & above
         faults["counts the rows"] = ~in_series & (steps == 1).all(0)
         faults["is the sum of the others"] = np.isclose(values, rest, rtol=1e-3).all(0)
         faults["stands beside shares"] = _are_shares(rest) & ~_are_shares(total)
+    if alike and not parents(list(frame.columns)):
+        some = frame.to_numpy()[:_ROWS_THAT_SHOW_SUMS]
+        faults["is the sum of its neighbours"] = _subtotals(some) | _subtotals(some[:, ::-1])[::-1]
     found = {fault: list(frame.columns[odd]) for fault, odd in faults.items() if any(odd)}
     if found:
         raise source.error(
@@ -92,6 +100,24 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
             exclude=list(dict.fromkeys(name for names in found.values() for name in names)),
             columns="*",
         )
+
+
+def _subtotals(values: Floats) -> np.ndarray:
+    """The columns that add up the next few, as a phylum does its genera, at every level."""
+    some, found = np.nan_to_num(values), np.zeros(values.shape[1], bool)
+    while not found.all():
+        left = np.flatnonzero(~found)
+        sums, running = some[:, left].sum(axis=0), some[:, left].cumsum(axis=1)
+        ends = np.searchsorted(total := sums.cumsum(), total + sums * (1 - _ROUNDING)).clip(
+            0, len(left) - 1
+        )
+        adds_up = np.isclose(running[:, ends] - running, some[:, left], rtol=_ROUNDING).all(axis=0)
+        # Rare or constant parts add up by chance.
+        varied = (np.diff(np.sort(some[:, left], axis=0), axis=0) > 0).sum(axis=0) >= _FEWEST_ROWS
+        if not (new := adds_up & varied & (ends > np.arange(len(left)) + 1)).any():
+            break
+        found[left[new]] = True
+    return found
 
 
 def _are_shares(totals: Floats) -> Any:

@@ -46,7 +46,7 @@ def folder_table(folder: Source, text: Sequence[str]) -> Table:
 
 
 def _files(folder: Source) -> Iterator[tuple[str, Source]]:
-    pattern = (folder.files or "*").replace("{}", "*")
+    pattern = (folder.use("files") or "*").replace("{}", "*")
     with folder.opened_as("a folder", "Check it, and the pattern in {files}.", files=...):
         found = {*folder.path.glob(pattern), *(() if folder.files else bids.files(folder.path))}
     visible = sorted(path for path in found if not path.name.startswith((".", "~$")))
@@ -66,6 +66,7 @@ def _files(folder: Source) -> Iterator[tuple[str, Source]]:
     if others := [path.name for path in visible if path not in ids and path.is_file()]:
         folder.note(f"These were not read: {listing(others, 4)}.")
     first: dict[str, Path] = {}
+    folder.use("pool")
     for path, id in ids.items():
         if first.setdefault(id, path) != path and not folder.pool:
             fault = f"Both {first[id].name} and {path.name} are of {id}."
@@ -100,5 +101,5 @@ def ids_inside(names: list[str], source: Source) -> list[str]:
     if len(found := dict(pairs)) < len(pairs):
         fault = f"It is unclear which part of names such as {names[0]} is the subject's id."
         remedy = "Give the names' form, with {{}} for the id, as in {files}."
-        raise source.error(fault, remedy, files="{}_*")
+        raise source.error(fault, remedy if source.path.is_dir() else "Shorten them.", files="{}_*")
     return [name if name in known else found.get(name, name) for name in names]

@@ -16,13 +16,13 @@ from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.vectors import Vectors
 
 _PARTS = {"value", "part", "transposed"}
-_GRID = {"value", "time", "time_format", "transposed"}
+_GRID = {"value", "time", "time_format", "day_starts", "time_zone", "transposed"}
 # Each kind's container, and the options of the layout that mean something for it.
 KINDS: dict[str, tuple[Any, set[str]]] = {
     "vector": (Vectors, _PARTS),
     "distribution": (Distributions, _GRID | {"weight", "holds", "bins", "bin_edges", "bin_format"}),
     "network": (Networks, {"value", "edges", "edge_order", "directed", "edge_scale"}),
-    "curve": (Curves, _GRID | {"from_start", "day_starts"}),
+    "curve": (Curves, _GRID | {"from_start"}),
     "covariance": (Covariances, {"edge_order"}),
     "direction": (Directions, _PARTS),
     "composition": (Compositions, _PARTS | {"tree", "min_prevalence"}),

@@ -8,7 +8,7 @@ from metricsdr.io.cells import find, labels
 from metricsdr.io.checks import require_no_codes
 from metricsdr.io.rows import pooled
 from metricsdr.io.tables import Table
-from metricsdr.io.times import column_times
+from metricsdr.io.times import column_times, of_the_day
 
 EDGE_ENDS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("i", "j"))
 
@@ -22,11 +22,37 @@ def measurements(table: Table, **columns: str | None) -> pd.DataFrame:
 
 
 def curves(table: Table) -> pd.DataFrame:
-    if (time := table.source.time) is None:
-        raise table.source.error("Its curves have no times.", "Add {time}.", time="COLUMN")
-    rows = measurements(table, value=table.source.value)
-    rows["time"] = column_times(table[time], rows["id"], table.source)
-    return pooled(rows, ["id", "time"], counts=False).reset_index() if table.source.pool else rows
+    if (time := (source := table.source).use("time")) is None:
+        raise source.error("Its curves have no times.", "Add {time}.", time="COLUMN")
+    rows = measurements(table, value=source.value)
+    rows["time"] = times = column_times(table[time], rows["id"], source)
+    if folded := bool(source.day_starts) and times.dtype.kind == "M":
+        rows["time"] = of_the_day(times, rows["id"], source)
+    if not (source.pool or folded):
+        return rows
+    return pooled(rows, ["id", "time"], False, source.drop_missing).reset_index()
+
+
+def samples(table: Table) -> pd.DataFrame:
+    rows = measurements(
+        table, value=table.source.value, weight=(name := table.source.use("weight"))
+    )
+    if (
+        name
+        and rows.groupby("id", observed=True)["weight"].nunique().max()
+        == 1
+        < rows["weight"].nunique()
+    ):
+        fault = (
+            f"Column {name} never changes within a subject, so it cannot weigh a subject's values."
+        )
+        remedy = "Leave out {weight}. For a survey's weights, use {sample_weight}."
+        raise table.source.error(fault, remedy, weight=..., sample_weight=name)
+    if time := table.source.use("time"):  # neighbours in time are alike, which analyses allow for
+        table.source.note(f"Each subject's values were put in the order of {time}.")
+        times = column_times(table[time], rows["id"], table.source)
+        return rows.iloc[np.lexsort((times, pd.factorize(rows["id"])[0]))]
+    return rows
 
 
 def spread(table: Table, part: str | None, counts: bool) -> tuple[pd.DataFrame, np.ndarray]:
@@ -51,13 +77,14 @@ def spread(table: Table, part: str | None, counts: bool) -> tuple[pd.DataFrame, 
 def edges(table: Table) -> pd.DataFrame:
     source, names = table.source, list(table.frame.columns)
     usual = (pair for pair in EDGE_ENDS if all(find(names, end) is not None for end in pair))
+    source.used.update(("edges", "value", "pool"))
     if len(ends := source.edges or next(usual, ())) != 2:
         raise source.error(
             f"Its columns are {listing(names)}.",
             "If it has a row for each edge, name the two columns of nodes with {edges}. If it has "
             "a row for each subject, give the order of the edges, such as {edge_order}.",
             edges=["FROM", "TO"],
-            edge_order="lower",
+            edge_order="1-2,1-3,2-3",
         )
     others = table.others(*ends)
     weight = source.value or ("weight" if find(others, "weight") is not None else None)

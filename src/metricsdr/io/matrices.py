@@ -84,8 +84,12 @@ def _square(
         values = np.where(blank, values.T, values)
         np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
     counted = [str(k + 1) for k in range(len(values))]
-    named_by_r = rows == counted and columns == [f"V{k}" for k in counted]  # it had no dimnames
-    if named_by_r or (rows := rows or columns) is None:
+    # An axis without names gets numbers from R, pandas or a spreadsheet.
+    stand_ins = [[f"{letter}{k}" for k in counted] for letter in ("", "V", "X")]
+    stand_ins += [["0", *counted[:-1]]]
+    if rows and columns and set(map(as_r_name, rows)) != set(map(as_r_name, columns)):
+        rows, columns = (None if it in stand_ins else it for it in (rows, columns))
+    if (rows := rows or columns) is None:
         return values
     if len(columns := columns or rows) != len(values) or "" in (*rows, *columns):
         fault = f"Not all of its {len(values)} rows and columns have a label."

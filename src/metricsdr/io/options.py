@@ -4,14 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 from metricsdr.core.errors import require_choice
 
-EDGE_ORDERS = ("lower", "upper", "lower-diagonal", "upper-diagonal", "full")
+# By their first pairs. The other names go row by row, so R's and MATLAB's upper is this lower.
+EDGE_ORDERS = {
+    "1-2,1-3,2-3": "lower",
+    "1-2,1-3,1-4": "upper",
+    "1-1,1-2,2-2": "lower-diagonal",
+    "1-1,1-2,1-3": "upper-diagonal",
+    "full": "full",
+}
 _CHOICES = {
     "decimal": ("point", "comma"),
     "date_order": ("dmy", "mdy"),
     "holds": ("samples", "densities"),
-    "edge_order": EDGE_ORDERS,
+    "edge_order": (*EDGE_ORDERS, *list(EDGE_ORDERS.values())[:-1]),
 }
 
 
@@ -33,6 +42,8 @@ class Options:
     edge_order: str | None = None
     time_format: str | None = None
     day_starts: str | None = None
+    time_zone: str | None = None
+    drop_missing: bool = False
     bin_format: str | None = None
     bin_edges: Sequence[float] = ()
     tokens: Mapping[str, float | str | None] = field(default_factory=dict)
@@ -52,4 +63,4 @@ class Options:
 
 
 def as_list(items: Any) -> list[Any]:
-    return [] if items is None else [items] if isinstance(items, str | float | int) else list(items)
+    return [] if items is None else list(items) if is_list_like(items) else [items]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import Option
+from metricsdr.core.errors import Option, listing
 from metricsdr.data.predictors import Coding
 from metricsdr.io.kinds import KINDS
 from metricsdr.io.predictors import predictors_of
@@ -28,9 +28,14 @@ def read_new_subjects(
     factors = [name for name, it in zip(names, coding.levels, strict=True) if it is not None]
     source = source_of(path, **options)
     table = read_subjects(source, id, Roles(join=join, categorical=factors))
-    source.require_found()
     X = predictors_of(table, list(map(table.name, names)), factors, strict=True)
+    source.require_used()
     X = X.set_axis(list(coding.columns), axis=1)
+    for name, levels in zip(coding.columns, coding.levels, strict=True):
+        if levels and (new := coding.unseen(X[name], name)):
+            fault = f"The model has not seen {name} {listing(new)}, only {listing(levels)}."
+            remedy = "Give each the level that it stands for, or leave those out, as {tokens} does."
+            raise source.error(fault, remedy, tokens={f"{name}:{it}": "missing" for it in new})
     if len(left_out := incomplete(X)) == len(X):
         raise source.error(f"No subject has every predictor: {next(iter(left_out.values()))}.")
     return X.drop(index=list(left_out)), left_out, source.notes()

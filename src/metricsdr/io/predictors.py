@@ -1,5 +1,6 @@
 """A table of covariates, with a row for each subject."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import listing
-from metricsdr.io.cells import MISSING, folded, label, marks_of, number, parse, recoded
+from metricsdr.io.cells import MISSING, folded, label, marks_of, natural_order, parse, recoded
 from metricsdr.io.checks import require_no_codes
 from metricsdr.io.options import as_list
 from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.tables import Table, read_table
 
 _MOST_LEVELS = 12  # of text that starts with digits, and of labels that seldom repeat
+_NO_LEVEL = re.compile(
+    r"\.[a-zA-Z_]|#[A-Z/0]+[!?]"
+)  # Stata's and SAS's codes, a spreadsheet's errors
 
 
 def read_predictors(
@@ -62,10 +66,10 @@ def read_predictors(
     """
     options = {k: it for k, it in locals().items() if k not in ("path", "id", "categorical")}
     source = source_of(path, **options)
-    table = read_table(source, id, [id, *as_list(categorical)]).by_id(id)
-    source.require_found()
-    names = table.named(source.columns)
+    table = read_table(source, id, [id, *as_list(categorical)]).by_id(id).with_traits()
+    names = table.named(source.use("columns"))
     X = predictors_of(table, names or table.others(), as_list(categorical), strict=bool(names))
+    source.require_used()
     X.attrs["notes"] = source.notes()
     return X
 
@@ -75,6 +79,7 @@ def predictors_of(
 ) -> pd.DataFrame:
     """One of the columns that can be no predictor is refused if `strict`, and else left out."""
     source, ids, kept = table.source, table.subjects(), {}
+    source.used.update(("strip", "decimal"))
     factors, first = set(map(table.name, categorical)), ~ids.duplicated()
     for name in names:
         if source.pool and table[name].groupby(ids).nunique().max() > 1:
@@ -109,6 +114,11 @@ def _converted(table: Table, name: str, declared: bool) -> pd.Series:
         more = " If the column holds labels, use {categorical}, or else {exclude}."
         raise table.not_numbers({name: strays}, more, categorical=name, exclude=name)
     levels = factor(table, name)
+    if codes := [level for level in levels.cat.categories if _NO_LEVEL.fullmatch(level)]:
+        fault = f"Column {name} has {listing(codes)}, as programs write for a missing value."
+        remedy = "Say what each means, with {tokens}; or, if they are levels, use {categorical}."
+        tokens = {f"{name}:{code}": "missing" for code in codes}
+        raise source.error(fault, remedy, tokens=tokens, categorical=name)
     spellings: dict[str, list[str]] = {}
     for level in levels.value_counts().index:
         spellings.setdefault(folded(level).rstrip("."), []).append(level)
@@ -139,13 +149,9 @@ def factor(table: Table, name: str, declared: bool = False) -> pd.Series:
             raise table.source.error(fault, remedy, tokens={f"{name}:NA": "missing"})
         missing.remove("NA")  # a code like the others, such as EU
     levels = list(dict.fromkeys(names[k] for k in np.unique(codes[codes >= 0])).keys() - missing)
-    levels.sort(key=names.index if stored else _in_order)
+    levels.sort(key=names.index if stored else natural_order)
     codes = np.append(pd.Index(levels).get_indexer(names), -1)[codes]
     return pd.Series(pd.Categorical.from_codes(codes, levels), name=name)
-
-
-def _in_order(level: str) -> tuple[Any, str, str]:
-    return number(level) if "point" in marks_of(level) else np.inf, folded(level), level
 
 
 def _holds_names(column: pd.Series) -> bool:

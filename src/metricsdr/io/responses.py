@@ -16,11 +16,12 @@ from metricsdr.io.histograms import histograms
 from metricsdr.io.kinds import KINDS, LAYOUT_OPTIONS, named_metric
 from metricsdr.io.matrices import read_matrix
 from metricsdr.io.options import as_list
+from metricsdr.io.ranks import at_one_rank
 from metricsdr.io.rows import pooled
 from metricsdr.io.source import FilePath, Source, source_of
 from metricsdr.io.tables import Table, read_table
 from metricsdr.io.times import header_times
-from metricsdr.io.trees import read_tree
+from metricsdr.io.trees import tree_of
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.compositions import Compositions
 from metricsdr.spaces.covariances import Covariances
@@ -28,9 +29,10 @@ from metricsdr.spaces.curves import Curves
 from metricsdr.spaces.directions import Directions
 from metricsdr.spaces.distance_matrix import DistanceMatrix
 from metricsdr.spaces.distributions import Distributions
+from metricsdr.spaces.edges import named_pairs
 from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.unifrac import NAMES, UniFrac
-from metricsdr.spaces.vectors import Vectors
+from metricsdr.spaces.vectors import Vectors, dominant_columns
 
 
 def read_response(
@@ -62,6 +64,7 @@ def read_response(
     files: str | None = None,
     time_format: str | None = None,
     day_starts: str | None = None,
+    time_zone: str | None = None,
     bin_format: str | None = None,
     bin_edges: Sequence[float] | None = None,
     tokens: Mapping[str, float | str | None] | None = None,
@@ -93,8 +96,9 @@ def read_response(
         Where the subjects are columns, the column that names the rows.
     holds : {"samples", "densities"}, optional
         What the cells of a distribution are.
-    edge_order : {"lower", "upper", "lower-diagonal", "upper-diagonal", "full"}, optional
-        Where each matrix is one row, the part of it that the row lists, row by row.
+    edge_order : {"1-2,1-3,2-3", "1-2,1-3,1-4", "1-1,1-2,2-2", "1-1,1-2,1-3", "full"}, optional
+        Where each matrix is one row and no header names the pairs, the first pairs. The first
+        four are also called lower, upper, lower-diagonal and upper-diagonal, row by row.
     metric : str or Metric, optional
         A name may carry parameters, as in `"aitchison:pseudocount=0.5"`.
     tree : str or path, optional
@@ -119,7 +123,10 @@ def read_response(
     time_format : str, optional
         A `strftime` format; a form with `{}` for the number, as `"day-{}"`; or `"order"`.
     day_starts : str, optional
-        The clock time at which a record starts. Earlier times belong to the next day.
+        The clock time at which a record starts. Earlier times belong to the next day. Timestamps
+        are folded into a profile of the mean day, by the local clock.
+    time_zone : str, optional
+        Where timestamps with an offset or in UTC were recorded, as "Europe/Berlin".
     bin_format : str, optional
         The form of the bins' names, with `{}` for the lower edge.
     bin_edges : list of float, optional
@@ -153,7 +160,7 @@ def read_response(
         options["predictors"], subjects = subjects, subjects.index
     options["subjects"] = None if subjects is None else list(map(str, subjects))
     Y, source = response_and_source(**options)
-    source.require_found()
+    source.require_used()
     return Y
 
 
@@ -166,20 +173,27 @@ def response_and_source(
     if idle := sorted(LAYOUT_OPTIONS.intersection(given) - meaningful):
         parts = Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
         raise InputError(*parts)
-    own = {name: options.pop(name, None) for name in ("directed", "from_start", "drop_missing")}
+    own = {name: options.pop(name, None) for name in ("directed", "from_start")}
     keywords = {name: it for name, it in own.items() if name in meaningful and it is not None}
-    keywords["metric"] = named_metric(container, options.pop("metric", None))
-    if (tree := options.pop("tree", None)) is not None:
-        keywords["metric"] = _unifrac(keywords["metric"], tree, options.get("encoding"))
-    prevalence, scale = options.pop("min_prevalence", None), options.pop("edge_scale", None)
+    named, tree, prevalence, scale = (
+        options.pop(it, None) for it in ("metric", "tree", "min_prevalence", "edge_scale")
+    )
+    source = source_of(path, role="response", **options)
+    keywords["metric"] = named_metric(container, named)
+    if tree is not None:
+        keywords["metric"] = _unifrac(keywords["metric"], tree, source)
     if prevalence is not None:  # a rare taxon need not be in the tree, nor have a logarithm
         metric, keywords["metric"] = keywords["metric"], container.metrics[0]
-    source = source_of(path, **options)
-    if container in (Distributions, Curves):
-        implied = any(map(pd.isna, meanings(source, None).values()))
-        keywords["drop_missing"] = bool(own["drop_missing"] or implied)
+    if container in (Distributions, Curves) and not source.bins and source.holds != "densities":
+        implied = source.tokens and any(map(pd.isna, meanings(source, None).values()))
+        keywords["drop_missing"] = source.drop_missing = bool(source.use("drop_missing") or implied)
     with qiime.unpacked(source) as file:
         Y: Any = _read(file, container, id, keywords)
+    if container is Vectors and named is None and (large := dominant_columns(Y)):
+        remedy = "Leave it out with {exclude}, or give all columns equal weight with {metric}. "
+        remedy += "If they are in the same unit as the rest, name the metric euclidean."
+        fault = f"Column {listing(large)} holds over 99% of the squared distances."
+        raise source.error(fault, remedy, exclude=large, metric="mahalanobis")
     Y = Y if prevalence is None else Y.without_rare(prevalence).with_metric(metric)
     Y = Y if scale is None else Y.rescaled(scale.lower())
     if (ids := _ids(Y, source)) is not None:
@@ -187,12 +201,13 @@ def response_and_source(
     return Y.with_notes((*source.notes(), *Y.notes)), source
 
 
-def _unifrac(metric: Any, tree: FilePath, encoding: str | None) -> UniFrac:
+def _unifrac(metric: Any, tree: FilePath, source: Source) -> UniFrac:
     name = getattr(metric, "name", metric).lower()
     if name not in NAMES:
         fault = f" is for the metrics {listing(NAMES)}. Choose one of them."
         raise InputError(Option("tree"), fault)
-    return UniFrac(read_tree(tree, encoding=encoding), name.removesuffix("-unifrac"))
+    file = source_of(tree, encoding=source.encoding, used=source.used, remarks=source.remarks)
+    return UniFrac(tree_of(file), name.removesuffix("-unifrac"))
 
 
 def _read(source: Source, container: Any, id: str | None, keywords: dict[str, Any]) -> Response:
@@ -204,8 +219,6 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
             return container(folder_matrices(source), **keywords)
         return _from_long(folder_table(source, text), container, keywords)
     if arrays.holds_arrays(source, stacked):
-        if text or source.time or source.value or source.transposed or source.columns:
-            raise source.error("An array has no named columns. Leave out the options for them.")
         data, ids = arrays.read_array(source, id, stacked)
         if stacked and getattr(data, "ndim", 3) == 2:
             data = connectomes.matrices(data, source, container is Covariances)
@@ -217,11 +230,12 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
     key = id if source.transposed is None else source.transposed
     usual_ends = [end for pair in long.EDGE_ENDS for end in pair] if stacked else []
     table = read_table(source, key, [*filter(None, [key]), *text, *usual_ends])
-    if source.value or (container is Networks and not source.edge_order):
+    listed = container is Networks and not (source.edge_order or source.columns)
+    if source.value or source.edges or (listed and not named_pairs(table.others())):
         return _from_long(table.by_id(id), container, keywords)
     if source.time or source.part or source.weight or source.bins not in (None, "header"):
         raise source.error("These options are for a long table.", "Add {value}.", value="COLUMN")
-    frame = wide.wide_numbers(table, id, alike=container not in (Vectors, Directions))
+    frame = wide.wide_numbers(table, id, container not in (Vectors, Directions), stacked)
     samples = container is Distributions and not source.bins and source.holds != "densities"
     if frame.index.has_duplicates and not samples:
         counts = container is Compositions or bool(source.bins)
@@ -232,12 +246,12 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
 def _distances(source: Source) -> Any:
     if source.edges:
         table = read_table(source, source.edges[0], source.edges)
-        values = [source.value] if source.value else table.others(*source.edges)
+        values = as_list(source.use("value")) or table.others(*source.edges)
         if len(values) != 1:
             raise source.error(
                 "Its distances have no clear column.", "Add {value}.", value="COLUMN"
             )
-        return pairs.from_columns(table, list(source.edges), values[0])
+        return pairs.from_columns(table, source.use("edges"), values[0])
     grid = None if formats.is_stored(source) else formats.grid(source)
     if grid and phylip.is_phylip(grid.head):
         return phylip.distances(source)
@@ -250,16 +264,16 @@ def _from_long(table: Table, container: Any, keywords: dict[str, Any]) -> Respon
     source = table.source
     if container is Networks:
         return Networks.from_edges(long.edges(table), **keywords)
-    if source.transposed is not None or (source.bins and source.weight):
-        remedy = "Use {value} without {transposed}, and with one of {bins} and {weight}."
-        raise source.error("The options disagree.", remedy, **dict.fromkeys(LAYOUT_OPTIONS, ...))
+    source.used.update(("value", "pool"))
     if container is Curves:
         return Curves.from_long(long.curves(table), **keywords)
-    if container is Distributions and not source.bins and source.holds != "densities":
-        rows = long.measurements(table, value=source.value, weight=source.weight)
-        return Distributions.from_long(rows, weight=source.weight and "weight", **keywords)
+    if container is Distributions and not source.bins and source.use("holds") != "densities":
+        return Distributions.from_long(
+            long.samples(table), weight=source.weight and "weight", **keywords
+        )
     counts = container is Compositions or bool(source.bins)
-    frame, listed = long.spread(table, source.bins or source.part or source.time, counts)
+    by = "bins" if source.bins else "part" if source.part else "time"
+    frame, listed = long.spread(table, source.use(by), counts)
     frame = without_totals(frame, source) if source.part else frame
     return _from_wide(frame, listed, source, container, keywords)
 
@@ -268,7 +282,7 @@ def _from_wide(
     frame: pd.DataFrame, listed: Any, source: Source, container: Any, keywords: dict[str, Any]
 ) -> Response:
     frame = frame.rename_axis("id")
-    if source.bins:
+    if source.use("bins"):
         return histograms(frame, listed, source, keywords["metric"])
     if container is Distributions:
         if densities.are_heights(frame, source):
@@ -276,11 +290,15 @@ def _from_wide(
         return wide.samples(frame, **keywords)
     if container is Curves:
         times = header_times(list(frame.columns), source)
+        if times is not None and source.day_starts and pd.Index(times).has_duplicates:
+            frame = pooled(frame.T, times, False, source.drop_missing).T
+            times = frame.columns
         return Curves(frame.to_numpy(), times=times, ids=frame.index, **keywords)
     if container in (Networks, Covariances):
-        stack = connectomes.matrices(frame.to_numpy(), source, container is Covariances)
+        named = connectomes.named_matrices(frame, source, unit := container is Covariances)
+        stack = named or connectomes.matrices(frame.to_numpy(), source, unit)
         return container(stack, ids=frame.index, **keywords)
-    return container(frame, **keywords)
+    return container(at_one_rank(frame, source), **keywords)
 
 
 def _ids(Y: Response, source: Source) -> Any:
@@ -297,10 +315,8 @@ def _ids(Y: Response, source: Source) -> Any:
     if Y.ids is None or not subjects or (known := Y.ids.isin(subjects)).all():
         return Y.ids
     ids = r.unmangled(list(Y.ids), subjects)
-    # Beside s1 itself, s1_blank is another sample. A table's column holds ids as they stand.
-    of_matrices = isinstance(Y, DistanceMatrix | Networks | Covariances)
-    if of_matrices and ids == list(Y.ids) and not known.any():
-        ids = ids_inside(ids, source)
+    if ids == list(Y.ids) and not known.any():  # beside s1 itself, s1_blank is another sample
+        ids = inner if len(set(inner := ids_inside(ids, source))) == len(ids) else ids
     if changed := [f"{id} in {name}" for id, name in zip(ids, Y.ids, strict=True) if id != name]:
         source.note(f"The predictors' ids were found in its labels: {listing(changed, 2)}.")
     return ids

@@ -26,7 +26,8 @@ def rows_where(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     return frame
 
 
-def pooled(rows: Any, keys: Any, counts: bool) -> pd.DataFrame:
-    """Counts are added and other values averaged. A missing one leaves the result missing."""
+def pooled(rows: Any, keys: Any, counts: bool, drop_missing: bool = False) -> pd.DataFrame:
+    """Counts are added and other values averaged. A missing one is dropped only on request."""
     groups = rows.groupby(keys, sort=False, observed=True, dropna=False)
-    return groups.agg("sum" if counts else "mean").where(groups.count().eq(groups.size(), axis=0))
+    result = groups.agg("sum" if counts else "mean")
+    return result if drop_missing else result.where(groups.count().eq(groups.size(), axis=0))

@@ -1,9 +1,11 @@
 """A file to be read, with its options and what was noted on the way."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from string import Formatter
 from typing import Any
@@ -14,6 +16,22 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.io.options import Options
 
 FilePath = str | os.PathLike[str]
+_IF_DAMAGED = "If its own program opens it, export it from there as CSV; if not, copy it again."
+# How each format begins, and the suffixes that go with it. Any other suffix counts as the first.
+_SIGNATURES = {
+    rb"\x93NUMPY": ".npy",
+    rb"MATLAB \d\.\d MAT": ".mat",
+    rb"PAR1\x15": ".parquet",
+    rb"\$FL[23]": ".sav",
+    rb"<stata_dta>": ".dta",
+    rb"HEADER RECORD\*": ".xpt",
+    rb'\x89HDF|\s*\{\s*"': ".biom",
+    rb"\xd0\xcf\x11\xe0": ".xls",
+    rb"PK\x03\x04": ".xlsx .xlsm .xlsb .ods .npz .qza",
+    rb"\x1f\x8b": ".gz .rds .rdata .rda",
+    rb"# Constructed from biom|[^\0\n]*\t[^\0\t]*\t[^\0]{99}": ".tsv",  # as is many an .xls
+}
+_UNSET: tuple[Any, ...] = None, False, [], {}
 
 
 @dataclass
@@ -22,10 +40,12 @@ class Source(Options):
 
     path: Path
     member: str | None = None  # a workbook's sheet, or an archive's variable
+    role: str = "predictors"  # or response or tree, of which one file may hold all three
     subjects: Sequence[str] = ()  # the predictors' ids
     predictors: pd.DataFrame | None = None
     renamed: dict[str, str] = field(default_factory=dict)  # options, as the caller knows them
     found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist
+    used: set[str] = field(default_factory=set)  # the options that a reader has applied
     shared: list[str] = field(default_factory=list)  # the predictors' columns that it measures
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the files, by sentence
     units: dict[Any, set[str]] = field(default_factory=dict)  # the signs in each column of text
@@ -34,9 +54,21 @@ class Source(Options):
     def __str__(self) -> str:
         return self.path.name + (f"#{self.member}" if self.member else "")
 
-    @property
+    @cached_property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        """The format, by the file's first bytes where they show it, and else by its name."""
+        own = self.path.suffix.lower()
+        if not self.path.is_file():
+            return own
+        with open(self.path, "rb") as file:
+            start = file.read(400)
+        known = next((it.split() for sign, it in _SIGNATURES.items() if re.match(sign, start)), [])
+        return known[0] if known and own not in known else own
+
+    def use(self, option: str) -> Any:
+        """An option's value, for the reader that gives it its effect."""
+        self.used.add(option)
+        return getattr(self, option)
 
     def note(self, sentence: str) -> None:
         self.remarks.setdefault(sentence, []).append(str(self))
@@ -54,26 +86,35 @@ class Source(Options):
             parts += [text, Option(self.renamed.get(name, name), options[name])] if name else [text]
         return InputError(*parts)
 
-    def require_found(self) -> None:
-        """A misspelt name would leave its column or its rows in the analysis."""
+    def require_used(self) -> None:
+        """Refuse the names that no file has, and the options that no reader has applied."""
         for names, purpose in ((self.exclude, "exclude"), (self.where, "choose rows by")):
             if slips := listing(name for name in names if name not in self.found):
                 raise InputError(f"There is no column {slips} to {purpose}. Check its spelling.")
+        given = [it.name for it in fields(Options) if getattr(self, it.name) not in _UNSET]
+        if idle := [name for name in given if name not in {*self.used, "exclude", "where"}]:
+            fault = "has no effect on a file like this one. Leave it out."
+            raise self.error("The option", f"{{{idle[0]}}} {fault}", **{idle[0]: ...})
 
-    def chosen(self, members: Sequence[str]) -> str | None:
-        """The member that the user named, if any."""
-        if self.member is not None and self.member not in members:
+    def chosen(self, members: Sequence[str]) -> list[str]:
+        """The member that the user named, or else those inside it; or all, if none was named."""
+        inside = [
+            name for name in members if self.member is None or name.startswith(f"{self.member}.")
+        ]
+        if self.member and self.member not in members and not inside:
             raise self.error(f"There is no {self.member!r} in the file, only {listing(members)}.")
-        return self.member
+        return [name for name in members if name == self.member] or inside
 
     @contextmanager
-    def opened_as(self, what: str, remedy: str = "Save it again.", **named: Any) -> Iterator[None]:
+    def opened_as(self, what: str, remedy: str = _IF_DAMAGED, **named: Any) -> Iterator[None]:
         """Around a library's file reader, which may fail on a damaged file in any way."""
         try:
             yield
         except (InputError, MemoryError, PermissionError):
             raise
-        except Exception as error:
+        except BaseException as error:
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                raise  # an interrupt; a panic is how a library in Rust fails
             reason = str(error).strip().rstrip(".") or type(error).__name__
             raise self.error(f"Cannot read it as {what} ({reason}).", remedy, **named) from error
 

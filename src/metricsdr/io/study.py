@@ -1,7 +1,7 @@
 """The predictors' files and a response file, joined by id and ready to analyse."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.data.object_predictors import Predictors
 from metricsdr.io.cells import folded, labels
 from metricsdr.io.confounders import with_codes_as_factors
+from metricsdr.io.options import as_list
 from metricsdr.io.predictors import predictors_of
 from metricsdr.io.repeats import require_independent
 from metricsdr.io.responses import response_and_source
@@ -46,22 +47,29 @@ def read_study(
     objects: Mapping[str, tuple[str, FilePath]] | None = None,
     drop_unmatched: bool = False,
     leave_out: Sequence[str] = (),
+    used: Sequence[str] = (),
     **named: Any,
 ) -> ReadStudy:
     """`options` are those of `read_response`, and `named` are the `Roles` of the other columns.
 
     `objects` are more predictors, each a kind and a file. A subject with a missing predictor is
-    left out.
+    left out. `used` has the options that the caller applies to files of its own.
     """
+    named["groups"] = as_list(named.get("groups"))
     roles, objects = Roles(**named), objects or {}
     shared = {name: options[name] for name in _FOR_EVERY_FILE if name in options}
-    source = source_of(predictors, **shared)
+    source = source_of(predictors, used=set(used), **shared)
     table = read_subjects(source, id, roles)
     rows = table.frame.drop(columns=table.id).set_axis(table.subjects())
     rows = rows[~rows.index.duplicated()]
-    shared |= {"subjects": list(rows.index), "predictors": rows, "found": source.found}
+    shared |= {
+        "subjects": list(rows.index),
+        "predictors": rows,
+        "found": source.found,
+        "used": source.used,
+    }
     measured = [*response_columns, *filter(None, map(options.get, _OF_A_LONG_TABLE))]
-    if (one_file := locate(response) == locate(predictors)) and not measured:
+    if (one_file := locate(response) == (source.path, source.member)) and not measured:
         remedy = "Name its columns with {value} or {response_columns}."
         raise source.error("It holds the response too.", remedy, value=..., response_columns=...)
     source.found.add(source.path.name)  # excluded, in case it lies among the subjects' files
@@ -73,14 +81,16 @@ def read_study(
     }
     Y, theirs = response_and_source(response, **{**options, **shared, **own})
     others = {
-        name: response_and_source(path, kind, id, **shared)[0]
+        name: response_and_source(
+            path, kind, id, metric="euclidean" if kind == "vector" else None, **shared
+        )[0]
         for name, (kind, path) in objects.items()
     }
-    theirs.require_found()
 
     measured = table.named(measured) if one_file else theirs.shared
     about, unused = described(table, roles), table.others(*roles.described, *measured)
     X, confounders = _predictors(table, roles, measured, list(objects))
+    theirs.require_used()
     ids = pd.Index(Y.ids)
     unchosen = [] if table.unchosen is None else labels(table.unchosen[table.id])
     left_out = dict.fromkeys(ids[ids.isin(unchosen) & ~ids.isin(X.index)], NOT_CHOSEN)
@@ -122,7 +132,7 @@ def _predictors(
         table.named([n for n in it if n not in objects]) for it in (roles.adjust, roles.columns)
     )
     usual = table.others(*roles.described, *measured)
-    barred = {*measured, *table.named([roles.groups] if roles.groups else [])}
+    barred = {*measured, *table.named(roles.groups)}
     if both := [n for n in fixed if n in barred or n not in table.others()] + [
         n for n in named if n in measured
     ]:
@@ -132,6 +142,10 @@ def _predictors(
     confounders = [*fixed, *(name for name in roles.adjust if name in objects)]
     if objects and not names:
         return pd.DataFrame(index=table.subjects().unique()), confounders
+    table = replace(
+        table,
+        frame=table.frame.assign(**{it: table.values(it) for it in table.named(roles.numeric)}),
+    )
     return predictors_of(table, names, roles.categorical, bool(roles.columns)), confounders
 
 

@@ -21,21 +21,22 @@ class Roles:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     adjust: Sequence[str] = ()
-    groups: str | None = None
+    groups: Sequence[str] = ()
     dates: str | None = None
-    coordinates: Sequence[str] = ()
+    coordinates: Sequence[str] = ()  # each a column, or an axis and its column as longitude=x
     labels: str | None = None
 
     @property
     def described(self) -> list[str]:
         """The columns that describe the subjects, and are predictors only if they are named so."""
-        return [*filter(None, (self.groups, self.dates, self.labels)), *self.coordinates]
+        places = (name.split("=")[-1] for name in self.coordinates)
+        return [*self.groups, *filter(None, (self.dates, self.labels)), *places]
 
 
 def read_subjects(source: Source, id: str, roles: Roles) -> Table:
     """A subject that a joined table lacks has missing values there."""
-    text = [id, *roles.categorical, *filter(None, (roles.groups, roles.dates, roles.labels))]
-    table = read_table(source, id, text).by_id(id)
+    text = [id, *roles.categorical, *roles.groups, *filter(None, (roles.dates, roles.labels))]
+    table = read_table(source, id, text).by_id(id).with_traits()
     for path, member in map(locate, roles.join):
         other = read_table(replace(source, path=path, member=member, pool=False), id, text).by_id(
             id
@@ -54,7 +55,8 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
     """Keywords of `analyze`, each indexed by id."""
     about: dict[str, Any] = {}
     if roles.groups:
-        about["groups"] = factor(table, table.name(roles.groups)).astype(object)
+        units = pd.concat([factor(table, name) for name in table.named(roles.groups)], axis=1)
+        about["groups"] = units.astype(object).squeeze(axis=1)
     if roles.labels:
         about["labels"] = (
             labels(table[roles.labels]).astype(object).fillna(table[table.id].astype(str))
@@ -66,8 +68,10 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
             filled.index
         )
     if roles.coordinates:
-        names = list(map(table.name, roles.coordinates))
-        about["coordinates"] = pd.DataFrame(table.numbers(names), columns=names)
+        axes = [
+            name.split("=") if "=" in name else [table.name(name)] for name in roles.coordinates
+        ]
+        about["coordinates"] = pd.DataFrame({it[0]: table.values(it[-1]) for it in axes})
     ids = table.subjects()
     return {role: it.set_axis(ids)[~ids.duplicated()] for role, it in about.items()}
 

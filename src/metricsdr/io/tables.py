@@ -58,6 +58,7 @@ class Table:
 
     def numbers(self, names: list[Any]) -> Floats:
         frame = self.frame if names == list(self.frame.columns) else self.frame[names]
+        self.source.used.update(("tokens", "strip", "decimal"))
         if not self.source.tokens and all(dtype.kind in "biuf" for dtype in frame.dtypes):
             return frame.to_numpy(float, na_value=np.nan)
         parsed = {name: parse(column, self.source, self.mark) for name, column in frame.items()}
@@ -79,7 +80,7 @@ class Table:
     def subjects(self) -> pd.Index:
         """The id of each row. A subject has several rows only if they are to be pooled."""
         ids = self.frame[self.id]
-        if not self.source.pool and (repeats := ids[ids.duplicated()]).size:
+        if not self.source.use("pool") and (repeats := ids[ids.duplicated()]).size:
             raise self.source.error(
                 f"Ids are repeated: {listing(repeats.unique())} ({repeats.iloc[0]} is on lines "
                 f"{listing(ids.index[ids == repeats.iloc[0]], 3)}).",
@@ -106,6 +107,19 @@ class Table:
             source.note(f"The row {last[:60]!r} below the table was left out.")
             frame = frame.iloc[:-1]
         return replace(self, frame=frame, id=id)
+
+    def with_traits(self) -> "Table":
+        """A column that no subject has twice, as REDCap's age at baseline, holds for every row."""
+        if self.unchosen is None or not (gaps := self.frame.columns[self.frame.isna().any()]).size:
+            return self
+        whole = pd.concat([self.frame, self.unchosen])
+        rows = whole[gaps].groupby(labels(whole[self.id]), observed=True)
+        filled = rows.transform("first").loc[self.frame.index, rows.count().max() == 1]
+        if carried := [name for name in filled if filled[name].count() > self.frame[name].count()]:
+            self.source.note(
+                f"{listing(carried)}, given once for a subject, held for its other rows."
+            )
+        return replace(self, frame=self.frame.assign(**filled[carried]))
 
     def _id_column(self, id: str | None) -> str:
         if id is not None and find(self.frame.columns, id) is not None:
@@ -135,6 +149,7 @@ def read_table(source: Source, key: str | None, text: Sequence[str] = ()) -> Tab
     source.found.update(name for name in source.exclude if find(frame.columns, name) is not None)
     if (frame := without_empty_rows(frame)).empty:
         raise source.error("There are no rows below the header. Export it again.")
+    frame = formats.qiime.metadata(frame, source)  # its declarations hold for whichever rows stay
     chosen = formats.tidied(rows_where(frame, source), source)
     return Table(source, chosen, mark, unchosen=frame.drop(chosen.index) if source.where else None)
 

@@ -1,5 +1,6 @@
 """Delimited text, as a grid of cells."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -12,6 +13,7 @@ from typing import Any
 
 import clevercsv
 import pandas as pd
+import webencodings
 from pandas.api.types import infer_dtype
 
 from metricsdr.core.memory import require_memory
@@ -32,11 +34,17 @@ _EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "
 
 def read_text(source: Source) -> str:
     require_memory(source.path.stat().st_size / 2, f"Reading {source}", "Keep fewer columns.")
-    remedy = "Name its encoding, such as {encoding} (Excel on Windows) or utf-16."
+    remedy = "Name its encoding, such as {encoding} (Excel on Windows)."
+    data, name = source.path.read_bytes(), source.use("encoding") or "utf-8"
+    if source.suffix == ".gz":
+        with source.opened_as("compressed text"), gzip.open(source.path) as file:
+            size = int.from_bytes(data[-4:], "little")  # as its trailer states
+            require_memory(size / 2, f"Reading {source}", "Keep fewer columns, or copy it again.")
+            data = file.read()
     with source.opened_as("text", remedy, encoding="cp1252"):
-        data = source.path.read_bytes()
-        data = gzip.decompress(data) if source.suffix == ".gz" else data
-        text = data.decode(source.encoding or "utf-8").removeprefix("\ufeff")
+        text, _ = webencodings.decode(
+            data, webencodings.Encoding(name, codecs.lookup(name)), "strict"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.dates import date_days
+from metricsdr.core.dates import date_days, elapsed, utc_offsets
 from metricsdr.core.errors import InputError, listing
 from metricsdr.io.cells import decimal_mark, folded, labels, marks_of, number
 from metricsdr.io.source import Source
+from metricsdr.spaces.times import daily_slots
 
 _CLOCK = re.compile(r"(?i)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.ASCII)
 _NUMBERED = re.compile(r"(\D*?)([+-]?\d+(?:\.\d+)?)(\D*)", re.ASCII)
@@ -29,7 +30,7 @@ _RESPELLINGS: dict[str, Any] = {
 def column_times(column: pd.Series, ids: pd.Series, source: Source) -> Any:
     """The time of each row of a long table, as numbers or dates."""
     if column.dtype.kind in "mM" and not source.time_format:
-        return pd.Index(column)
+        return pd.Index(column) if column.dtype.kind == "m" else _local(pd.Index(column), source)
     if column.dtype.kind in "iuf" and not source.time_format:
         if not column.between(1900, 21000000).all():  # or else they may be dates
             return column.to_numpy(float, na_value=np.nan)
@@ -42,22 +43,61 @@ def column_times(column: pd.Series, ids: pd.Series, source: Source) -> Any:
 
 def header_times(names: list[str], source: Source) -> Any:
     """Numbers or dates; None for names that give only an order."""
-    if source.time_format == "order" or not (source.time_format or re.search(r"\d", str(names))):
+    if source.use("time_format") == "order" or not (
+        source.time_format or re.search(r"\d", str(names))
+    ):
         source.note("The columns' names are no times, so they were taken as evenly spaced.")
         return None
-    return _past_midnight(_times(names, source), names, pd.Series([0] * len(names)), source)
+    times, ids = _times(names, source), pd.Series([0] * len(names))
+    if source.day_starts and times.dtype.kind == "M":
+        return of_the_day(times, ids, source)
+    return _past_midnight(times, names, ids, source)
+
+
+def of_the_day(stamps: pd.DatetimeIndex, ids: pd.Series, source: Source) -> Floats:
+    """Local timestamps as hours, on a grid that the days and subjects share."""
+    hours = daily_slots(stamps, pd.factorize(ids)[0], _hours(source.use("day_starts")))
+    if (count := len(np.unique(hours))) < 2:
+        raise source.error(
+            "Its dates have no times of day.", "Leave out {day_starts}.", day_starts=...
+        )
+    source.note(f"The days were averaged at each of {count} times of day, by the local clock.")
+    return hours
+
+
+def _local(stamps: pd.DatetimeIndex, source: Source, offsets: Any = None) -> pd.DatetimeIndex:
+    """Instants without their zone: on the clock for a daily profile, and else as time elapses."""
+    if stamps.tz is None:
+        return stamps
+    if source.use("time_zone"):
+        with source.opened_as(
+            "times", "Name a zone such as {time_zone}.", time_zone="Europe/Berlin"
+        ):
+            stamps, offsets = stamps.tz_convert(source.time_zone), None
+    instants = stamps.tz_convert(None)
+    clock = stamps.tz_localize(None) if offsets is None else instants + offsets
+    if (
+        source.day_starts
+        and not source.time_zone
+        and str(stamps.tz) == "UTC"
+        and clock.equals(instants)
+    ):
+        remedy = "Say where they were recorded, as in {time_zone}; UTC takes them as they stand."
+        raise source.error("Its times are in UTC.", remedy, time_zone="Europe/Berlin")
+    return clock if source.day_starts else elapsed(instants, clock)
 
 
 def numbers_in(names: list[str], form: str, source: Source) -> Floats:
     """The number that {} stands for in each name."""
     before, _, after = folded(form).partition("{}")
     inner = [folded(name).removeprefix(before).removesuffix(after) for name in names]
+    inner = [""] * len(names) if before + after and inner == list(map(folded, names)) else inner
     mark = decimal_mark(inner) or source.decimal or "point"
     return _all_of(np.array([number(text, mark) for text in inner], float), names, form, source)
 
 
 def _times(names: list[str], source: Source) -> Any:
-    if "{}" in (form := source.time_format or ""):
+    if "{}" in (form := source.use("time_format") or ""):
         return numbers_in(names, form, source)
     if form:
         with source.opened_as(f"times of the form {form}", "Give a format of strftime."):
@@ -66,7 +106,7 @@ def _times(names: list[str], source: Source) -> Any:
         return (
             np.asarray(dates.hour + dates.minute / 60 + dates.second / 3600)
             if _is_clock(form)
-            else dates
+            else _zoned(dates.tz_convert(None), names, source)
         )
     if all(map(_CLOCK.fullmatch, names)):
         return np.array(list(map(_hours, names)))
@@ -115,9 +155,16 @@ def _dates(names: list[str], source: Source) -> pd.DatetimeIndex | None:
         days = date_days([*text, re.sub(r"\d+(\D+)\d+", settling, text[0], count=1)])
     if days is not None and np.ptp(days) > 50 * 365 and not re.search(r"\d{4}", names[0]):
         raise source.error(f"The century of dates such as {names[0]} is unclear. Write it out.")
-    return (
-        None if days is None else pd.to_datetime((86400e3 * days[: len(names)]).round(), unit="ms")
-    )
+    if days is None:
+        return None
+    source.use("date_order")
+    return _zoned(pd.to_datetime((86400e3 * days[: len(names)]).round(), unit="ms"), names, source)
+
+
+def _zoned(stamps: pd.DatetimeIndex, names: list[str], source: Source) -> pd.DatetimeIndex:
+    """Text that states offsets has been read in UTC."""
+    offsets = utc_offsets(names)
+    return stamps if offsets is None else _local(stamps.tz_localize("UTC"), source, offsets)
 
 
 def _all_of(times: Any, names: list[str], form: str, source: Source) -> Any:
@@ -142,8 +189,8 @@ def _past_midnight(times: Any, names: list[str], ids: pd.Series, source: Source)
     """Clock times before the start of the day belong to the next, so that 01:00 is hour 25."""
     if not (_is_clock(source.time_format or "") or all(map(_CLOCK.fullmatch, names))):
         return times
-    if source.day_starts is not None:
-        return times + 24 * (times < _hours(source.day_starts))
+    if (day_starts := source.use("day_starts")) is not None:
+        return times + 24 * (times < _hours(day_starts))
     if (
         times.max() <= 24
         and (falls := pd.Series(times).groupby(pd.factorize(ids)[0]).diff() < 0).any()

@@ -13,24 +13,26 @@ from metricsdr.io.checks import (
     shared_columns,
     without_totals,
 )
+from metricsdr.io.folders import ids_inside
 from metricsdr.io.formats.r import as_r_name
+from metricsdr.io.source import Source
 from metricsdr.io.tables import Table
 from metricsdr.spaces.distributions import Distributions
 
 
-def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
+def wide_numbers(table: Table, id: str | None, alike: bool, edges: bool) -> pd.DataFrame:
     """The measurements, a row for each id. `alike` says that all are of one quantity."""
     source, parts = table.source, _parts_column(table, id)
     table = table.by_id(id if parts is None else parts)
-    known = table.frame.attrs.get("measured")  # from the format
-    names = table.named(source.columns) or (known and [n for n in known if n not in source.exclude])
-    names = names or _without_names(table)
+    known, free = table.frame.attrs.get("measured"), set(table.others())  # from the format
+    names = table.named(source.use("columns")) or [name for name in known or () if name in free]
+    names = names or _without_names(table, parts is not None)
     if not names:
         raise source.error("It has no column of values beside its ids.")
     frame = pd.DataFrame(table.numbers(names), table.subjects(), names, copy=False)
     require_one_unit(names if alike else [], source)
     if parts is not None:
-        frame = frame.T
+        frame = _transposed(frame, source)
     if source.columns:
         source.shared += shared_columns(frame, source.predictors)
     else:
@@ -41,24 +43,40 @@ def wide_numbers(table: Table, id: str | None, alike: bool) -> pd.DataFrame:
             fault = "Its rows and columns have the same labels, as a distance matrix has."
             remedy = "Use {kind}, or else {columns}."
             raise source.error(fault, remedy, kind="distances", columns="*")
-        if not (known or source.bins or source.edge_order):  # those check the columns themselves
+        if not (known or source.bins or edges):  # those check the columns themselves
             require_measurements(frame, source, alike)
     for name, values in [(None, frame)] if alike else frame.items():
         require_no_codes(values.to_numpy(), name, source)
     return frame
 
 
+def _transposed(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """A row for each subject, under its id where that stands inside a longer name."""
+    source.found.update(excluded := frame.index.intersection(source.exclude))
+    names = pd.Index(frame.columns)
+    ids = names if names.isin(source.subjects).any() else pd.Index(ids_inside(list(names), source))
+    if ids.has_duplicates and not source.pool:
+        own = names[ids == (id := ids[ids.duplicated()][0])]
+        remedy = "Choose with {columns}, or use {pool}."
+        like = own[0].replace(id, "*", 1)
+        raise source.error(
+            f"Column {listing(own)} are all of {id}.", remedy, columns=like, pool=True
+        )
+    return frame.drop(index=excluded).T.set_axis(ids if ids.has_duplicates else names)
+
+
 def _parts_column(table: Table, id: str | None) -> str | None:
     """Where the subjects are columns, the one that names the rows."""
     source, header = table.source, list(table.frame.columns)
-    if source.transposed is not None:
+    if source.use("transposed") is not None:
         return source.transposed
     if "parts" in table.frame.attrs:  # the format says so
         return table.frame.attrs["parts"]
     # Numbers would match by chance: subjects 1 to 20, and times 1 to 24.
     names = [name for name in source.subjects[: 2 * len(header)] if not name.isdigit()]
     known = {*names, *map(as_r_name, names)}
-    if 2 * len(known.intersection(header)) > len(header) and table.frame.iloc[0, 0] not in known:
+    inner = ids_inside(header, source) if names and find(header, id or "") is None else header
+    if 2 * sum(it in known for it in inner) > len(header) and table.frame.iloc[0, 0] not in known:
         source.note("Its columns are the subjects.")
         return header[0]
     if id and "" not in header and "id" not in table.frame.attrs and find(header, id) is None:
@@ -68,7 +86,7 @@ def _parts_column(table: Table, id: str | None) -> str | None:
     return None
 
 
-def _without_names(table: Table) -> list[str]:
+def _without_names(table: Table, transposed: bool) -> list[str]:
     """The columns but those of names: several labels, none of which stands among numbers."""
     names, dtypes = table.others(), table.frame.dtypes
     text = [name for name in names if dtypes[name].kind not in "biuf"]
@@ -76,7 +94,8 @@ def _without_names(table: Table) -> list[str]:
     wordy = [name for name, (values, words) in parsed.items() if np.isnan(values).all() and words]
     tokens = {word for name, (_, words) in parsed.items() if name not in wordy for word in words}
     strays = {name: words for name, (_, words) in parsed.items() if words}
-    unused = [name for name in wordy if len(strays[name]) > 1 and tokens.isdisjoint(strays[name])]
+    naming = [name for name in wordy if transposed or len(strays[name]) > 1]
+    unused = [name for name in naming if tokens.isdisjoint(strays[name])]
     unused = unused if len(unused) < len(names) / 2 else []
     if faulty := {name: words for name, words in strays.items() if name not in unused}:
         more = " To leave a column out, use {exclude}."

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -26,7 +27,8 @@ def require_estimator(estimator: Any) -> None:
 def fitted(estimator: Any, X: Any, Y: Any, keywords: dict[str, Any]) -> Any:
     """A fitted copy. Each of its steps gets those of the keywords that its `fit` takes."""
     require_estimator(estimator)
-    return clone(estimator, safe=False).fit(X, Y, **_accepted(estimator, keywords))
+    with config_context(enable_metadata_routing=False):  # the keywords are routed here, by name
+        return clone(estimator, safe=False).fit(X, Y, **_accepted(estimator, keywords))
 
 
 def _accepted(estimator: Any, keywords: dict[str, Any]) -> dict[str, Any]:

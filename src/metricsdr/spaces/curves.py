@@ -230,7 +230,11 @@ class Curves(Response):
         remedy: list[Any] = ["Keep only the times that most subjects share"]
         if np.median(ends - starts) >= _LEAST_SPAN * np.max(ends - starts):
             remedy = [
-                "Count time from each subject's first value, with ",
+                *(
+                    ["For a daily rhythm in a file, use ", Option("day_starts", "0:00"), ". "]
+                    * self.dated
+                ),
+                "If each subject's first value marks the same event, count time from it, with ",
                 Option("from_start", True),
             ]
         raise InputError(

@@ -1,6 +1,7 @@
 """Edge lists and NetworkX graphs to adjacency matrices over the union of their nodes."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,12 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows, as_floats
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.spaces.layout import empty_stack
+
+_LONGEST_PAIR = 200  # characters
+_SEPARATORS = (
+    re.compile(r" [a-z]+ |_[a-z]{1,4}_|\.[a-z]{1,4}\."),
+    re.compile(r"[\W_]+"),
+)  # as in A to B, or A-B
 
 
 def is_graph(item: Any) -> bool:
@@ -138,3 +145,39 @@ def from_table(
 def _in_order(nodes: Iterable[str]) -> list[str]:
     """Sorted, with whole numbers by their value."""
     return sorted(set(nodes), key=lambda node: (len(node) if node.isdigit() else np.inf, node))
+
+
+def named_pairs(names: list[str]) -> dict[str, tuple[str, str]]:
+    """The two nodes in each name, such as A.B or fc_lh_1_rh_2. Empty unless most names are such.
+
+    A node's name may hold the separator too, so a way to split one name is accepted only if the
+    nodes that follow from it explain the others, and every pair of them has a name.
+    """
+    probe = names[len(names) // 2][:_LONGEST_PAIR] if len(names) > 2 else ""
+    cuts = [match.span() for match in re.finditer(r"\b|_|(?<=\D)(?=\d)", probe)]
+    starts = sorted({0, *(position for cut in cuts for position in cut)})
+    gaps = [it for gap in _SEPARATORS for it in gap.finditer(probe)]
+    ends = [len(probe), *(gap.start() for gap in reversed(gaps))]
+    for prefix, suffix in ((probe[:start], probe[end:]) for end in ends for start in starts):
+        inner = {
+            name[len(prefix) : len(name) - len(suffix)]: name
+            for name in names
+            if name.startswith(prefix) and name.endswith(suffix)
+        }
+        for gap in gaps if 2 * len(inner) > len(names) else ():
+            node = probe[len(prefix) : gap.start()]
+            found = _pairs_with(node, gap[0], inner) if node else {}
+            if 2 * len(found) > len(names):
+                return {name: found[text] for text, name in inner.items() if text in found}
+    return {}
+
+
+def _pairs_with(node: str, separator: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
+    """The names of all pairs among a node and its partners, if no pair lacks one."""
+    before, after = node + separator, separator + node
+    nodes = {node, *(name.removeprefix(before) for name in names if name.startswith(before))}
+    nodes |= {name.removesuffix(after) for name in names if name.endswith(after)}
+    if not 3 <= (count := len(nodes) * (len(nodes) - 1) // 2) <= len(names):
+        return {}
+    found = {name: (a, b) for a in nodes for b in nodes if (name := a + separator + b) in names}
+    return found if len({frozenset(it) for it in found.values() if it[0] != it[1]}) == count else {}

@@ -89,6 +89,21 @@ def as_days(times: Any) -> tuple[Floats, bool]:
     return as_floats(times, "the times"), False
 
 
+def daily_slots(stamps: pd.DatetimeIndex, subjects: Rows, start: float) -> Floats:
+    """Each reading's hour on the clock, from `start` to a day later, on one grid for all days.
+
+    A device's readings drift against the clock, so the day is cut into slots as long as the
+    commonest step between readings, or an hour. A slot stands at the median time of its readings.
+    """
+    if stamps.hasnans:
+        raise InputError("Some readings have no time. Fill it in, or delete their rows.")
+    seconds = pd.Series((stamps - stamps.min().normalize()).total_seconds())
+    steps = seconds.sort_values().groupby(pd.Series(subjects)).diff().round()
+    step = min([3600, *steps[steps > 0].mode()])
+    since_start = (seconds - round(3600 * start)) % 86400
+    return start + since_start.groupby(since_start // step).transform("median").to_numpy() / 3600
+
+
 def matched_times(grids: list[Floats], sizes: Rows, rng: np.random.Generator) -> list[Rows]:
     """Which of its times each curve keeps, to be observed as the curves of its new size are.
 

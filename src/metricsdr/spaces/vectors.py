@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
-from metricsdr.core.errors import InputError, Option
+from metricsdr.core.columns import varies
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.whitening import whiten
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.features import L1Features, L2Features
@@ -17,6 +18,7 @@ from metricsdr.spaces.layout import reordered
 from metricsdr.spaces.parts import Parts, are_positions
 
 MOST_SUMMARIES = 4
+_FEWEST_FOR_A_SPREAD = 5  # subjects, with which neither quartile touches an extreme
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,11 @@ class Vectors(Rowwise):
 
     def __init__(self, data: Any, *, metric: str | Metric = "euclidean", ids: Any = None) -> None:
         self._store(self._table(data, ids), metric)
+        if not isinstance(self.metric, Mahalanobis) and (large := dominant_columns(self)):
+            self.notes += (
+                f"{listing(large)} holds over 99% of the squared Euclidean distances. If the "
+                "columns' units differ, leave that out or use the metric mahalanobis.",
+            )
 
     @property
     def mean_metric(self) -> Metric:
@@ -174,3 +181,20 @@ class Vectors(Rowwise):
 
     def means(self, weights: Floats) -> Self:
         return self._like(weights @ self.values)
+
+
+def dominant_columns(Y: Vectors) -> list[str]:
+    """Those that hold 99% of the variance, and seem to be in another unit than the rest.
+
+    They are at most half of the columns, and ten times as wide as any other, outliers aside.
+    """
+    scaled = Y.values / (np.abs(Y.values).max() or 1)  # so that no square overflows
+    order = np.argsort(-scaled.std(axis=0))[: varies(scaled).sum()]
+    widths = scaled.std(axis=0)[order]
+    held = np.cumsum(widths**2)[:-1] > 0.99 * np.sum(widths**2)
+    breaks = np.flatnonzero((held & (widths[:-1] > 10 * widths[1:]))[: len(order) // 2])
+    if len(Y) < _FEWEST_FOR_A_SPREAD or not len(breaks):
+        return []
+    large = np.sort(order[: breaks[-1] + 1])
+    middle = np.ptp(np.quantile(scaled[:, large], [0.25, 0.75], axis=0), axis=0)
+    return [Y.column_names[j] for j in large] if middle.max() > 10 * widths[len(large)] else []

@@ -32,7 +32,6 @@ _TABLES: dict[str, Callable[[Source], pd.DataFrame]] = {
     suffix: module.table for module in (biom, parquet, r, statistical) for suffix in module.SUFFIXES
 }
 _CONVENTIONS = (
-    qiime.metadata,
     qiime.bar_plot,
     biom.tidied,
     metaphlan.tidied,

@@ -1,13 +1,16 @@
 """Arrays of NumPy, MATLAB and R, and the lists beside them. Nothing is ever unpickled."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from metricsdr.core.errors import listing
-from metricsdr.io.cells import find, label
+from metricsdr.io.cells import find, label, parse
 from metricsdr.io.formats import conn, matlab, r
+from metricsdr.io.formats.r_objects import flattened
 from metricsdr.io.source import Source
 
 SUFFIXES = (".npy", ".npz", ".mat")
@@ -15,7 +18,7 @@ SUFFIXES = (".npy", ".npz", ".mat")
 
 def holds_arrays(source: Source, stacked: bool) -> bool:
     """An R file has a table too, unless a matrix for each subject is due."""
-    tabular = source.edges or source.value or source.edge_order
+    tabular = source.edges or source.value or source.edge_order or source.columns
     return source.suffix in SUFFIXES or (source.suffix in r.SUFFIXES and stacked and not tabular)
 
 
@@ -24,34 +27,38 @@ def read_array(source: Source, id: str | None, stacked: bool) -> tuple[Any, list
 
     `stacked` asks for a matrix for each subject. Labelled ones come as data frames.
     """
-    arrays = _load(source)
-    squares = [it for it in arrays.values() if it.ndim == 2 and it.shape[0] == it.shape[1]]
-    if stacked and source.member is None and len(squares) == len(arrays) > 1:
-        return squares, list(map(label, arrays))
-    data = arrays.pop(_data_name(source, arrays))
-    if data.ndim == 3 and stacked:
-        data = _subjects_first(data, source)
-    lists = {
-        name: list(map(label, a.ravel())) for name, a in arrays.items() if 0 < a.size in a.shape
-    }
-    text = [name for name in lists if arrays[name].dtype.kind in "US"]
-    ids = lists.pop(name) if (name := _id_list(lists, text, data.shape, id, source)) else None
-    return _with_nodes(data, [lists[name] for name in text if name in lists]), ids
+    found = _load(source)
+    if stacked and source.member is None and _are_matrices(found):
+        found = {"list": found}
+    arrays = _arrays(found, stacked)
+    if isinstance(data := arrays.pop(_data_name(source, arrays)), dict):
+        matrices = [_measured(it, source) for it in data.values()]
+        if isinstance(next(iter(data)), str):
+            return matrices, list(map(label, data))
+        data, shape = matrices, _shape(data)
+    else:
+        data = _measured(
+            _subjects_first(data, source) if data.ndim == 3 and stacked else data, source
+        )
+        shape = data.shape
+    lists, text = _lists(arrays)
+    ids = lists.pop(name) if (name := _id_list(lists, text, shape, id, source)) else None
+    return _with_nodes(data, shape, [lists[name] for name in text if name in lists]), ids
 
 
 def lone_matrix(source: Source) -> Any:
     """The matrix in the file of one subject."""
-    arrays = _load(source)
-    data = arrays.pop(_data_name(source, arrays))
-    text = [list(map(label, a.ravel())) for a in arrays.values() if a.dtype.kind in "US"]
-    return _with_nodes(data[None], text)[0]
+    arrays = _arrays(_load(source), stacked=False)
+    data = _measured(arrays.pop(_data_name(source, arrays)), source)
+    lists, text = _lists(arrays)
+    return _with_nodes([data], (1, *data.shape), [lists[name] for name in text])[0]
 
 
-def _load(source: Source) -> dict[str, Any]:
+def _load(source: Source) -> dict[Any, Any]:
     if source.suffix == ".mat":
         return conn.square(matlab.variables(source), source)
     if source.suffix in r.SUFFIXES:
-        return r.arrays(source)
+        return r.objects(source)
     remedy = "Save arrays of numbers or of str; objects could run code, and are never loaded."
     with source.opened_as("a NumPy file", remedy):
         if source.suffix == ".npy":
@@ -61,16 +68,52 @@ def _load(source: Source) -> dict[str, Any]:
             return {name: np.asarray(archive[name]) for name in archive}
 
 
+def _are_matrices(found: dict[Any, Any]) -> bool:
+    shapes = [getattr(it, "shape", ()) for it in found.values()]
+    return len(shapes) > 1 and all(len(it) == 2 and len(set(it)) == 1 for it in shapes)
+
+
+def _arrays(found: dict[Any, Any], stacked: bool) -> dict[str, Any]:
+    return {
+        k: it for k, it in flattened(found, stacked and _are_matrices).items() if it is not None
+    }
+
+
+def _shape(data: Any) -> tuple[int, ...]:
+    return (len(data), *next(iter(data.values())).shape) if isinstance(data, dict) else data.shape
+
+
+def _lists(arrays: dict[str, Any]) -> tuple[dict[str, list[str]], list[str]]:
+    """The arrays that could be labels, and the names of those that are text."""
+    flat = {k: np.ravel(a) for k, a in arrays.items() if 0 < prod(_shape(a)) in _shape(a)}
+    text = [name for name, it in flat.items() if infer_dtype(it) in ("string", "bytes")]
+    return {name: list(map(label, it)) for name, it in flat.items()}, text
+
+
+def _measured(data: Any, source: Source) -> Any:
+    """Numbers in no narrow type, in which a sum would overflow, and with the user's tokens read."""
+    with source.opened_as("numbers"):
+        values = np.asarray(data, float)
+    if source.tokens:
+        values = parse(pd.Series(values.ravel()), source, None)[0].reshape(values.shape)
+    return pd.DataFrame(values, *data.axes) if isinstance(data, pd.DataFrame) else values
+
+
 def _data_name(source: Source, arrays: dict[str, Any]) -> str:
-    """The array that the user named, or the only one with the most axes."""
-    shapes = {name: a.shape for name, a in arrays.items() if np.asarray(a).dtype.kind in "biuf"}
-    most = max(map(len, shapes.values()), default=0)
-    fitting = [name for name, shape in shapes.items() if len(shape) == most > 0]
-    if (chosen := source.chosen(list(shapes))) or len(fitting) == 1:
-        return chosen or fitting[0]
-    found = listing(f"{name} {shape}" for name, shape in shapes.items()) or "none"
-    example = next(iter(fitting), "name")
-    raise source.error(f"Its arrays of numbers are: {found}. Name one, as in {source}#{example}.")
+    """Of the arrays that the user named, or of all, the only one with the most axes."""
+    numeric = [
+        k for k, a in arrays.items() if isinstance(a, dict) or np.asarray(a).dtype.kind in "biuf"
+    ]
+    shapes = {name: _shape(arrays[name]) for name in source.chosen(numeric) if _shape(arrays[name])}
+    if not shapes:
+        raise source.error("It has no array of numbers. Save the measurements as one plain array.")
+    most = max(map(len, shapes.values()))
+    if len(fitting := [name for name, shape in shapes.items() if len(shape) == most]) == 1:
+        return fitting[0]
+    found = listing(f"{name} {shape}" for name, shape in shapes.items())
+    raise source.error(
+        f"Its arrays of numbers are: {found}. Name one, as in {source.path.name}#{fitting[0]}."
+    )
 
 
 def _subjects_first(stack: np.ndarray, source: Source) -> np.ndarray:
@@ -87,10 +130,12 @@ def _subjects_first(stack: np.ndarray, source: Source) -> np.ndarray:
     return stack if first else np.moveaxis(stack, -1, 0)
 
 
-def _with_nodes(stack: Any, lists: list[list[str]]) -> Any:
+def _with_nodes(stack: Any, shape: tuple[int, ...], lists: list[list[str]]) -> Any:
     """The matrices as data frames, if one list can name their nodes."""
-    fitting = {tuple(it) for it in lists if (len(set(it)), len(it)) == stack.shape[1:]}
-    if len(fitting) != 1:
+    fitting = {tuple(it) for it in lists if (len(set(it)), len(it)) == shape[1:]}
+    if len(fitting) != 1 or any(
+        getattr(it, "shape", ()) != shape[1:] or hasattr(it, "axes") for it in stack
+    ):
         return stack
     names = list(fitting.pop())
     return [pd.DataFrame(matrix, names, names, copy=False) for matrix in stack]

@@ -14,7 +14,7 @@ from metricsdr.spaces.distributions import Distributions
 
 def are_heights(frame: pd.DataFrame, source: Source) -> bool:
     """Samples do not each add up, or integrate, to the same total."""
-    if source.holds:
+    if source.use("holds"):
         return source.holds == "densities"
     values, names = frame.to_numpy(), frame.columns.str.removeprefix("X")
     try:

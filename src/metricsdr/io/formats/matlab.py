@@ -6,45 +6,52 @@ import numpy as np
 from scipy import sparse
 
 from metricsdr.core.errors import import_extra
+from metricsdr.io.formats import compressed
 from metricsdr.io.source import Source
 
 
-def variables(source: Source) -> dict[str, np.ndarray]:
+def variables(source: Source) -> dict[str, Any]:
+    """Arrays by name, with a dictionary for each struct."""
     from scipy.io import loadmat, matlab
 
     with source.opened_as("a MATLAB file"):
-        if matlab.matfile_version(source.path)[0] < 2:
-            found = loadmat(source.path, squeeze_me=True)
-        else:
+        if matlab.matfile_version(source.path)[0] >= 2:
             with import_extra("h5py", "hdf5").File(source.path) as file:
-                found = {name: _stored(file[name]) for name in file if not name.startswith("#")}
-    return {name: _dense(value) for name, value in found.items() if name[:2] != "__"}
+                return _plain(_stored(file))
+        return _plain(
+            {k: it for k, it in loadmat(source.path, squeeze_me=True).items() if k[0] != "_"}
+        )
 
 
 def _stored(item: Any) -> Any:
     """HDF5 has MATLAB's axes in reverse order."""
-    kind = np.bytes_(item.attrs.get("MATLAB_class", "")).decode()
     if "MATLAB_sparse" in item.attrs:
+        values, rows = (np.asarray(item.get(it, ())) for it in ("data", "ir"))
         shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
-        filled = (item["data"][()], item["ir"][()], item["jc"][()]) if "data" in item else shape
-        return sparse.csc_array(filled, shape)
-    # Structures, and objects such as string arrays, whose numbers only point into the file.
-    if not hasattr(item, "shape") or {"MATLAB_empty", "MATLAB_object_decode"} & set(item.attrs):
-        return None
-    values = item[()].T
-    if kind == "cell":
+        return compressed.from_columns(values, rows, item["jc"][()], shape)
+    if {"MATLAB_empty", "MATLAB_object_decode"} & set(item.attrs):
+        return None  # the numbers of a string array or a table only point into the file
+    if not hasattr(item, "shape"):
+        return {name: _stored(item[name]) for name in item if not name.startswith("#")}
+    if (values := item[()].T).dtype == object:  # cells, or a field of a struct array
         return np.fromiter((_stored(item.file[cell]) for cell in values.ravel("F")), object)
-    if kind == "char":
+    if np.bytes_(item.attrs.get("MATLAB_class", "")) == b"char":
         return np.squeeze([row.astype("<u2").tobytes().decode("utf-16-le") for row in values])
     return values.squeeze()
 
 
-def _dense(value: Any) -> np.ndarray:
-    """Sparse matrices, and cell arrays of names or of equal matrices, as plain arrays."""
-    array = value.toarray() if sparse.issparse(value) else np.asarray(value)
+def _plain(value: Any) -> Any:
+    """Sparse matrices, and cells or struct arrays of names or of equal matrices, as arrays."""
+    if isinstance(value, dict):
+        return {name: _plain(it) for name, it in value.items()}
+    if sparse.issparse(value):
+        value = value.tocsc()
+        return compressed.from_columns(value.data, value.indices, value.indptr, value.shape)
+    if (array := np.asarray(value)).dtype.names:
+        return {name: _plain(array[name][()]) for name in array.dtype.names}
     if array.dtype != object or array.ndim != 1:
         return array
-    cells = list(map(_dense, array))
-    if len({cell.shape for cell in cells}) != 1:
+    cells = list(map(_plain, array))
+    if len({np.shape(cell) for cell in cells}) != 1:
         return array
-    return np.stack(cells, axis=-1 if cells[0].ndim == 2 else 0)
+    return np.stack(cells, axis=-1 if np.ndim(cells[0]) == 2 else 0)

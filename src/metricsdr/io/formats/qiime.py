@@ -9,29 +9,42 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from metricsdr.io.cells import label, labels
+from metricsdr.io.cells import label, labels, natural_order
 from metricsdr.io.source import Source
 
 # The specification's names for the column of sample ids, but for the plain "id".
 _ID_HEADERS = ("sampleid", "sample id", "sample-id", "#sampleid", "#sample id", "sample_name")
+_INSDC_MISSING = "not applicable", "missing", "not collected", "not provided", "restricted access"
 
 
 def metadata(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
-    """Rows that start with # are comments, or declare the columns' types."""
-    first, is_id = frame.iloc[:, 0], frame.columns[0].lower() in _ID_HEADERS
-    if not is_id and not any(label(cell).startswith("#q2:") for cell in first.iloc[:2]):
+    """Rows that start with # declare the columns' types and missing terms, or are comments."""
+    header = frame.columns[0].lower()
+    declared = any(label(cell).startswith(("#q2:", "#sk:")) for cell in frame.iloc[:3, 0])
+    if header not in _ID_HEADERS and not declared:
         return frame
-    starts = labels(first)
-    types = frame[starts.isin(["#q2:types", "#sk:types"])]
-    comments = starts.isin([it for it in starts.cat.categories if it.startswith("#")])
-    frame = frame[~comments].copy() if comments.any() else frame
-    for name in frame.columns[1:] if len(types) else ():
-        if label(types[name].iloc[0]).lower() == "categorical":
-            text = labels(frame[name])
-            levels = sorted(
-                text.cat.categories, key=lambda it: (len(it) if it.isdigit() else 99, it)
+    starts = labels(frame.iloc[:, 0])
+    marked = frame[starts.isin([it for it in starts.cat.categories if it.startswith("#")])].map(
+        label
+    )
+    # In a table that shows no other sign of QIIME, a full row such as #3 is a subject.
+    marked = (
+        marked if declared or header[0] == "#" else marked[marked.iloc[:, 1:].eq("").all(axis=1)]
+    )
+    said = {
+        row.iloc[0][4:]: row.str.lower() for _, row in marked.iterrows() if row.iloc[0][3:4] == ":"
+    }
+    if len(marked) > len(said):
+        source.note(f"{len(marked) - len(said)} rows that start with # were taken for comments.")
+    frame = frame.drop(marked.index)
+    for name in frame.columns[1:] if said else ():
+        if said.get("missing", {}).get(name) == "insdc:missing":
+            frame[name] = frame[name].mask(labels(frame[name]).isin(_INSDC_MISSING))
+        if said.get("types", {}).get(name) == "categorical":
+            text = labels(frame[name]).cat
+            frame[name] = text.set_categories(
+                sorted(text.categories, key=natural_order), ordered=True
             )
-            frame[name] = text.cat.set_categories(levels, ordered=True)
     frame.attrs["id"] = frame.columns[0]
     return frame
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any
+from typing import IO, Any
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pandas as pd
@@ -16,21 +17,29 @@ from metricsdr.io.text import HEAD_ROWS, trimmed
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # The formats that change the digits of a number: percentages (9 and 10 are built in), and 00000.
 _SHOWN_OTHERWISE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="(00+|[^"]*%[^"]*)"')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_COUNTS = "rows-spanned", "columns-spanned", "columns-repeated"
+_ODS_HIDDEN = re.compile(rb'-spanned=|value-type="error"')
 
 
 class Sheet:
     def __init__(self, source: Source) -> None:
         calamine = import_extra("python_calamine", "excel", "python-calamine")
-        with source.opened_as("a workbook"):
-            book = calamine.CalamineWorkbook.from_path(source.path)
+        with source.opened_as("a workbook"), open(source.path, "rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
             visible = calamine.SheetVisibleEnum.Visible
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
-            name, has_merges = source.chosen(book.sheet_names) or shown[0], source.suffix != ".ods"
-            sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
-            rows = sheet.to_python(skip_empty_area=False)
+            name = source.chosen(book.sheet_names if source.member else shown)[0]
+            sheet = book.get_sheet_by_name(name, load_merged_cells=source.suffix != ".ods")
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             if source.suffix in (".xlsx", ".xlsm"):
-                _apply_formats(rows, source, name)
-            _fill_merged(rows, sheet.merged_cell_ranges if has_merges else [])
+                _apply_formats(rows, file, name)
+            ranges = (
+                _ods_merges(rows, file, name)
+                if source.suffix == ".ods"
+                else sheet.merged_cell_ranges
+            )
+            _fill_merged(rows, ranges)
         if len(shown) > 1 and source.member is None:
             source.note(f"Of the sheets {listing(shown)}, the first was read.")
         margin = sheet.start[1] if sheet.start else 0
@@ -45,6 +54,8 @@ class Sheet:
         for k in frame:
             if k in text or frame[k].dtype.kind in "mM":
                 frame[k] = [_text(row[k]) or None for row in self._rows[start:]]
+            elif frame[k].dtype == object:
+                frame[k] = [getattr(cell, "value", cell) for cell in frame[k]]
         return frame, None
 
 
@@ -52,7 +63,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return label(cell)
+    return label(getattr(cell, "value", cell))  # of an error, such as #DIV/0!
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
@@ -63,13 +74,33 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
                 row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
 
 
-def _apply_formats(rows: list[list[Any]], source: Source, sheet: str) -> None:
+def _ods_merges(rows: list[list[Any]], file: IO[bytes], sheet: str) -> list[Any]:
+    """The merged ranges. Calamine reports neither them nor errors, which are put in the rows."""
+    content, ranges, i = ZipFile(file).read("content.xml"), [], 0
+    tables = (
+        ElementTree.fromstring(content).iter(f"{_ODS}table") if _ODS_HIDDEN.search(content) else ()
+    )
+    for row in (
+        r for it in tables if it.get(f"{_ODS}name") == sheet for r in it.iter(f"{_ODS}table-row")
+    ):
+        j = 0
+        for cell in row:
+            down, across, repeats = (int(cell.get(f"{_ODS}number-{it}", 1)) for it in _ODS_COUNTS)
+            ranges += [((i, j), (i + down - 1, j + across - 1))] * (down * across > 1)
+            if "error" in cell.attrib.values():
+                rows[i][j] = "".join(cell.itertext())
+            j += repeats
+        i += int(row.get(f"{_ODS}number-rows-repeated", 1))
+    return ranges
+
+
+def _apply_formats(rows: list[list[Any]], file: IO[bytes], sheet: str) -> None:
     """0.12 as 12%, and 1001 as 01001. Only openpyxl knows formats, and it is slow."""
-    with ZipFile(source.path) as archive:
+    with ZipFile(file) as archive:
         styles = (archive.read(name) for name in archive.namelist() if name.endswith("styles.xml"))
         if not any(map(_SHOWN_OTHERWISE.search, styles)):
             return
-    book = import_extra("openpyxl", "excel").load_workbook(source.path, True, data_only=True)
+    book = import_extra("openpyxl", "excel").load_workbook(file, True, data_only=True)
     book[sheet].reset_dimensions()
     for cell in (cell for row in book[sheet].iter_rows() for cell in row):
         if type(cell.value) not in (int, float):
