@@ -46,9 +46,13 @@ def test_rows_that_coincide_by_chance_pass(rng, response, levels):
         assert require_no_copies(x[:, None], ms.Vectors(response(x, rng))) is None
 
 
-def test_the_remedy_removes_the_false_finding(rng):
+def test_the_remedy_gives_the_test_of_the_distinct_rows(rng):
     rows = np.tile(range(N), 3)
     X, Y = pd.DataFrame(rng.normal(size=(N, 3))[rows]), ms.Curves(rng.normal(size=(N, 12))[rows])
     with pytest.raises(ms.InputError, match="groups"):
         ms.association_test(X, Y)
-    assert ms.association_test(X, Y, groups=rows, random_state=0).pvalue > 0.05
+    grouped, distinct = (
+        ms.association_test(X, Y, groups=rows, random_state=0),
+        ms.association_test(X[:N], Y[:N], random_state=0),
+    )
+    assert grouped.pvalue == pytest.approx(distinct.pvalue, abs=0.05)

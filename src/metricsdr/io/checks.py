@@ -104,7 +104,7 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
 
 def _subtotals(values: Floats) -> np.ndarray:
     """The columns that add up the next few, as a phylum does its genera, at every level."""
-    some, found = np.nan_to_num(values), np.zeros(values.shape[1], bool)
+    some, found = np.nan_to_num(values, posinf=0, neginf=0), np.zeros(values.shape[1], bool)
     while not found.all():
         left = np.flatnonzero(~found)
         sums, running = some[:, left].sum(axis=0), some[:, left].cumsum(axis=1)

@@ -38,7 +38,8 @@ def at_one_rank(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     slack = _ROUNDING * frame.abs().max(axis=1)
     below = frame.T.groupby(above).sum().T
     holds = (below - frame[below.columns]).le(slack, axis=0).to_numpy()
-    if rank == "all" or not (asked or holds[below.gt(slack, axis=0)].mean() > 0.5):
+    telling = below.gt(slack, axis=0).to_numpy()
+    if rank == "all" or not (asked or 2 * holds[telling].sum() > telling.sum()):
         return frame  # a shorter lineage has only the reads that could be taken no further
     if not (asked or holds.all()):
         fault = (

@@ -110,11 +110,9 @@ class Source(Options):
         """Around a library's file reader, which may fail on a damaged file in any way."""
         try:
             yield
-        except (InputError, MemoryError, PermissionError):
+        except (InputError, PermissionError):
             raise
-        except BaseException as error:
-            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-                raise  # an interrupt; a panic is how a library in Rust fails
+        except Exception as error:
             reason = str(error).strip().rstrip(".") or type(error).__name__
             raise self.error(f"Cannot read it as {what} ({reason}).", remedy, **named) from error
 

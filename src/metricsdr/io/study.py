@@ -142,10 +142,10 @@ def _predictors(
     confounders = [*fixed, *(name for name in roles.adjust if name in objects)]
     if objects and not names:
         return pd.DataFrame(index=table.subjects().unique()), confounders
-    table = replace(
-        table,
-        frame=table.frame.assign(**{it: table.values(it) for it in table.named(roles.numeric)}),
-    )
+    stored = [
+        it for it in table.named(roles.numeric) if it in names and table[it].dtype == "category"
+    ]
+    table = replace(table, frame=table.frame.assign(**{it: table.values(it) for it in stored}))
     return predictors_of(table, names, roles.categorical, bool(roles.columns)), confounders
 
 

@@ -144,8 +144,8 @@ def read_table(source: Source, key: str | None, text: Sequence[str] = ()) -> Tab
     frame, mark = formats.stored_table(source), None
     if frame is None:
         frame, mark = _headed(source, key, [*text, *source.where])
-    if repeated := listing(frame.columns[frame.columns.duplicated()].unique()):
-        raise source.error(f"Several columns are named {repeated}. Rename or delete them.")
+    if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
+        raise source.error(f"Several columns are named {listing(repeated)}. Rename or delete them.")
     source.found.update(name for name in source.exclude if find(frame.columns, name) is not None)
     if (frame := without_empty_rows(frame)).empty:
         raise source.error("There are no rows below the header. Export it again.")

@@ -57,7 +57,7 @@ def _transposed(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     ids = names if names.isin(source.subjects).any() else pd.Index(ids_inside(list(names), source))
     if ids.has_duplicates and not source.pool:
         own = names[ids == (id := ids[ids.duplicated()][0])]
-        remedy = "Choose with {columns}, or use {pool}."
+        remedy = "Choose with {columns}; replicates take {pool}."
         like = own[0].replace(id, "*", 1)
         raise source.error(
             f"Column {listing(own)} are all of {id}.", remedy, columns=like, pool=True

@@ -74,9 +74,8 @@ def _are_matrices(found: dict[Any, Any]) -> bool:
 
 
 def _arrays(found: dict[Any, Any], stacked: bool) -> dict[str, Any]:
-    return {
-        k: it for k, it in flattened(found, stacked and _are_matrices).items() if it is not None
-    }
+    members = flattened(found, stacked and _are_matrices)
+    return {k: it for k, it in members.items() if isinstance(it, dict) or hasattr(it, "shape")}
 
 
 def _shape(data: Any) -> tuple[int, ...]:

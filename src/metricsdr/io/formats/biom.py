@@ -1,9 +1,12 @@
 """BIOM tables: version 1 is JSON, version 2 is HDF5, and `biom convert` writes text."""
 
+from pathlib import Path
+
 import orjson
 import pandas as pd
 
 from metricsdr.core.errors import import_extra
+from metricsdr.core.isolation import isolated
 from metricsdr.io.formats import compressed
 from metricsdr.io.source import Source
 
@@ -14,12 +17,12 @@ _FEATURES = "#OTU ID"
 def table(source: Source) -> pd.DataFrame:
     """A row for each feature and a column for each sample, as in the text form."""
     with source.opened_as("a BIOM table"), open(source.path, "rb") as file:
-        read = _hdf5 if file.read(4) == b"\x89HDF" else _json
-        return read(source).reset_index(names=_FEATURES)
+        frame = isolated(_hdf5, source.path) if file.read(4) == b"\x89HDF" else _json(source.path)
+        return frame.reset_index(names=_FEATURES)
 
 
-def _hdf5(source: Source) -> pd.DataFrame:
-    with import_extra("h5py", "hdf5").File(source.path) as file:
+def _hdf5(path: Path) -> pd.DataFrame:
+    with import_extra("h5py", "hdf5").File(path) as file:
         features, samples = (
             file[f"{it}/ids"].asstr("utf-8")[:] for it in ("observation", "sample")
         )
@@ -30,8 +33,8 @@ def _hdf5(source: Source) -> pd.DataFrame:
     return pd.DataFrame(counts.T, features, samples)
 
 
-def _json(source: Source) -> pd.DataFrame:
-    stored = orjson.loads(source.path.read_bytes())
+def _json(path: Path) -> pd.DataFrame:
+    stored = orjson.loads(path.read_bytes())
     features, samples = ([it["id"] for it in stored[axis]] for axis in ("rows", "columns"))
     if stored["matrix_type"] == "dense":
         return pd.DataFrame(stored["data"], features, samples, float)

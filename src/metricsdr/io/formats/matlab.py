@@ -1,26 +1,30 @@
 """MATLAB's files: SciPy reads those up to version 7, and version 7.3 is HDF5."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from metricsdr.core.errors import import_extra
+from metricsdr.core.isolation import isolated
 from metricsdr.io.formats import compressed
 from metricsdr.io.source import Source
 
 
 def variables(source: Source) -> dict[str, Any]:
     """Arrays by name, with a dictionary for each struct."""
+    with source.opened_as("a MATLAB file"):
+        return isolated(_variables, source.path)
+
+
+def _variables(path: Path) -> dict[str, Any]:
     from scipy.io import loadmat, matlab
 
-    with source.opened_as("a MATLAB file"):
-        if matlab.matfile_version(source.path)[0] >= 2:
-            with import_extra("h5py", "hdf5").File(source.path) as file:
-                return _plain(_stored(file))
-        return _plain(
-            {k: it for k, it in loadmat(source.path, squeeze_me=True).items() if k[0] != "_"}
-        )
+    if matlab.matfile_version(path)[0] < 2:
+        return _plain({k: it for k, it in loadmat(path, squeeze_me=True).items() if k[0] != "_"})
+    with import_extra("h5py", "hdf5").File(path) as file:
+        return _plain(_stored(file))
 
 
 def _stored(item: Any) -> Any:

@@ -15,8 +15,9 @@ def is_phylip(head: list[list[str]]) -> bool:
 
 def distances(source: Source) -> pd.DataFrame:
     """Square, or either triangle with or without its diagonal. Rows may run over several lines."""
-    count, first, *rest = filter(None, map(str.split, read_text(source).splitlines()))
-    n, words = int(count[0]), [word for line in (first, *rest) for word in line]
+    with source.opened_as("a PHYLIP matrix"):
+        count, first, *rest = filter(None, map(str.split, read_text(source).splitlines()))
+        n, words = int(count[0]), [word for line in (first, *rest) for word in line]
     triangle = len(words) - n - n * (n - 1) // 2  # how many are on the diagonal
     if len(words) != n + n * n and triangle not in (0, n):
         raise source.error(

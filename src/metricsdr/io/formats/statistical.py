@@ -5,6 +5,7 @@ import codecs
 import pandas as pd
 
 from metricsdr.core.errors import import_extra
+from metricsdr.core.isolation import isolated
 from metricsdr.io.source import Source
 
 _READERS = {
@@ -28,12 +29,14 @@ def table(source: Source) -> pd.DataFrame:
         # The library knows encodings by iconv's names, which Python's own spelling of them fits.
         name = source.suffix != ".por" and source.use("encoding")
         options = {"encoding": codecs.lookup(name).name} if name else {}
-        frame, about = getattr(pyreadstat, _READERS[source.suffix])(source.path, **options)
+        frame, about = isolated(
+            getattr(pyreadstat, _READERS[source.suffix]), source.path, **options
+        )
         names = dict(about.variable_value_labels)
         # SAS keeps its labels in a catalogue beside the data.
         catalogues = source.path.with_suffix(".sas7bcat"), source.path.with_name("formats.sas7bcat")
         for path in (path for path in catalogues if source.suffix == ".sas7bdat" and path.exists()):
-            known = pyreadstat.read_sas7bcat(path, **options)[1].value_labels
+            known = isolated(pyreadstat.read_sas7bcat, path, **options)[1].value_labels
             names = {
                 k: known[it] for k, it in about.variable_to_label.items() if it in known
             } | names

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 from datetime import timedelta
+from io import BytesIO
+from math import prod
 from typing import IO, Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -10,6 +12,8 @@ from zipfile import ZipFile
 import pandas as pd
 
 from metricsdr.core.errors import import_extra, listing
+from metricsdr.core.isolation import isolated
+from metricsdr.core.memory import require_memory
 from metricsdr.io.cells import label
 from metricsdr.io.source import Source
 from metricsdr.io.text import HEAD_ROWS, trimmed
@@ -24,26 +28,10 @@ _ODS_HIDDEN = re.compile(rb'-spanned=|value-type="error"')
 
 class Sheet:
     def __init__(self, source: Source) -> None:
-        calamine = import_extra("python_calamine", "excel", "python-calamine")
-        with source.opened_as("a workbook"), open(source.path, "rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file)
-            visible = calamine.SheetVisibleEnum.Visible
-            shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
-            name = source.chosen(book.sheet_names if source.member else shown)[0]
-            sheet = book.get_sheet_by_name(name, load_merged_cells=source.suffix != ".ods")
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            if source.suffix in (".xlsx", ".xlsm"):
-                _apply_formats(rows, file, name)
-            ranges = (
-                _ods_merges(rows, file, name)
-                if source.suffix == ".ods"
-                else sheet.merged_cell_ranges
-            )
-            _fill_merged(rows, ranges)
+        with source.opened_as("a workbook"):
+            self._rows, shown = isolated(_cells, Source(source.path, source.member))
         if len(shown) > 1 and source.member is None:
             source.note(f"Of the sheets {listing(shown)}, the first was read.")
-        margin = sheet.start[1] if sheet.start else 0
-        self._rows = [row[margin:] for row in rows] if margin else rows
         self.head = [trimmed(list(map(_text, row))) for row in self._rows[:HEAD_ROWS]]
 
     def body(self, start: int, text: Collection[int]) -> tuple[pd.DataFrame, None]:
@@ -54,16 +42,38 @@ class Sheet:
         for k in frame:
             if k in text or frame[k].dtype.kind in "mM":
                 frame[k] = [_text(row[k]) or None for row in self._rows[start:]]
-            elif frame[k].dtype == object:
-                frame[k] = [getattr(cell, "value", cell) for cell in frame[k]]
         return frame, None
+
+
+def _cells(source: Source) -> tuple[list[list[Any]], list[str]]:
+    """The sheet's rows, and the names of the visible sheets."""
+    calamine, is_ods = (
+        import_extra("python_calamine", "excel", "python-calamine"),
+        source.suffix == ".ods",
+    )
+    book = calamine.CalamineWorkbook.from_filelike(file := BytesIO(source.path.read_bytes()))
+    shown = [
+        it.name for it in book.sheets_metadata if it.visible == calamine.SheetVisibleEnum.Visible
+    ]
+    name = source.chosen(book.sheet_names if source.member else shown)[0]
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+    require_memory(8 * prod(sheet.end or ()), f"Reading {source}", "Delete stray, distant cells.")
+    rows, margin = (
+        sheet.to_python(skip_empty_area=False, preserve_errors=True),
+        (sheet.start or (0, 0))[1],
+    )
+    rows = [[it.value if type(it) is calamine.CellError else it for it in row] for row in rows]
+    if source.suffix in (".xlsx", ".xlsm"):
+        _apply_formats(rows, file, name)
+    _fill_merged(rows, _ods_merges(rows, file, name) if is_ods else sheet.merged_cell_ranges)
+    return [row[margin:] for row in rows], shown
 
 
 def _text(cell: Any) -> str:
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return label(getattr(cell, "value", cell))  # of an error, such as #DIV/0!
+    return label(cell)
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
