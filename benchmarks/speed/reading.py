@@ -13,19 +13,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.io import savemat
 
 _TIMER = """
 import json, sys, time, metricsdr as ms, pandas as pd
 def bare(path, *_, **__):
-    import pathlib
+    import pathlib, scipy.io
+    if path.endswith((".dta", ".mat")):
+        return (pd.read_stata if path.endswith("dta") else scipy.io.loadmat)(path)
     files = sorted(pathlib.Path(path).glob("*")) or [path]
     return [pd.read_excel(it, engine="calamine") if "xlsx" in str(it) else pd.read_csv(it)
             for it in files]
 def best(read, arguments, options, times=()):
     while len(times) < 3 or sum(times) < 0.5:
-        start = time.process_time()
+        start = time.perf_counter()  # some readers run in a second process
         read(*arguments, **options)
-        times += (time.process_time() - start,)
+        times += (time.perf_counter() - start,)
     return min(times)
 jobs, side = json.loads(sys.argv[1]), sys.argv[2]
 print([best(bare if side == "bare" else getattr(ms, name), *given) for name, *given in jobs])
@@ -55,7 +58,11 @@ def jobs(folder):
     (folder / "nets").mkdir()
     for k in range(100):
         saved(table(90, 90).abs(), f"nets/s{k}.csv", header=False, index=False)
+    people.to_stata(folder / "x.dta")
+    savemat(folder / "y.mat", {"fc": rng.random((90, 90, 200))}, do_compression=True)
     return {
+        "Stata, 50,000 × 11": ("read_predictors", [str(folder / "x.dta"), "id"], {}),
+        "MATLAB, 200 of 90 × 90": response(str(folder / "y.mat"), "network"),
         "predictors, 50,000 × 11": ("read_predictors", [saved(people, "x.csv"), "id"], {}),
         "a workbook, 3,000 × 11": ("read_predictors", [saved(people[:3000], "x.xlsx"), "id"], {}),
         "samples, 200 × 100": response(saved(table(200, 100), "small.csv"), "distribution"),
@@ -80,7 +87,7 @@ def main(release):
     with tempfile.TemporaryDirectory() as folder:
         work = jobs(Path(folder))
         sides = seconds(work, ""), seconds(work, "", PYTHONPATH=release), seconds(work, "bare")
-    print("| file | ours (ms of CPU) | the release | speed-up | bare pandas |")
+    print("| file | ours (ms) | the release | speed-up | bare pandas |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for name, ours, earlier, bare in zip(work, *sides, strict=True):
         cells = f"{1e3 * ours:.0f} | {1e3 * earlier:.0f} | {earlier / ours:.2f}× | {1e3 * bare:.0f}"

@@ -161,3 +161,13 @@ def test_several_columns_of_groups(handed, study):
     got = handed("--groups site,person")
     assert (list(got.X), got.groups.nunique().to_dict()) == (["a", "b"], {"site": 4, "person": 20})
     assert handed("--groups person --columns a").groups.name == "person"
+
+
+def test_the_lengths_of_scans(run, handed, study, rng):
+    study[0].assign(frames=np.arange(60, 100)).to_csv("x.csv")
+    np.save("scans.npy", [np.cov(rng.normal(size=(3, 60))) for _ in range(40)])
+    got = handed(
+        "--time-points frames", "analyze x.csv scans.npy --kind covariance --id id --out o"
+    )
+    assert (list(got.X), list(got.Y.sizes)) == (["a", "b"], list(range(60, 100)))
+    assert "--time-points is for matrices" in run(f"{ANALYZE} --time-points frames").err

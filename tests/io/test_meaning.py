@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
@@ -248,6 +249,9 @@ def test_a_value_given_once_holds_for_a_subject_s_other_rows(save):
     where = {"redcap_event_name": "month_6_arm_1"}
     X = predictors("redcap-events/export.csv", "record_id", where=where, columns=["age", "score1"])
     assert X.iloc[0].tolist() == [54, 10.74]
+    export, options = CASES / "redcap-events/export.csv", {"kind": "vector", "where": where}
+    study = read_study(export, export, "record_id", options, response_columns=["score*"])
+    assert (list(study.X), study.left_out) == (["age", "treated"], {})
     path = save("id,visit,kg\na,1,70\na,2,\nb,1,80\nb,2,85\n")  # which is measured at each visit
     assert ms.read_predictors(path, "id", where={"visit": 2})["kg"].count() == 1
 
@@ -278,3 +282,19 @@ def test_real_edges_and_a_constant_taxon(data_dir):
     parts, table = read(path, "network", "id", edge_order="upper").parts(), pd.read_csv(path)
     assert_array_equal(parts.values, table[parts.labels.str.replace(" – ", ".")])
     assert read(data_dir / "diet_swap/counts.csv", "composition", "id").values.shape == (222, 130)
+
+
+def test_a_column_of_remarks_is_no_measurement(save):
+    path = save(
+        "id,a,b,c,remarks\n" + "".join(f"s{k},{k * k},{k % 2},2,checked\n" for k in range(6))
+    )
+    assert read(path, "vector", "id", metric="euclidean").columns == list("abc")
+
+
+def test_edges_in_an_r_data_frame(tmp_path):
+    rows = pd.DataFrame(
+        {"a.b": [1.0, 4], "b.c": [3.0, 6], "a.c": [2.0, 5]}, pd.Index(["p", "q"], object)
+    )
+    rdata.write_rds(tmp_path / "edges.rds", rows)
+    Y = read(tmp_path / "edges.rds", "network")
+    assert (list(Y.ids), Y.parts().values.tolist()) == (["p", "q"], [[1, 2, 3], [4, 5, 6]])

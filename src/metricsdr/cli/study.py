@@ -40,6 +40,9 @@ class Columns:
         Text, ties("--coordinates", "X,Y", "Where. For degrees, longitude=X,latitude=Y.")
     ] = None
     labels: Annotated[Text, words("--labels", "COLUMN", "What to call each subject.")] = None
+    time_points: Annotated[
+        Text, opt.layout("--time-points", "COLUMN", "The length of the scan behind each matrix.")
+    ] = None
     response_id: Annotated[
         Text, opt.layout("--response-id", "COLUMN", "Its ids, if named otherwise.")
     ] = None
@@ -67,7 +70,7 @@ class Columns:
         if self.dates and self.independent:
             raise InputError("Give either ", Option("dates"), " or ", Option("dates", False), ".")
         lists = "columns", "categorical", "numeric", "adjust", "groups", "coordinates", "leave_out"
-        single = "dates", "labels", "drop_unmatched", "response_id"
+        single = "dates", "labels", "time_points", "drop_unmatched", "response_id"
         return (
             {
                 it: names(getattr(self, it))

@@ -22,7 +22,7 @@ _VARYING = re.compile(  # within a series of names
     r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?|[ap]m\b|\b(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)[a-z]*"
 )
 _MAY_SUMMARISE = re.compile(r"(?i)total|sum|mean|average|avg|^all$")  # the values must agree too
-_FEWEST_ROWS = 5  # below which a column is constant, or counts, by chance
+FEWEST_ROWS = 5  # below which a column is constant, or counts, by chance
 _FEWEST_IN_A_SERIES = 3
 _ROWS_THAT_SHOW_SUMS, _ROUNDING = 20, 1e-3
 
@@ -68,6 +68,7 @@ def without_totals(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     return frame
 
 
+@np.errstate(invalid="ignore", over="ignore")  # the container refuses infinite values by name
 def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> None:
     """Refuse columns that stand apart. `alike` says that all are of one quantity."""
     shapes = [_VARYING.sub("0", name.lower()) for name in frame]
@@ -79,7 +80,7 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
         "is not named like the others": ~in_series & (in_series.mean() >= 0.5),
         "is named like a summary": [alike and bool(SUMMARY.fullmatch(name)) for name in frame],
     }
-    if alike and len(frame) >= _FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():
+    if alike and len(frame) >= FEWEST_ROWS and frame.shape[1] > 2 and not in_series.all():
         values, total = frame.to_numpy(), frame.sum(axis=1).to_numpy()[:, None]
         steps, rest = np.diff(values, axis=0), total - values
         # A part that is never found stays at 0, or at the least that can be measured.
@@ -104,7 +105,7 @@ def require_measurements(frame: pd.DataFrame, source: Source, alike: bool) -> No
 
 def _subtotals(values: Floats) -> np.ndarray:
     """The columns that add up the next few, as a phylum does its genera, at every level."""
-    some, found = np.nan_to_num(values, posinf=0, neginf=0), np.zeros(values.shape[1], bool)
+    some, found = np.nan_to_num(values), np.zeros(values.shape[1], bool)
     while not found.all():
         left = np.flatnonzero(~found)
         sums, running = some[:, left].sum(axis=0), some[:, left].cumsum(axis=1)
@@ -113,7 +114,7 @@ def _subtotals(values: Floats) -> np.ndarray:
         )
         adds_up = np.isclose(running[:, ends] - running, some[:, left], rtol=_ROUNDING).all(axis=0)
         # Rare or constant parts add up by chance.
-        varied = (np.diff(np.sort(some[:, left], axis=0), axis=0) > 0).sum(axis=0) >= _FEWEST_ROWS
+        varied = (np.diff(np.sort(some[:, left], axis=0), axis=0) > 0).sum(axis=0) >= FEWEST_ROWS
         if not (new := adds_up & varied & (ends > np.arange(len(left)) + 1)).any():
             break
         found[left[new]] = True

@@ -29,22 +29,18 @@ def at_one_rank(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     source.found.add("rank")
     steps = {name: _STEP.split(name) for name in frame}
     named = all(it[-1][:3] in _RANKS for name, it in steps.items() if name in above)
-    ranks = pd.Series(
-        {n: _RANKS.get(it[-1][:3]) if named else str(len(it)) for n, it in steps.items()}
-    )
+    ranks = pd.Series(steps).map(lambda it: _RANKS.get(it[-1][:3]) if named else str(len(it)))
     present = sorted(ranks.dropna().unique(), key=_NAMES.index if named else int)
     if (rank := asked or present[-1]) not in (*present, "all"):
         raise source.error(f"It has no rank {rank!r}, only {listing(present)}.")
-    slack = _ROUNDING * frame.abs().max(axis=1)
+    slack = _ROUNDING * frame.abs().max(axis=1) * (frame % 1 > 0).any(axis=None)  # counts are exact
     below = frame.T.groupby(above).sum().T
     holds = (below - frame[below.columns]).le(slack, axis=0).to_numpy()
     telling = below.gt(slack, axis=0).to_numpy()
     if rank == "all" or not (asked or 2 * holds[telling].sum() > telling.sum()):
         return frame  # a shorter lineage has only the reads that could be taken no further
     if not (asked or holds.all()):
-        fault = (
-            f"Parts such as {below.columns[0]} mostly hold those named after them, but not always."
-        )
+        fault = f"Parts such as {below.columns[0]} hold those named after them, but not always."
         remedy = "Choose a rank, as in {where}; the rank all takes each as a part of its own."
         raise source.error(fault, remedy, where={"rank": rank})
     source.note(f"Of its ranks ({listing(present)}), {rank} was read.")

@@ -220,6 +220,10 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
         return _from_long(folder_table(source, text), container, keywords)
     if arrays.holds_arrays(source, stacked):
         data, ids = arrays.read_array(source, id, stacked)
+        if isinstance(data, pd.DataFrame):
+            return _from_wide(
+                data.set_axis(ids or data.index.map(str)), True, source, container, keywords
+            )
         if stacked and getattr(data, "ndim", 3) == 2:
             data = connectomes.matrices(data, source, container is Covariances)
         return container(data, ids=ids, **keywords)
@@ -248,9 +252,7 @@ def _distances(source: Source) -> Any:
         table = read_table(source, source.edges[0], source.edges)
         values = as_list(source.use("value")) or table.others(*source.edges)
         if len(values) != 1:
-            raise source.error(
-                "Its distances have no clear column.", "Add {value}.", value="COLUMN"
-            )
+            raise source.error("Its distances have no clear column.", "Add {value}.", value=...)
         return pairs.from_columns(table, source.use("edges"), values[0])
     grid = None if formats.is_stored(source) else formats.grid(source)
     if grid and phylip.is_phylip(grid.head):
@@ -268,9 +270,8 @@ def _from_long(table: Table, container: Any, keywords: dict[str, Any]) -> Respon
     if container is Curves:
         return Curves.from_long(long.curves(table), **keywords)
     if container is Distributions and not source.bins and source.use("holds") != "densities":
-        return Distributions.from_long(
-            long.samples(table), weight=source.weight and "weight", **keywords
-        )
+        rows = long.samples(table)
+        return Distributions.from_long(rows, weight=source.weight and "weight", **keywords)
     counts = container is Compositions or bool(source.bins)
     by = "bins" if source.bins else "part" if source.part else "time"
     frame, listed = long.spread(table, source.use(by), counts)

@@ -18,6 +18,8 @@ from metricsdr.io.source import FilePath, locate, source_of
 from metricsdr.io.subjects import Roles, described, incomplete, read_subjects
 from metricsdr.io.tables import Table
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.covariances import Covariances
+from metricsdr.spaces.networks import Networks
 
 _FOR_EVERY_FILE = "exclude", "where", "pool", "tokens", "strip", "decimal", "date_order", "encoding"
 _OF_THE_RESPONSE = {name: f"response_{name}" for name in ("id", "columns", "exclude")}
@@ -112,6 +114,10 @@ def read_study(
         )
 
     Y, ids, numeric = Y if kept.all() else Y[kept], ids[kept], table.named(roles.numeric)
+    idle = [name for name in X if X.loc[ids, name].nunique() < 2 and name not in confounders]
+    if idle and len(idle) < X.shape[1] and not roles.columns:
+        source.note(f"Column {listing(idle)} never changes, so it was not used as a predictor.")
+        X = X.drop(columns=idle)
     coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
     if not roles.groups:
         factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
@@ -121,6 +127,10 @@ def read_study(
         coded = Predictors(None if coded.empty else coded, n_axes=None, **chosen)
     notes = (*source.notes(), *(note for it in others.values() for note in it.notes))
     about = {role: it.loc[ids] for role, it in about.items()}
+    if roles.time_points:
+        if not isinstance(Y, Networks | Covariances):
+            raise InputError(Option("time_points"), " is for matrices. Leave it out.")
+        Y = Y.with_sizes(about.pop("time_points"))
     return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)
 
 

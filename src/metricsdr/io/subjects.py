@@ -25,12 +25,13 @@ class Roles:
     dates: str | None = None
     coordinates: Sequence[str] = ()  # each a column, or an axis and its column as longitude=x
     labels: str | None = None
+    time_points: str | None = None
 
     @property
     def described(self) -> list[str]:
         """The columns that describe the subjects, and are predictors only if they are named so."""
         places = (name.split("=")[-1] for name in self.coordinates)
-        return [*self.groups, *filter(None, (self.dates, self.labels)), *places]
+        return [*self.groups, *filter(None, (self.dates, self.labels, self.time_points)), *places]
 
 
 def read_subjects(source: Source, id: str, roles: Roles) -> Table:
@@ -72,6 +73,8 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
             name.split("=") if "=" in name else [table.name(name)] for name in roles.coordinates
         ]
         about["coordinates"] = pd.DataFrame({it[0]: table.values(it[-1]) for it in axes})
+    if roles.time_points:
+        about["time_points"] = pd.Series(table.values(roles.time_points), name=roles.time_points)
     ids = table.subjects()
     return {role: it.set_axis(ids)[~ids.duplicated()] for role, it in about.items()}
 

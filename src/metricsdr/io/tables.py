@@ -34,7 +34,9 @@ class Table:
         """The column that the user means, in the file's spelling."""
         if (position := find(self.frame.columns, wanted)) is None:
             names = listing(filter(None, self.frame.columns), 20)
-            raise self.source.error(f"There is no column {wanted!r}, only {names}.")
+            raise self.source.error(
+                " ".join([f"There is no column {wanted!r}, only {names}.", *self.source.remarks])
+            )
         return self.frame.columns[position]
 
     def __getitem__(self, wanted: str) -> pd.Series:

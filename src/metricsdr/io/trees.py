@@ -9,7 +9,7 @@ import pandas as pd
 from metricsdr.io import formats
 from metricsdr.io.cells import label
 from metricsdr.io.formats import newick, qiime, r
-from metricsdr.io.formats.r_objects import flattened
+from metricsdr.io.formats.nested import flattened
 from metricsdr.io.source import FilePath, Source, source_of
 from metricsdr.io.tables import read_table
 from metricsdr.io.text import read_text

@@ -1,5 +1,6 @@
 """Responses from a table with a row, or a column, for each subject."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, parse, require_one_unit
 from metricsdr.io.checks import (
+    FEWEST_ROWS,
     require_measurements,
     require_no_codes,
     shared_columns,
@@ -26,7 +28,7 @@ def wide_numbers(table: Table, id: str | None, alike: bool, edges: bool) -> pd.D
     table = table.by_id(id if parts is None else parts)
     known, free = table.frame.attrs.get("measured"), set(table.others())  # from the format
     names = table.named(source.use("columns")) or [name for name in known or () if name in free]
-    names = names or _without_names(table, parts is not None)
+    names = names or _without_names(table)
     if not names:
         raise source.error("It has no column of values beside its ids.")
     frame = pd.DataFrame(table.numbers(names), table.subjects(), names, copy=False)
@@ -86,15 +88,17 @@ def _parts_column(table: Table, id: str | None) -> str | None:
     return None
 
 
-def _without_names(table: Table, transposed: bool) -> list[str]:
-    """The columns but those of names: several labels, none of which stands among numbers."""
+def _without_names(table: Table) -> list[str]:
+    """The columns but those of names: labels, none of which stands among numbers."""
     names, dtypes = table.others(), table.frame.dtypes
     text = [name for name in names if dtypes[name].kind not in "biuf"]
     parsed = {name: parse(table.frame[name], table.source, table.mark) for name in text}
     wordy = [name for name, (values, words) in parsed.items() if np.isnan(values).all() and words]
     tokens = {word for name, (_, words) in parsed.items() if name not in wordy for word in words}
     strays = {name: words for name, (_, words) in parsed.items() if words}
-    naming = [name for name in wordy if transposed or len(strays[name]) > 1]
+    # One word, as suppressed, may stand for the values of a few rows, or of a numbered column.
+    remarks = [n for n in wordy if strays[n].total() >= FEWEST_ROWS and not re.search(r"\d", n)]
+    naming = [name for name in wordy if len(strays[name]) > 1 or name in remarks]
     unused = [name for name in naming if tokens.isdisjoint(strays[name])]
     unused = unused if len(unused) < len(names) / 2 else []
     if faulty := {name: words for name, words in strays.items() if name not in unused}:

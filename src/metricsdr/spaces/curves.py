@@ -229,11 +229,9 @@ class Curves(Response):
             return
         remedy: list[Any] = ["Keep only the times that most subjects share"]
         if np.median(ends - starts) >= _LEAST_SPAN * np.max(ends - starts):
+            daily = "For a daily rhythm, read the file with ", Option("day_starts", "0:00"), ". "
             remedy = [
-                *(
-                    ["For a daily rhythm in a file, use ", Option("day_starts", "0:00"), ". "]
-                    * self.dated
-                ),
+                *(daily if self.dated else ()),
                 "If each subject's first value marks the same event, count time from it, with ",
                 Option("from_start", True),
             ]

@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, label, parse
 from metricsdr.io.formats import conn, matlab, r
-from metricsdr.io.formats.r_objects import flattened
+from metricsdr.io.formats.nested import are_matrices, members_of
 from metricsdr.io.source import Source
 
 SUFFIXES = (".npy", ".npz", ".mat")
@@ -28,19 +28,17 @@ def read_array(source: Source, id: str | None, stacked: bool) -> tuple[Any, list
     `stacked` asks for a matrix for each subject. Labelled ones come as data frames.
     """
     found = _load(source)
-    if stacked and source.member is None and _are_matrices(found):
+    if stacked and source.member is None and are_matrices(found):
         found = {"list": found}
-    arrays = _arrays(found, stacked)
+    arrays = members_of(found, source, 2 + stacked)
     if isinstance(data := arrays.pop(_data_name(source, arrays)), dict):
         matrices = [_measured(it, source) for it in data.values()]
         if isinstance(next(iter(data)), str):
             return matrices, list(map(label, data))
         data, shape = matrices, _shape(data)
     else:
-        data = _measured(
-            _subjects_first(data, source) if data.ndim == 3 and stacked else data, source
-        )
-        shape = data.shape
+        data = _subjects_first(data, source) if data.ndim == 3 and stacked else data
+        data, shape = _measured(data, source), data.shape
     lists, text = _lists(arrays)
     ids = lists.pop(name) if (name := _id_list(lists, text, shape, id, source)) else None
     return _with_nodes(data, shape, [lists[name] for name in text if name in lists]), ids
@@ -48,7 +46,7 @@ def read_array(source: Source, id: str | None, stacked: bool) -> tuple[Any, list
 
 def lone_matrix(source: Source) -> Any:
     """The matrix in the file of one subject."""
-    arrays = _arrays(_load(source), stacked=False)
+    arrays = members_of(_load(source), source, 2)
     data = _measured(arrays.pop(_data_name(source, arrays)), source)
     lists, text = _lists(arrays)
     return _with_nodes([data], (1, *data.shape), [lists[name] for name in text])[0]
@@ -68,18 +66,10 @@ def _load(source: Source) -> dict[Any, Any]:
             return {name: np.asarray(archive[name]) for name in archive}
 
 
-def _are_matrices(found: dict[Any, Any]) -> bool:
-    shapes = [getattr(it, "shape", ()) for it in found.values()]
-    return len(shapes) > 1 and all(len(it) == 2 and len(set(it)) == 1 for it in shapes)
-
-
-def _arrays(found: dict[Any, Any], stacked: bool) -> dict[str, Any]:
-    members = flattened(found, stacked and _are_matrices)
-    return {k: it for k, it in members.items() if isinstance(it, dict) or hasattr(it, "shape")}
-
-
 def _shape(data: Any) -> tuple[int, ...]:
-    return (len(data), *next(iter(data.values())).shape) if isinstance(data, dict) else data.shape
+    return (
+        (len(data), *next(iter(data.values())).shape) if isinstance(data, dict) else np.shape(data)
+    )
 
 
 def _lists(arrays: dict[str, Any]) -> tuple[dict[str, list[str]], list[str]]:
@@ -105,7 +95,8 @@ def _data_name(source: Source, arrays: dict[str, Any]) -> str:
     ]
     shapes = {name: _shape(arrays[name]) for name in source.chosen(numeric) if _shape(arrays[name])}
     if not shapes:
-        raise source.error("It has no array of numbers. Save the measurements as one plain array.")
+        remedy = "Save the measurements as one; or, in a data frame, name them with {columns}."
+        raise source.error("It has no array of numbers.", remedy, columns=...)
     most = max(map(len, shapes.values()))
     if len(fitting := [name for name, shape in shapes.items() if len(shape) == most]) == 1:
         return fitting[0]

@@ -1,5 +1,6 @@
 """R's .rds and .RData files, and the names that R gives to columns."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from metricsdr.core.errors import import_extra, listing
-from metricsdr.io.formats.r_objects import as_frame, converted, flattened
+from metricsdr.io.formats.nested import members_of
+from metricsdr.io.formats.r_objects import as_frame, converted
 from metricsdr.io.source import Source
 
 SUFFIXES = (".rds", ".rdata", ".rda")
@@ -17,11 +19,7 @@ _PHYLOSEQ = {"predictors": "sam_data", "response": "otu_table"}
 def as_r_name(name: str) -> str:
     """What make.names, and so read.csv, makes of a column name."""
     valid = "".join(letter if letter.isalnum() or letter in "._" else "." for letter in name)
-    return (
-        valid
-        if name[:1].isalpha() or (name[:1] == "." and not name[1:2].isdigit())
-        else "X" + valid
-    )
+    return valid if re.match(r"[^\W\d_]|\.(?!\d)", name) else "X" + valid
 
 
 def unmangled(names: list[str], originals: Sequence[str]) -> list[str]:
@@ -44,21 +42,14 @@ def objects(source: Source) -> dict[Any, Any]:
 
 
 def table(source: Source) -> pd.DataFrame:
-    members = flattened(objects(source))
+    members = members_of(objects(source), source, 2)
     tables = {name: it for name, it in members.items() if getattr(it, "ndim", 0) == 2}
     slots = [name for name in tables if name.rpartition(".")[2] == _PHYLOSEQ.get(source.role)]
-    if (
-        len(
-            names := source.chosen(slots if slots and source.member not in tables else list(tables))
-        )
-        != 1
-    ):
-        example = (
-            f"Name one, as in {source.path.name}#{names[0]}." if names else "Save one with saveRDS."
-        )
-        raise source.error(
-            f"Its data frames and matrices are: {listing(names) or 'none'}. {example}"
-        )
+    names = source.chosen(slots if slots and source.member not in tables else list(tables))
+    if len(names) != 1:
+        fault = f"Its data frames and matrices are: {listing(names) or 'none'}."
+        example = f"{source.path.name}#{''.join(names[:1])}"
+        raise source.error(f"{fault} Name one, as in {example}." if names else f"{fault} Save one.")
     source.member = names[0] if slots else source.member
     with source.opened_as("a table"):
         return as_frame(tables[names[0]]).reset_index(names="")

@@ -31,7 +31,7 @@ class Sheet:
         with source.opened_as("a workbook"):
             self._rows, shown = isolated(_cells, Source(source.path, source.member))
         if len(shown) > 1 and source.member is None:
-            source.note(f"Of the sheets {listing(shown)}, the first was read.")
+            source.note(f"Of the sheets {listing(shown)}, the first was read; #NAME reads another.")
         self.head = [trimmed(list(map(_text, row))) for row in self._rows[:HEAD_ROWS]]
 
     def body(self, start: int, text: Collection[int]) -> tuple[pd.DataFrame, None]:
