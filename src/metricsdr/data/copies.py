@@ -25,13 +25,10 @@ def require_no_copies(X: Floats, Y: Response) -> None:
     repeated = first[sizes > 1]
     if len(repeated) < _FEWEST_SETS or sizes @ sizes < _HARMLESS * len(rows):
         return
-    # Where a side is coarse, its values recur outside a set of equal rows too.
-    own_x, own_y = (
-        np.mean(np.bincount(side)[side[repeated]] == sizes[sizes > 1]) >= _NEARLY_ALL
-        for side in (settings, objects)
-    )
+    own_x, own_y = (_recurs_only_whole(side, first) for side in (settings, objects))
+    distinct = rows[np.unique(objects, return_index=True)[1]]
     all_alike = len(sizes) >= _SETS_BEYOND_CHANCE and np.gcd.reduce(sizes) > 1
-    if all_alike or (own_y and (own_x or _is_continuous(Y, rows[repeated]))):
+    if all_alike or (own_y and (own_x or _is_continuous(Y, distinct))):
         one, other = (subject_name(Y.ids, k) for k in rows[sets == sets[repeated[0]]][:2])
         raise InputError(
             f"{len(rows) - len(sizes):,} of the {len(rows):,} rows are copies of others in every "
@@ -52,10 +49,16 @@ def _equal_objects(Y: Response, rows: Rows) -> Rows:
     return codes
 
 
+def _recurs_only_whole(codes: Rows, distinct_rows: Rows) -> bool:
+    """Whether rows that agree on one side agree on the other too. Coarse values do not."""
+    recurring = np.bincount(codes) > 1
+    return bool(np.mean(np.bincount(codes[distinct_rows])[recurring] == 1) >= _NEARLY_ALL)
+
+
 def _is_continuous(Y: Response, distinct: Rows) -> bool:
-    """Whether these objects lie on no lattice, as counts do, on which distances recur."""
+    """Whether these objects lie on no lattice, on which most are one step from their neighbour."""
     some = evenly(distinct, 30)
-    distances = np.sort(Y.geometry.block(some, some)[np.triu_indices(len(some), 1)])
-    differ = np.diff(distances) > 1e-10 * distances[-1]
-    # One or two numbers may be counts on a log scale, whose distances do not recur either.
-    return np.size(Y[some[:1]].values[0]) > 2 and differ.mean() >= _NEARLY_ALL
+    nearest = np.sort(np.partition(Y.geometry.block(some, distinct), 1)[:, 1])
+    count = 1 + np.count_nonzero(np.diff(nearest) > 1e-10 * nearest[-1])
+    # Otherwise only mutual neighbours share a distance. One or two numbers may be logs of counts.
+    return 2 * count >= len(some) > 2 * _FEWEST_SETS and np.size(Y[some[:1]].values[0]) > 2

@@ -12,7 +12,6 @@ from metricsdr.core.columns import standard_scores
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.ids import index_ids
 from metricsdr.data.annotations import checked_coordinates, checked_dates, group_codes
-from metricsdr.data.copies import require_no_copies
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.pairing import matched_response, require_variation
 from metricsdr.data.predictors import Coding, as_table, take_rows
@@ -56,8 +55,6 @@ class Study:
         table = coding.fixed(table)
         matrix = coding.apply(table)
         require_variation(response)
-        if groups is None:
-            require_no_copies(matrix, response)
         analysed = without_size_effects(response, matrix).without_sizes()
         ids = response.ids if response.ids is not None else index_ids(table)
         ids = pd.RangeIndex(len(table)) if ids is None else ids
