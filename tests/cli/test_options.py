@@ -171,3 +171,10 @@ def test_the_lengths_of_scans(run, handed, study, rng):
     )
     assert (list(got.X), list(got.Y.sizes)) == (["a", "b"], list(range(60, 100)))
     assert "--time-points is for matrices" in run(f"{ANALYZE} --time-points frames").err
+
+
+def test_the_form_of_the_dates_can_be_given(run, handed, study):
+    months = pd.date_range("2020-01", periods=40, freq="MS")
+    study[0].assign(month=months.strftime("%Y%m")).to_csv("x.csv")
+    assert "--date-format %Y%m" in run(f"{ANALYZE} --dates month").err
+    assert list(handed("--dates month --date-format %Y%m").dates) == list(months)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import rdata
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.io import savemat
 
 import metricsdr as ms
@@ -298,3 +299,20 @@ def test_edges_in_an_r_data_frame(tmp_path):
     rdata.write_rds(tmp_path / "edges.rds", rows)
     Y = read(tmp_path / "edges.rds", "network")
     assert (list(Y.ids), Y.parts().values.tolist()) == (["p", "q"], [[1, 2, 3], [4, 5, 6]])
+
+
+def test_scipy_s_sparse_files(tmp_path):
+    for form in (sparse.csr_array, sparse.csc_array):
+        sparse.save_npz(tmp_path / "y.npz", form(np.array(COUNTS)))
+        assert read(tmp_path / "y.npz", "composition").values.tolist() == COUNTS
+
+
+def test_a_weight_for_each_subject_is_a_survey_s():
+    with pytest.raises(ms.InputError, match="sample_weight='WTMEC2YR'"):
+        read(
+            CASES / "survey-weights/minutes.csv",
+            "distribution",
+            "id",
+            value="mims",
+            weight="WTMEC2YR",
+        )

@@ -33,6 +33,7 @@ class Columns:
     leave_out: Annotated[Texts, role("--leave-out", "ID,ID", "Subjects to leave out.")] = None
     groups: Annotated[Texts, ties("--groups", "A,B", "Units with many rows: site,person.")] = None
     dates: Annotated[Text, ties("--dates", "COLUMN", "When; else the ids, if dates.")] = None
+    date_format: Annotated[Text, ties("--date-format", "FORM", "Theirs, such as %Y%m.")] = None
     independent: Annotated[
         bool, ties("--independent", None, "Rows are independent, though the ids are dates.")
     ] = False
@@ -70,7 +71,7 @@ class Columns:
         if self.dates and self.independent:
             raise InputError("Give either ", Option("dates"), " or ", Option("dates", False), ".")
         lists = "columns", "categorical", "numeric", "adjust", "groups", "coordinates", "leave_out"
-        single = "dates", "labels", "time_points", "drop_unmatched", "response_id"
+        single = "dates", "date_format", "labels", "time_points", "drop_unmatched", "response_id"
         return (
             {
                 it: names(getattr(self, it))

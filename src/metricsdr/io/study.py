@@ -49,6 +49,7 @@ def read_study(
     objects: Mapping[str, tuple[str, FilePath]] | None = None,
     drop_unmatched: bool = False,
     leave_out: Sequence[str] = (),
+    date_format: str | None = None,
     used: Sequence[str] = (),
     **named: Any,
 ) -> ReadStudy:
@@ -60,7 +61,10 @@ def read_study(
     named["groups"] = as_list(named.get("groups"))
     roles, objects = Roles(**named), objects or {}
     shared = {name: options[name] for name in _FOR_EVERY_FILE if name in options}
-    source = source_of(predictors, used=set(used), **shared)
+    source = source_of(predictors, used=set(used), time_format=date_format, **shared)
+    source.renamed["time_format"] = "date_format"
+    if date_format and not roles.dates:
+        raise InputError(Option("date_format"), " is the form of ", Option("dates"), ". Add that.")
     table = read_subjects(source, id, roles)
     rows = table.frame.drop(columns=table.id).set_axis(table.subjects())
     rows = rows[~rows.index.duplicated()]
@@ -82,12 +86,7 @@ def read_study(
         "renamed": _OF_THE_RESPONSE,
     }
     Y, theirs = response_and_source(response, **{**options, **shared, **own})
-    others = {
-        name: response_and_source(
-            path, kind, id, metric="euclidean" if kind == "vector" else None, **shared
-        )[0]
-        for name, (kind, path) in objects.items()
-    }
+    others = {name: _objects(path, kind, id, shared) for name, (kind, path) in objects.items()}
 
     measured = table.named(measured) if one_file else theirs.shared
     about, unused = described(table, roles), table.others(*roles.described, *measured)
@@ -132,6 +131,14 @@ def read_study(
             raise InputError(Option("time_points"), " is for matrices. Leave it out.")
         Y = Y.with_sizes(about.pop("time_points"))
     return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)
+
+
+def _objects(path: FilePath, kind: str, id: str, shared: dict[str, Any]) -> Response:
+    try:
+        return response_and_source(path, kind, id, **shared)[0]
+    except InputError as error:
+        way = " To give such options for objects, save their matrix with metricsdr distances, and "
+        raise InputError(error, way, "name that with the kind distances.") from error
 
 
 def _predictors(

@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype
 
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, label, parse
-from metricsdr.io.formats import conn, matlab, r
+from metricsdr.io.formats import compressed, conn, matlab, r
 from metricsdr.io.formats.nested import are_matrices, members_of
 from metricsdr.io.source import Source
 
@@ -63,7 +63,8 @@ def _load(source: Source) -> dict[Any, Any]:
             return {"array": np.lib.format.open_memmap(source.path, mode="r")}
         with open(source.path, "rb") as file:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            return {name: np.asarray(archive[name]) for name in archive}
+            found = {name: np.asarray(archive[name]) for name in archive}
+        return {"array": compressed.from_scipy(found)} if "indptr" in found else found
 
 
 def _shape(data: Any) -> tuple[int, ...]:

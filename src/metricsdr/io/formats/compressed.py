@@ -24,3 +24,12 @@ def from_columns(values: Any, rows: Any, starts: Any, shape: Any) -> Floats:
     if ((rows := rows[: len(columns)]) >= shape[0]).any():
         raise ValueError(f"it has the index {rows.max()} on an axis of length {shape[0]}")
     return from_entries(values[: len(rows)], rows, columns, shape)
+
+
+def from_scipy(stored: dict[str, Any]) -> Floats:
+    """What save_npz writes, by columns or by rows."""
+    turn = {b"csc": 1, b"csr": -1}[stored["format"].item()]
+    matrix = from_columns(
+        stored["data"], stored["indices"], stored["indptr"], stored["shape"][::turn]
+    )
+    return matrix if turn == 1 else matrix.T

@@ -51,6 +51,8 @@ def _plain(value: Any) -> Any:
     if sparse.issparse(value):
         value = value.tocsc()
         return compressed.from_columns(value.data, value.indices, value.indptr, value.shape)
+    if type(value).__name__ in ("MatlabOpaque", "MatlabFunction"):  # as strings and tables are
+        return None
     if (array := np.asarray(value)).dtype.names:
         return {name: _plain(array[name][()]) for name in array.dtype.names}
     if array.dtype != object or array.ndim != 1:
