@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from metricsdr.inference.effects.part_model import PartModel
 from scipy.stats import t
 
 import metricsdr as ms
@@ -16,7 +17,6 @@ from benchmarks import effect_designs as designs
 from benchmarks.markdown import markdown
 from benchmarks.real_data import DATA, DATA_SETS
 from metricsdr.data.study import Study
-from metricsdr.inference.effects.part_model import PartModel
 from metricsdr.inference.effects.parts import part_effects_in
 from metricsdr.inference.effects.shares import effects_in
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,19 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.jobs import require_workers
 from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
-from metricsdr.data.study import Study
-from metricsdr.inference.association import association_test_in
-from metricsdr.inference.effects.contrasts import contrasts_in
-from metricsdr.inference.effects.fit_check import check_fit_in
-from metricsdr.inference.effects.fitted import fitted_objects_in
-from metricsdr.inference.effects.formula import formula_columns
-from metricsdr.inference.effects.interactions import crossed_columns
-from metricsdr.inference.effects.part_model import PartModel
-from metricsdr.inference.effects.parts import part_effects_in
-from metricsdr.inference.effects.shares import effects_in
-from metricsdr.inference.predictor_tests import predictor_tests_in
+from metricsdr.inference.effects.settings import crossed_columns
+from metricsdr.inference.fit import Fit
 from metricsdr.inference.selection import are_many, restricted
 from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
 from metricsdr.io.results import require_ours, write_together
+from metricsdr.model.declaring import declared_study
+from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.base import dimension_parameters
 from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
@@ -46,11 +39,6 @@ from metricsdr.report.words import OPTIONAL_STEPS, STEPS
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.vectors import Vectors
 
-_FORMULA_NOTE = (
-    "The formula gives the shares, their tests and any interactions. The other steps take its "
-    "columns as they are, and find their own curves."
-)
-
 
 class Analysis(Record):
     """What `analyze` returns. A result is None, or empty, if its step was not run.
@@ -59,6 +47,8 @@ class Analysis(Record):
     ----------
     status : str
         "found", "none" or "untested", by the overall test.
+    fit : Fit
+        The one model behind the tests, shares and effects.
     model : estimator
         The fitted dimension reduction.
     association, tests, effects, fit_check, prediction, intervals
@@ -165,12 +155,8 @@ def analyze(
 
     Parameters
     ----------
-    X, Y, confounders, groups, dates, coordinates
-        As in `association_test`. X may be `Predictors`.
-    linear : bool
-        Whether tests, shares and effects take every predictor's effect to be linear.
-    formula : str, optional
-        The terms whose shares are tested, as in `effects`. Other columns of X are left out.
+    X, Y, formula, linear, confounders, groups, dates, coordinates
+        As in `fit`. X may be `Predictors`.
     reference : dict, optional
         For a factor, the level that the others are compared with.
     focus : list of str
@@ -222,14 +208,12 @@ def analyze(
         Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes, blocks=blocks)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     with status(STEPS["data"]):
-        study = Study.of(with_references(X, reference), Y, confounders=confounders, **ties)
-    if formula is not None:
-        used = formula_columns(study, formula)
-        if unused := [column for column in study.coding.columns if column not in used]:
-            notes = [*notes, f"The formula leaves out {listing(unused)}."]
-            study = restricted(study, used)
-        notes = [*notes, _FORMULA_NOTE]
-    elif isinstance(method, str) and method.lower() == "auto" and are_many(study):
+        X = with_references(X, reference)
+        study, terms = declared_study(X, Y, formula, confounders=confounders, **ties)
+    with status("The distances"):
+        study = study.stored(n_jobs)
+    fit = Fit(Model.of(study, terms, linear, random_state=random_state))
+    if formula is None and isinstance(method, str) and method.lower() == "auto" and are_many(study):
         method = "sparse"
     estimator = _estimator(method, dims, random_state)
     request = Request(
@@ -238,7 +222,7 @@ def analyze(
         dimension_chosen="auto" in dimension_parameters(estimator).values(),
         linear=linear,
         formula=formula,
-        focus=_focus(focus, study),
+        focus=_focus(focus, fit),
         skip=require_among("skip", skip, OPTIONAL_STEPS),
         sensitivity=sensitivity,
         labels=subject_labels(labels, study),
@@ -249,14 +233,12 @@ def analyze(
         n_jobs=n_jobs,
     )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # each is a note too
-        with status("The distances"):
-            study = study.stored(n_jobs)
         with status(STEPS["fit"]):
-            analysis = _reduced(request, study, estimator)
-        analysis.add_notes("data", [*notes, *study.observed.notes, *study.notes])
+            analysis = _reduced(request, fit, estimator)
+        analysis.add_notes("data", [*notes, *study.observed.notes, *fit.model.notes])
         analysis.add_notes("fit", getattr(analysis.model, "notes_", ()))
         if analysis.chose_among_many:
-            analysis.tested = _run(analysis, "selection", steps.other_half, analysis) or study
+            analysis.fit = _run(analysis, "selection", steps.other_half, analysis) or fit
         _test(analysis)
         _measure_changes(analysis)
         _diagnose(analysis)
@@ -265,11 +247,14 @@ def analyze(
     return analysis
 
 
-def _focus(given: Any, study: Study) -> tuple[str, ...]:
-    """Predictors, and interactions of two."""
-    names = [given] if isinstance(given, str) else list(given or ())
-    crossed = [str(name) for name in names if crossed_columns(study, name)]
-    return require_among("focus", names, [*study.predictors, *crossed])
+def _focus(given: Any, fit: Fit) -> tuple[str, ...]:
+    """Predictors, terms and interactions."""
+    names, model = [given] if isinstance(given, str) else list(given or ()), fit.model
+    crossed = [str(name) for name in names if crossed_columns(model, name)]
+    single = [name for name, term in model.design.tested.items() if len(term.uses) == 1]
+    return require_among(
+        "focus", names, list(dict.fromkeys([*model.study.predictors, *single, *crossed]))
+    )
 
 
 def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
@@ -285,7 +270,8 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
     return estimator
 
 
-def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:
+def _reduced(request: Request, fit: Fit, estimator: Any) -> Analysis:
+    study = fit.model.study
     estimator = adjusted(estimator, study)
     model = fitted(estimator, study.table, study.Y, study.dependence.keywords())
     scores = scores_of(model, study.table)
@@ -293,67 +279,51 @@ def _reduced(request: Request, study: Study, estimator: Any) -> Analysis:
         loadings = Loadings.of(model, study)
     except InputError:  # its scores are not linear in X
         loadings = None
-    return Analysis(request, study, study, model, loadings, scores)
+    return Analysis(request, study, fit, model, loadings, scores)
 
 
 def _test(record: Record) -> None:
-    run, linear = partial(_run, record), record.request.linear
-    record.association = run("association", steps.decisive, association_test_in, record)
+    run, fit = partial(_run, record), record.fit
+    record.association = run("association", steps.decisive, fit.association_test, record)
     if record.association and hasattr(record.model, "associated_"):
         record.model.associated_ = record.status == "found"  # its own test had the default seed
-    formula = record.request.formula
-    if formula is None:
-        record.tests = run(
-            "predictor_tests", steps.decisive, predictor_tests_in, record, linear=linear
-        )
-    options = {
-        "linear": linear,
-        "formula": formula,
-        "tests": record.tests,
-        **record.request.drawing,
-    }
-    record.effects = run("effects", effects_in, record.tested, **options)
-    if formula is not None and record.effects:
-        record.tests = record.effects.tests
-        record.add_notes("predictor_tests", record.tests.notes)
+    record.tests = run("predictor_tests", steps.decisive, fit.predictor_tests, record)
+    record.effects = run("effects", fit.effects)
 
 
 def _measure_changes(record: Record) -> None:
-    study, request, seed = record.tested, record.request, record.request.random_state
+    fit, study = record.fit, record.tested
 
-    def each(step: str, compute: Callable[..., Any], names: Iterable[str]) -> Any:
-        results = {name: _run(record, step, compute, name, random_state=seed) for name in names}
+    def each(step: str, compute: Callable[..., Any], names: Iterable[str], **options: Any) -> Any:
+        results = {name: _run(record, step, compute, name, **options) for name in names}
         return {name: result for name, result in results.items() if result}
 
-    def on_parts(step: str, compute: Any, names: list[str], noun: str | None = None) -> Any:
-        if step in request.skip or not names or noun not in (None, *study.Y.part_nouns):
-            return {}
-        model = _run(record, step, part_model, noun)
-        return each(step, partial(compute, model), names) if model else {}
+    def effects_on(noun: str | None) -> Any:
+        names = record.focus + record.interactions if noun in (None, *study.Y.part_nouns) else []
+        return each("part_effects", fit.part_effects, names, parts=noun)
 
-    wanted = dict.fromkeys([*record.focus, *record.clear_predictors] if record.focus else [])
-    compare = partial(contrasts_in, study, linear=request.linear)
-    record.contrasts = each("contrasts", compare, filter(study.coding.levels_of, wanted))
+    wanted = dict.fromkeys(
+        [*record.focus, *record.clear_predictors, *record.scattered] if record.focus else []
+    )
+    factors = [name for name in wanted if name in study.predictors and study.coding.levels_of(name)]
+    record.contrasts = each("contrasts", fit.contrasts, factors)
     if not study.Y.part_nouns:
         return
-    part_model = lru_cache(1)(partial(PartModel, study, request.linear))
-    effects_on = partial(
-        on_parts, "part_effects", part_effects_in, record.focus + record.interactions
-    )
-    record.part_effects = effects_on()
+    record.part_effects = effects_on(None)
     record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
     if "node" not in study.Y.part_nouns:  # whose effects say more than a few fitted edges would
         columns = [name for name in record.focus if name not in study.coding.axes]
-        record.fitted = on_parts("fitted", fitted_objects_in, columns)
+        record.fitted = each("fitted", fit.fitted_objects, columns)
 
 
 def _diagnose(record: Record) -> None:
-    run, study = partial(_run, record), record.study
-    if record.status != "none" and record.request.formula is None:
-        options = {"linear": record.request.linear, "random_state": record.request.random_state}
-        record.fit_check = run("fit_check", check_fit_in, record.tested, **options)
+    run = partial(_run, record)
+    if record.status != "none":
+        record.fit_check = run("fit_check", record.fit.check_fit)
     if record.chose_among_many:
-        study = restricted(study, record.model.selected_ or record.tested.predictors)
+        study = restricted(record.study, record.model.selected_ or record.tested.predictors)
+    else:
+        study = record.fit.model.design.study_of_terms
     record.influence = run("influence", cooks_distance_in, study)
     if record.influence:
         record.first_axis = run("first_axis", cooks_distance_in, study, n_axes=1)

@@ -6,7 +6,7 @@ import pytest
 
 import metricsdr as ms
 from metricsdr.data.study import Study
-from metricsdr.independence.coordinates import response_coordinates
+from metricsdr.model.outcome import Outcome
 
 VALUES = np.array([0.1, 0.2, 0.3, 1.1, 1.2, 1.3])
 ARM = np.repeat([0.0, 1.0], 3)
@@ -86,10 +86,11 @@ def test_more_predictors_than_subjects(rng):
 def test_landmarks_change_little(rng):
     X = rng.normal(size=(300, 3))
     study = Study.of(X, ms.Distributions(X[:, :1] + rng.normal(size=(300, 20))))
-    exact, approximate = (response_coordinates(study, most)[:, 0] for most in (300, 100))
+    exact, approximate = (Outcome(study, False, most).coordinates[:, 0] for most in (300, 100))
     assert abs(np.corrcoef(exact, approximate)[0, 1]) > 0.999
     assert not ms.association_test(X, study.Y).notes
-    assert "500 landmark" in ms.association_test(np.r_[X, X + 1], np.arange(600.0)).notes[0]
+    many = ms.Distributions(rng.normal(size=(600, 5)))
+    assert "500 landmark" in ms.association_test(np.r_[X, X + 1], many).notes[0]
 
 
 def test_texas(data_dir):

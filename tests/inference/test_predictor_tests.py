@@ -2,12 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import fractional_matrix_power
 
 import metricsdr as ms
-from metricsdr.core.resampling import Units
-from metricsdr.independence.nulls import leverage_corrected
-from metricsdr.inference.predictor_tests import step_down
+from metricsdr.model.null import step_down
 
 
 @pytest.fixture
@@ -68,15 +65,7 @@ def test_one_subject_is_no_evidence(rng):
 def test_step_down_by_hand():
     strengths = np.array([[3.0, 1.0], [0.0, 4.0], [2.0, 0.0], [3.5, 0.0], [0.0, 0.5]])
     # The first is beaten by two rows' largest; the second by one of its own, but cannot do better.
-    assert_allclose(step_down(strengths), [3 / 5, 3 / 5])
-
-
-def test_leverage_corrected_residuals_against_the_formula(rng):
-    codes = rng.permutation(np.repeat(np.arange(12), [1, 2, 3, 6] * 3))
-    basis, residuals = np.linalg.qr(rng.normal(size=(36, 4))).Q, rng.normal(size=(36, 2))
-    blocks = (np.eye(36) - basis @ basis.T) * (codes[:, None] == codes)
-    expected = fractional_matrix_power(blocks, -0.5).real @ residuals
-    assert_allclose(leverage_corrected(residuals, basis, Units(codes, 12)), expected)
+    assert_allclose(step_down(list(strengths.T)), [3 / 5, 3 / 5])
 
 
 def test_a_few_exposed_who_miss_a_rare_outcome_are_no_finding(rng):

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
+
+_ALIASED = 1e-4  # a smaller residual would make the covariance singular to whiten
 
 
 def projected_off(columns: Floats, basis: Floats) -> Floats:
@@ -24,3 +26,16 @@ def descending_eigh(matrix: Floats) -> tuple[Floats, Floats]:
 def inverse_root(covariance: Floats, least: float = 1e-12) -> Floats:
     values, vectors = np.linalg.eigh(covariance)
     return vectors / np.sqrt(np.maximum(values, least)) @ vectors.T
+
+
+def unaliased(X: Floats, columns: Rows) -> Rows:
+    """The columns, less those that are constant or are combinations of earlier ones."""
+    kept: list[int] = []
+    basis = np.zeros((len(X), 0))
+    for column in columns[np.ptp(X[:, columns], axis=0) > 0]:
+        centred = X[:, column] - X[:, column].mean()
+        left = projected_off(centred, basis)
+        if (size := np.linalg.norm(left)) > _ALIASED * np.linalg.norm(centred):
+            kept.append(column)
+            basis = np.column_stack([basis, left / size])
+    return np.array(kept, dtype=np.intp)

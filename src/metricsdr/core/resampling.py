@@ -55,6 +55,18 @@ class Units:
         starts = self.sizes.cumsum() - self.sizes
         return np.add.reduceat(values[self.rows], starts)
 
+    def means(self, columns: Floats) -> Floats:
+        """For each row, the mean of its unit's rows."""
+        return (self.totals(columns) / self.sizes[:, None])[self.codes]
+
+    def contain(self, columns: Floats) -> np.ndarray:
+        """Which columns are constant within every unit."""
+        departures = np.abs(columns - self.means(columns)).max(axis=0)
+        return departures <= 1e-9 * np.abs(columns).max(axis=0)
+
+    def lie_within(self, other: "Units") -> bool:
+        return bool(self.contain(other.codes[:, None] + 0.0)[0])
+
 
 def resample(
     statistic: Callable[[np.random.Generator], Result],

@@ -19,6 +19,18 @@ _DEGREES = [
 ]
 
 
+def groupings(groups: Any, ids: pd.Index) -> dict[str, tuple[Rows, pd.Index]]:
+    """The codes and labels of each grouping, of one column or of a table of several."""
+    if groups is None:
+        return {}
+    table = as_pandas(groups)
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        table = pd.DataFrame(table).add_prefix("group")
+    columns = [c for _, c in table.items()] if isinstance(table, pd.DataFrame) else [table]
+    coded = (group_codes(column, ids, len(ids)) for column in columns)
+    return {str(labels.name or "group"): (codes, labels) for codes, labels in coded}
+
+
 def group_codes(groups: Any, ids: pd.Index | None, n: int) -> tuple[Rows, pd.Index]:
     """Each row's group as 0..G−1, and the groups' labels."""
     labels = _column(groups, "groups", ids, n)

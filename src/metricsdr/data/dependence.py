@@ -13,24 +13,37 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.resampling import Units
 from metricsdr.data.annotations import as_points
-from metricsdr.data.decorrelation import Decorrelation
-from metricsdr.data.neighbourhoods import Field, cells
+from metricsdr.data.neighbourhoods import cells
 
-_MOST_CELLS = 512  # the cost of a decorrelation is cubic in them, and linear in the rows
-_PERIODS, _REGIONS = 16, 32  # of the field that varies over both dates and places
+FEWEST_UNITS = 6  # the signs of G units fall in 2^(G−1) ways, and a 5% test needs 20
 _BLOCKS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
-    """It whitens, flips, resamples and splits the rows in the way that their ties call for."""
+    """It resamples and splits the rows in the way that their ties call for."""
 
     find_order: Callable[[], Rows]
-    groups: Rows | None = None
-    labels: pd.Index | None = None  # of the groups
+    groupings: dict[str, tuple[Rows, pd.Index]]  # the codes and labels of each
     dates: Floats | None = None
     coordinates: pd.DataFrame | None = None
     dated_by_ids: bool = False
+
+    @cached_property
+    def outermost(self) -> str | None:
+        """The grouping that is resampled: the coarsest with enough groups, or else the finest."""
+        counts = {name: len(labels) for name, (_, labels) in self.groupings.items()}
+        names = sorted(counts, key=counts.__getitem__)
+        enough = [name for name in names if counts[name] >= FEWEST_UNITS] or names[-1:]
+        return enough[0] if enough else None
+
+    @property
+    def groups(self) -> Rows | None:
+        return None if self.outermost is None else self.groupings[self.outermost][0]
+
+    @property
+    def labels(self) -> pd.Index | None:
+        return None if self.outermost is None else self.groupings[self.outermost][1]
 
     @property
     def kinds(self) -> list[str]:
@@ -65,11 +78,17 @@ class Dependence:
     def keywords(self, rows: Rows | slice = slice(None)) -> dict[str, Any]:
         """What tells a fit to these rows the same."""
         given: dict[str, Any] = {"dates": False if self.dates is None else self.dates[rows]}
-        if self.groups is not None:
-            given["groups"] = self.groups[rows]
+        if (table := self.group_table(rows)) is not None:
+            given["groups"] = table if table.shape[1] > 1 else table.iloc[:, 0].to_numpy()
         if self.coordinates is not None:
             given["coordinates"] = self.coordinates.iloc[rows].reset_index(drop=True)
         return given
+
+    def group_table(self, rows: Rows | slice) -> pd.DataFrame | None:
+        """The codes of these rows. A grouping in which all are alike goes, if another is left."""
+        table = pd.DataFrame({name: codes[rows] for name, (codes, _) in self.groupings.items()})
+        varied = table.loc[:, table.nunique() > 1]
+        return None if table.empty else table if varied.empty else varied
 
     def blocks(self, count: int = _BLOCKS) -> Units:
         """Nearly independent sets of rows: about `count` regions or periods, or else the units."""
@@ -101,33 +120,6 @@ class Dependence:
             for apart, test, others in masks
             if test.any()
         ]
-
-    def whitening(
-        self, design: Floats, response: Floats, given: Floats | None = None
-    ) -> Decorrelation:
-        """The decorrelation that suits what a regression on `design` leaves of `response`.
-
-        With `given`, the fields are fitted under the null hypothesis that only those columns act.
-        """
-        fields, rest = self._fields, self.units
-        if len(fields) > 1:
-            rest = self._regions(_REGIONS)
-        elif fields and self.groups is None:
-            rest = Units.of(fields[0].codes)
-        return Decorrelation.fit(design, response, self.units, fields, rest, given)
-
-    @cached_property
-    def _fields(self) -> list[Field]:
-        axes = [] if self.dates is None else [self.dates[:, None]]
-        axes += [] if self.coordinates is None else [as_points(self.coordinates)]
-        most = _MOST_CELLS // max(len(axes), 1)
-        if self.groups is not None:  # most of the rows must stay with their groups, to flip as one
-            most = min(most, max(len(self.groups) // 3, 2))
-        fields = [Field.of(points, most) for points in axes]
-        if len(axes) == 2:
-            periods, regions = map(Field.of, axes, (_PERIODS, _REGIONS))
-            fields.append(periods.crossed(regions))
-        return fields
 
     def _periods(self, count: int) -> Units:
         return self.units if self.dates is None else Units.of(cells(self.dates[:, None], count))

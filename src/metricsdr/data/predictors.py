@@ -209,6 +209,19 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(table, columns=_numbered(table.shape[1]))
 
 
+def with_reference(table: pd.DataFrame, name: str, level: Any = None) -> pd.DataFrame:
+    """The table with this column as a factor, and any such level first."""
+    factor = table[name].astype("category")
+    levels = list(factor.dropna().unique().sort_values())
+    if level is not None:
+        levels.sort(key=lambda each: each != level and str(each) != str(level))
+        if levels[0] != level and str(levels[0]) != str(level):
+            raise InputError(
+                Option("reference"), f" is {level!r} for {name}; choose one of {listing(levels)}."
+            )
+    return table.assign(**{name: factor.cat.set_categories(levels)})
+
+
 def take_rows(X: Any, rows: Rows) -> pd.DataFrame | Floats:
     """These rows of X. A factor or an indicator that loses a level in them keeps it declared."""
     table = as_table(X)

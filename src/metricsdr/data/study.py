@@ -11,7 +11,7 @@ from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.ids import index_ids
-from metricsdr.data.annotations import checked_coordinates, checked_dates, group_codes
+from metricsdr.data.annotations import checked_coordinates, checked_dates, groupings
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.pairing import matched_response, require_variation
 from metricsdr.data.predictors import Coding, as_table, take_rows
@@ -58,13 +58,12 @@ class Study:
         analysed = without_size_effects(response, matrix).without_sizes()
         ids = response.ids if response.ids is not None else index_ids(table)
         ids = pd.RangeIndex(len(table)) if ids is None else ids
-        codes, labels = (None, None) if groups is None else group_codes(groups, ids, len(ids))
         days = _if_varied(checked_dates(dates, ids))
         places = None if coordinates is None else _if_varied(checked_coordinates(coordinates, ids))
         order = partial(_order, matrix, response.geometry)
         by_ids = dates is None and days is not None
-        dependence = Dependence(order, codes, labels, days, places, by_ids)
-        named = _confounders(coding, confounders)
+        dependence = Dependence(order, groupings(groups, ids), days, places, by_ids)
+        named = named_confounders(coding, confounders)
         return cls(table, matrix, coding, analysed, response, ids, named, dependence)
 
     @property
@@ -99,7 +98,7 @@ class Study:
         return np.isin(self.owners, self.confounders)
 
     def adjusted_for(self, confounders: Any) -> "Study":
-        return replace(self, confounders=_confounders(self.coding, confounders))
+        return replace(self, confounders=named_confounders(self.coding, confounders))
 
     def stored(self, n_jobs: int | None = None) -> "Study":
         """The same study, ready for many fits."""
@@ -109,6 +108,7 @@ class Study:
     def take(self, rows: Rows) -> "Study":
         """The study of these rows, coded afresh."""
         table, keywords = take_rows(self.table, rows), self.dependence.keywords(rows)
+        keywords["groups"] = self.dependence.group_table(rows)  # whose names a formula may use
         part = Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
         return replace(part, observed=self.observed[rows])
 
@@ -124,7 +124,7 @@ def _order(X: Floats, geometry: Geometry) -> Rows:
     return canonical_order(standard_scores(X), geometry)
 
 
-def _confounders(coding: Coding, given: Any) -> tuple[str, ...]:
+def named_confounders(coding: Coding, given: Any) -> tuple[str, ...]:
     """The columns that were given by name or by position."""
     if given is None:
         return ()

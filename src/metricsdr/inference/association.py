@@ -1,21 +1,20 @@
 """Does X matter at all?"""
 
 from dataclasses import dataclass
+from math import factorial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import InputError, require_count
-from metricsdr.core.threads import single_blas
+from metricsdr.core.errors import InputError
 from metricsdr.core.whitening import whiten
-from metricsdr.data.study import Study
-from metricsdr.independence.coordinates import MOST_LANDMARKS, response_coordinates
-from metricsdr.independence.links import Sides
-from metricsdr.independence.nulls import NullDraws, tail
-from metricsdr.independence.overall import N_DRAWS, overall_evidence
-from metricsdr.independence.row_order import row_order_caution
-from metricsdr.independence.terms import MOST_IN_PRODUCTS
+from metricsdr.inference.cautions import row_order_caution
+from metricsdr.model import constants
+from metricsdr.model.evidence import CHANGE, ONE_TERM, RANKS, Evidence
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import tail
+from metricsdr.model.overall import overall_evidence
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,105 +64,45 @@ class AssociationTest:
         return "\n".join(map(str, filter(None, [self.caution, summary, *self.notes])))
 
 
-def association_test(
-    X: Any,
-    Y: Any,
-    *,
-    n_permutations: int = N_DRAWS,
-    confounders: Any = None,
-    groups: Any = None,
-    dates: Any = None,
-    coordinates: Any = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-) -> AssociationTest:
-    """Test that Y is independent of X, or of its other columns given the `confounders`.
-
-    It looks for a trend, a curve and an interaction at once. Independent subjects are permuted,
-    which is exact. Otherwise the residuals' signs are flipped, which holds in large samples.
-
-    Parameters
-    ----------
-    X : array or data frame
-        A row of predictors for each subject.
-    Y : Response or array
-        The objects; an array holds numbers or vectors.
-    n_permutations : int
-        How many permutations or sign flips to draw.
-    confounders : list of str or int, optional
-        Columns of X to hold fixed.
-    groups : array-like, optional
-        The person that each row belongs to, where one has several rows.
-    dates : array-like or False, optional
-        A date or a number for each row. By default the ids, if all of them are dates; False says
-        that they do not tie the rows together.
-    coordinates : array or data frame of shape (n, 2), optional
-        Each row's place. Columns named longitude and latitude are degrees on the sphere.
-    random_state : int, Generator or None
-    n_jobs : int, optional
-        Workers for distances that are computed pair by pair. It changes no result.
-
-    Returns
-    -------
-    AssociationTest
-
-    References
-    ----------
-    Hemerik, J., Goeman, J. J. & Finos, L. (2020). Robust testing in generalized linear models by
-    sign flipping score contributions. Journal of the Royal Statistical Society B 82, 841–864.
-
-    Examples
-    --------
-    >>> sample = ms.simulate("distribution-1", n=100)
-    >>> ms.association_test(sample.X, sample.Y).pvalue
-    0.001
-    """
-    study = Study.of(
-        X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
-    )
-    return association_test_in(study, n_permutations, random_state=random_state, n_jobs=n_jobs)
-
-
-@single_blas()
-def association_test_in(
-    study: Study, n_permutations: int = N_DRAWS, *, random_state: Any = 0, n_jobs: int | None = None
-) -> AssociationTest:
-    require_count("n_permutations", n_permutations)
-    n, p = study.X.shape
-    whiten(study.X, study.coding.names, 0.5 if p >= n else None)
-    study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
-    sides = Sides(study, response_coordinates(study), overall=True)
-    kinds, draws = overall_evidence(study, sides, n_permutations, random_state)
-    strongest = np.max(list(kinds.values()), axis=0)
-    links = {
-        kind: (float(strengths[0]), float(tail(strongest, strengths[0])))
-        for kind, strengths in kinds.items()
-        if np.isfinite(strengths[0])
-    }
-    method = described(draws, draws.can_permute() and not study.confounders)
-    pvalue, least = float(tail(strongest, strongest[0])), 1 / len(strongest)
-    caution = row_order_caution(study, sides)
+def association_test_in(model: Model) -> AssociationTest:
+    n, p = model.study.X.shape
+    whiten(model.study.X, model.study.coding.names, 0.5 if p >= n else None)
+    found = overall_evidence(model)
+    strongest, best = found.strongest(None), dict[str, float]()
+    for (link, view), strengths in found.strengths(None).items():
+        kind = "single predictor" if view == ONE_TERM else link_name(link)
+        best[kind] = max(best.get(kind, -np.inf), float(strengths[0]))
+    links = {kind: (it, float(tail(strongest, it))) for kind, it in best.items() if it > -np.inf}
     return AssociationTest(
-        float(strongest[0]), pvalue, least, method, links, caution, approximations(study)
+        *(
+            float(strongest[0]),
+            found.pvalue(None),
+            least_pvalue([found]),
+            described(model, [found]),
+        ),
+        *(links, row_order_caution(model), approximations(model)),
     )
 
 
-def described(draws: NullDraws, permuted: bool) -> str:
-    made, kind = (draws.orders, "permutations") if permuted else (draws.signs, "sign flips")
-    size = f"{draws.count:,}" if len(made) == draws.count + 1 else f"all {len(made):,}"
-    over = " and ".join(kind for kind in draws.dependence.kinds if kind != "groups")
-    if not draws.whiten.rotates:
-        return f"{size} {kind}" + f", since neighbouring {over} were not alike" * bool(over)
-    return f"{size} {kind} in the eigenbasis of a covariance over {over}"
+def link_name(link: str) -> str:
+    return {CHANGE: "interaction", RANKS: "trend"}.get(link, link)
 
 
-def approximations(study: Study) -> tuple[str, ...]:
-    n, p = study.X.shape
-    notes = {
-        f"The response's coordinates come from the distances to {MOST_LANDMARKS:,} landmark "
-        f"subjects, in place of all {n:,}.": n > MOST_LANDMARKS,
-        f"Interactions are sought among the first {MOST_IN_PRODUCTS} columns only.": (
-            p > MOST_IN_PRODUCTS
-        ),
-    }
-    return (*study.notes, *(note for note, applies in notes.items() if applies))
+def least_pvalue(tests: list[Evidence]) -> float:
+    """Few units give few different draws, and the largest of them is then tied with many."""
+    trends = (each.strengths()["trend", "metric"] for each in tests)
+    return min(float(tail(values, values.max())) for values in trends)
+
+
+def described(model: Model, tests: list[Evidence]) -> str:
+    count = model.null.count
+    is_all = count + 1 == factorial(min(len(model.study.X), 20))
+    kinds = " and ".join(dict.fromkeys(each.scheme.phrase for each in tests))
+    return f"all {count + 1:,} {kinds}" if is_all else f"{count:,} {kinds}"
+
+
+def approximations(model: Model) -> tuple[str, ...]:
+    most = constants.MOST_IN_PRODUCTS
+    note = f"Interactions are sought among the first {most} columns only."
+    is_cut = model.design.products and model.study.X.shape[1] > most
+    return (*model.notes, *model.outcome.notes, *[note] * bool(is_cut))

@@ -13,9 +13,10 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, Option, listing, require_count, require_share
 from metricsdr.data.study import Study
 from metricsdr.inference.design_effect import design_effects
-from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.inference.refits import missing_loadings, refits
-from metricsdr.inference.stand_ins import fits_without, unconfirmed
+from metricsdr.model.constants import N_DRAWS
+from metricsdr.model.evidence import evidence
+from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 from metricsdr.reduction.residuals import regress_out
@@ -94,8 +95,8 @@ def bootstrap(
     """An interval for each loading, from refits to subjects or groups drawn with replacement.
 
     The dimension stays that of the full fit, and each refit is rotated onto it. The intervals are
-    for the basis of the true subspace that lies nearest to the estimate. Where a predictor's own
-    test cannot confirm its loading, they are stretched to hold the fit without it.
+    for the basis of the true subspace that lies nearest to the estimate. An interval misses
+    zero only where the predictor's own test rejects; otherwise it is the one that the test implies.
 
     Parameters
     ----------
@@ -132,20 +133,22 @@ def bootstrap(
         X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
     ).stored(n_jobs)
     fit = fitted(adjusted(estimator, study), study.table, study.Y, study.dependence.keywords())
-    return bootstrap_in(study, fit, n_resamples, level, random_state=random_state, n_jobs=n_jobs)
+    model = Model.of(
+        study,
+        None,
+        False,
+        max(N_DRAWS, ceil(10 / (1 - require_share("level", level, 0.95)))),
+        random_state,
+    )
+    return bootstrap_in(model, fit, n_resamples, level, random_state=random_state, n_jobs=n_jobs)
 
 
 def bootstrap_in(
-    study: Study,
-    fit: Any,
-    n_resamples: int = 200,
-    level: float = 0.95,
-    tests: PredictorTests | None = None,
-    **drawing: Any,
+    model: Model, fit: Any, n_resamples: int = 200, level: float = 0.95, **drawing: Any
 ) -> Bootstrap:
-    """`tests` are the default ones of this study, if they have been made already."""
+    """Of an estimator that was fitted to the model's study."""
+    study = model.study
     require_count("n_resamples", n_resamples, least=2)
-    require_share("level", level, 0.95)
     if n_resamples < (needed := ceil(round(level / (1 - level), 6))) and level > 0.95:
         raise InputError(
             f"{n_resamples} resamples cannot show where {100 * level:g}% of them end. Lower the "
@@ -175,21 +178,22 @@ def bootstrap_in(
     whole_groups = " of whole groups" if "groups" in study.dependence.kinds else ""
     method = f"{n_resamples:,} bootstrap resamples{whole_groups}"
     if study.dependence.has_neighbours:
-        ratios, their_degrees = design_effects(study, X @ estimate.T, _least_squares_weights(X))
+        ratios, their_degrees = design_effects(model, X @ estimate.T, _least_squares_weights(X))
         errors, degrees = errors * np.sqrt(ratios), np.minimum(degrees, their_degrees)
         method += ", widened by the design effect of neighbouring subjects"
     reach, largest = _reach(errors, degrees, level), _largest_loadings(X, estimate)
     lower, upper = centre - reach, centre + reach
     if np.isfinite(largest).all():
         owners = study.owners[loaded]
-        names = unconfirmed(
-            study, set(owners[(lower * upper > 0).any(axis=0)]), level, tests, **drawing
-        )
-        for other in map(aligned, fits_without(study, fit, full, names)):
-            lower, upper = np.minimum(lower, other - reach), np.maximum(upper, other + reach)
-        doubtful = np.isin(owners, names)
-        lower[:, doubtful] = lower[:, doubtful].clip(max=0)
-        upper[:, doubtful] = upper[:, doubtful].clip(0)
+        for name in dict.fromkeys(owners[(lower * upper > 0).any(axis=0)]):
+            if (pvalue := _pvalue(model, name)) > 1 - level + 1e-9:
+                # The estimate ± z·error, for the error that gives the test's p-value (Miettinen).
+                ratio = ndtri((1 - level) / 2) / ndtri(min(pvalue, 0.999) / 2)
+                implied = ratio * np.abs(centre - _without(X, centre, owners == name))
+                lower, upper = (
+                    np.minimum(lower, centre - implied),
+                    np.maximum(upper, centre + implied),
+                )
     lower = np.fmin(lower.clip(-largest), estimate)
     upper = np.fmax(upper.clip(max=largest), estimate)
     if (whole := reach[0] >= largest + np.abs(centre[0])).any():
@@ -201,6 +205,24 @@ def bootstrap_in(
     return Bootstrap(
         estimate, lower, upper, resamples, full.scale, full.names, level, method, notes
     )
+
+
+def _pvalue(model: Model, name: str) -> float:
+    """The least of a predictor's terms, in the mean or the scatter: an estimator follows either."""
+    terms = [term for term in model.design.tested.values() if name in term.uses]
+    try:
+        return min(evidence(model.about(term.uses), [term.name]).pvalue(None) for term in terms)
+    except InputError:  # too many predictors to test each, as with shrinkage
+        return 0.0
+
+
+def _without(X: Floats, loadings: Floats, dropped: np.ndarray) -> Floats:
+    """The loadings of the nearest scores that do without these columns."""
+    nearest = np.zeros(loadings.shape)
+    nearest[:, ~dropped] = _least_squares_weights(X[:, ~dropped]).T.dot(X @ loadings.T).T
+    scales = (X @ nearest.T).std(axis=0)[:, None]
+    # What only stood in for the others hands its part back to them.
+    return nearest / np.where(scales > 0.5, scales, 1)
 
 
 def _least_squares_weights(X: Floats) -> Floats:

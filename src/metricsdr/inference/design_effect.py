@@ -1,38 +1,31 @@
 """How much more a loading varies among neighbouring subjects than resampling them shows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.columns import standard_scores, standardised
-from metricsdr.data.decorrelation import Decorrelation
-from metricsdr.data.study import Study
-from metricsdr.independence.coordinates import clipped, response_coordinates
-from metricsdr.independence.terms import curves
+from metricsdr.core.columns import standard_scores
+from metricsdr.model.constants import MAJOR_AXES
+from metricsdr.model.curves import curve
+from metricsdr.model.decorrelation import Decorrelation
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.terms import Term
 from metricsdr.reduction.residuals import regress_out
 
-_AXES = 10
 
-
-def design_effects(study: Study, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def design_effects(model: Model, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The ratio of the two variances for each loading, and its degrees of freedom.
 
     To first order a loading's error is a sum of the noise along the link, with `weights`.
     """
-    F = clipped(response_coordinates(study)[:, :_AXES])
-    link = np.hstack([scores, curves(standardised(scores))])
-    signal = F - regress_out(F, link)[1]
+    F, study = model.outcome.coordinates[:, :MAJOR_AXES], model.study
+    bends = [curve(Term.fixed("score", z[:, None]), model.design.table, 3).values for z in scores.T]
+    signal = F - regress_out(F, np.hstack([scores, *bends]))[1]
     noise = F @ np.linalg.svd(signal, full_matrices=False)[2][: scores.shape[1]].T
-    design = np.column_stack([np.ones(len(F)), standard_scores(study.X), link])
-    whiten = study.dependence.whitening(design[:, 1:], noise)
-    within_groups = replace(whiten, basis=None, weights=None)
-
-    def terms(whiten: Decorrelation) -> Floats:
-        left, right = whiten(design), whiten(noise)
-        residuals = right - left @ np.linalg.lstsq(left, right)[0]
-        return whiten.dual(weights) ** 2 * (residuals**2).sum()
-
-    true, seen = terms(whiten), terms(within_groups).sum(axis=0)
+    mean = np.hstack([standard_scores(study.X), *bends])
+    decorrelation, residuals = Decorrelation.of(study, mean, noise), regress_out(noise, mean)[1]
+    fit, units = decorrelation.fit, study.dependence.units
+    variance = (fit.regression.residuals(fit.covariance.whiten(noise)) ** 2).sum() / len(noise)
+    true = variance * decorrelation.scheme.rows(fit.covariance.dual(weights)) ** 2
+    seen = np.array([(units.totals(w[:, None] * residuals) ** 2).sum() for w in weights.T])
     ratios = np.maximum(true.sum(axis=0) / np.maximum(seen, 1e-300), 1)
     return ratios, 3 * true.sum(axis=0) ** 2 / np.maximum((true**2).sum(axis=0), 1e-300)

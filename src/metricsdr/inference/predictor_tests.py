@@ -7,20 +7,14 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError, listing, require_count
-from metricsdr.core.jobs import job_map
-from metricsdr.core.threads import single_blas
-from metricsdr.core.whitening import whiten
-from metricsdr.data.study import Study
-from metricsdr.independence.coordinates import response_coordinates
-from metricsdr.independence.links import Sides
-from metricsdr.independence.nuisance import Nuisance
-from metricsdr.independence.nulls import NullDraws, evidence, normal_scores, tail
-from metricsdr.independence.overall import N_DRAWS
-from metricsdr.independence.overlap import LEAST_TOLERANCE, closest, tolerances
-from metricsdr.independence.row_order import row_order_caution
-from metricsdr.inference.association import approximations, described
-from metricsdr.inference.permanova import MOST_EXACT, pseudo_f, signed_coordinates
+from metricsdr.core.errors import InputError
+from metricsdr.core.progress import progress
+from metricsdr.inference.association import approximations, described, least_pvalue, link_name
+from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
+from metricsdr.model.evidence import Evidence, evidence, independent
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import step_down
+from metricsdr.model.overall import overall_pvalue
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,9 +26,14 @@ class PredictorTests:
     statistics : array
         Standard deviations above chance; with `linear=True`, the pseudo-F.
     pvalues, adjusted : array
-        `adjusted` controls the chance of any false finding.
-    links : tuple of str
-        The strongest kind of link: "trend", "curve" or "interaction".
+        Of a change in the mean object. `adjusted` controls the chance of any false finding, and is
+        never below the overall test's p-value.
+    spread_pvalues, spread_adjusted : array
+        The same, of a change in the scatter about the mean.
+    links, views : tuple of str
+        The strongest kind of link ("trend", "curve" or "interaction"), and where it shows most.
+    partners : dict
+        For a predictor whose link is an interaction, the one with which that is strongest.
     overlaps : dict
         The predictors of which the others leave under a tenth, each with the one closest to it.
     method, least_pvalue, caution, notes
@@ -45,7 +44,11 @@ class PredictorTests:
     statistics: Floats
     pvalues: Floats
     adjusted: Floats
+    spread_pvalues: Floats
+    spread_adjusted: Floats
     links: tuple[str, ...]
+    views: tuple[str, ...]
+    partners: dict[str, str]
     method: str
     least_pvalue: float
     overlaps: dict[str, str]
@@ -55,7 +58,8 @@ class PredictorTests:
     def table(self) -> pd.DataFrame:
         """A row for each predictor."""
         columns = {"statistic": self.statistics, "pvalue": self.pvalues, "adjusted": self.adjusted}
-        return pd.DataFrame(columns | {"link": self.links}, pd.Index(self.names, name="predictor"))
+        more = {"link": self.links, "view": self.views, "spread_pvalue": self.spread_pvalues}
+        return pd.DataFrame(columns | more, pd.Index(self.names, name="predictor"))
 
     def plot(self, ax: Any = None) -> Any:
         """The adjusted p-values."""
@@ -69,134 +73,61 @@ class PredictorTests:
         return "\n".join(map(str, filter(None, lines)))
 
 
-def predictor_tests(
-    X: Any,
-    Y: Any,
-    *,
-    linear: bool = False,
-    n_permutations: int = N_DRAWS,
-    confounders: Any = None,
-    groups: Any = None,
-    dates: Any = None,
-    coordinates: Any = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-) -> PredictorTests:
-    """Test each column of X given the others, a factor as a whole.
+def each_evidence(model: Model, names: list[str]) -> list[Evidence]:
+    uses = {term.name: term.uses for term in [*model.design.written, *model.design.tested.values()]}
+    shown = progress(names, len(names), "Predictor tests") if model.study.X.size > 20_000 else names
+    return [evidence(model.about(uses[name]), [name]) for name in shown]
 
-    The column and the response are both regressed on the other columns, with curves, logarithms,
-    steps and products where the data call for them, and the residuals are compared. The test holds
-    if those terms can describe how either side depends on the others.
 
-    Parameters
-    ----------
-    X, Y, n_permutations, confounders, groups, dates, coordinates, random_state
-        As in `association_test`. Confounders are held fixed, but not tested.
-    linear : bool
-        True gives the marginal PERMANOVA: only linear effects are sought or held fixed.
-    n_jobs : int, optional
-        Worker processes. It changes no result.
-
-    Returns
-    -------
-    PredictorTests
-
-    References
-    ----------
-    McArdle, B. H. & Anderson, M. J. (2001). Fitting multivariate models to community data. Ecology
-    82, 290–297.
-
-    Westfall, P. H. & Young, S. S. (1993). Resampling-based multiple testing. Wiley.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X = pd.DataFrame(rng.normal(size=(200, 3)), columns=["a", "b", "c"])
-    >>> tests = ms.predictor_tests(X, X.a + X.b**2 + rng.normal(size=200))
-    >>> tests.table().query("adjusted < 0.05")["link"].to_dict()
-    {'a': 'trend', 'b': 'curve'}
-    """
-    study = Study.of(
-        X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
+def predictor_tests_in(model: Model) -> PredictorTests:
+    names = list(model.design.tested)
+    found = dict(zip(names, tests := each_evidence(model, names), strict=True))
+    means, scatters = ([each.strongest(scatter) for each in tests] for scatter in (False, True))
+    links, views = zip(*(each.best for each in tests), strict=True)
+    links = tuple(map(link_name, links))
+    statistics = (
+        [_pseudo_f(model, name) for name in names]
+        if model.design.linear
+        else [each[0] for each in means]
     )
-    return predictor_tests_in(
-        study, n_permutations, linear=linear, random_state=random_state, n_jobs=n_jobs
-    )
-
-
-@single_blas()
-def predictor_tests_in(
-    study: Study,
-    n_permutations: int = N_DRAWS,
-    *,
-    linear: bool = False,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-) -> PredictorTests:
-    require_count("n_permutations", n_permutations)
-    whiten(study.X, study.coding.names)
-    F, signature = signed_coordinates(study) if linear else (response_coordinates(study), None)
-    sides, names, owners = Sides(study, F), study.predictors, study.owners
-    draws = NullDraws.of(study.dependence, sides.whiten, n_permutations, random_state)
-    columns = [owners == name for name in names]
-    working: dict[str, Any] = {"n_jobs": n_jobs, "description": "Predictor tests"}
-    if signature is not None:
-        ratios, sums = zip(
-            *job_map(pseudo_f, (sides, signature, draws), columns, **working), strict=True
-        )
-        statistics, strengths = np.array(ratios), normal_scores(np.column_stack(sums))
-        links, method = ("trend",) * len(names), described(draws, draws.can_permute(MOST_EXACT))
-        left = [_tolerance(sides, tested, sides.linear_nuisance(~tested)) for tested in columns]
-        notes = study.notes
-    else:
-        kinds, left = map(
-            list, zip(*job_map(_evidence, (sides, draws), columns, **working), strict=True)
-        )
-        strengths = np.column_stack([np.max(list(each.values()), axis=0) for each in kinds])
-        links = tuple(max(each, key=lambda kind: each[kind][0]) for each in kinds)
-        method = described(draws, False) + " and permutations" * draws.can_permute()
-        statistics, notes = strengths[0], approximations(study)
-    notes += tuple(
+    notes = approximations(model) + tuple(
         f"The other predictors leave nothing of {name}, or of the response, to test. Its p-value "
         "is 1."
-        for name, seen in zip(names, strengths[0], strict=True)
-        if np.isinf(seen)
+        for name, strengths in zip(names, means, strict=True)
+        if np.isinf(strengths[0])
     )
-    hidden = (name for name, share in zip(names, left, strict=True) if share < LEAST_TOLERANCE)
-    overlaps = {name: closest(study, name) for name in hidden}
-    notes += (overlap_note(overlaps),) * bool(overlaps)
-    pvalues, adjusted = tail(strengths, strengths[0]), step_down(strengths)
-    caution, least = row_order_caution(study, sides), 1 / len(strengths)
+    overlaps = {
+        name: closest(model, name) for name in names if found[name].tolerance < LEAST_TOLERANCE
+    }
+    crossed = (name for name, link in zip(names, links, strict=True) if link == "interaction")
     return PredictorTests(
-        names, statistics, pvalues, adjusted, links, method, least, overlaps, caution, notes
+        names=tuple(names),
+        statistics=np.array(statistics),
+        pvalues=np.array([each.pvalue() for each in tests]),
+        adjusted=step_down(means).clip(overall_pvalue(model)),
+        spread_pvalues=np.array([each.pvalue(scatter=True) for each in tests]),
+        spread_adjusted=step_down(scatters),
+        links=links,
+        views=views,
+        partners={name: _partner(model, name) for name in crossed},
+        method=described(model, tests),
+        least_pvalue=least_pvalue(tests),
+        overlaps=overlaps,
+        caution=row_order_caution(model),
+        notes=notes + (overlap_note(overlaps),) * bool(overlaps),
     )
 
 
-def _evidence(
-    shared: tuple[Sides, NullDraws], tested: np.ndarray
-) -> tuple[dict[str, Floats], float]:
-    sides, draws = shared
-    links = sides.links(tested, ~tested)
-    left = _tolerance(sides, tested, links["trend", "location"].nuisance)
-    return evidence(draws.statistics(links)), left
+def _pseudo_f(model: Model, name: str) -> float:
+    """McArdle and Anderson's, on the whitened rows."""
+    term = model.design.tested[name]
+    tested = independent(model.lacking([term]).residuals(model.covariance.whiten(term.values)))
+    explained = ((tested.T @ model.whitened) ** 2).sum(axis=0) @ model.outcome.signs
+    return float(explained / max(tested.shape[1], 1) / model.noise_variance)
 
 
-def _tolerance(sides: Sides, tested: np.ndarray, nuisance: Nuisance) -> float:
-    return float(tolerances(sides, sides.X[:, tested], nuisance).min(initial=1))
-
-
-def overlap_note(overlaps: dict[str, str]) -> str:
-    pairs = listing((f"{name} (above all by {other})" for name, other in overlaps.items()), 4)
-    return (
-        f"Little is left to test of what the other predictors nearly determine: {pairs}. Where one "
-        "is a result or a measure of the other, leave it out."
-    )
-
-
-def step_down(strengths: Floats) -> Floats:
-    """Westfall & Young: each is judged against the largest of itself and those weaker than it."""
-    rising = np.argsort(strengths[0], kind="stable")
-    tails = tail(np.maximum.accumulate(strengths[:, rising], axis=1), strengths[0, rising])
-    adjusted = np.empty(len(rising))
-    adjusted[rising[::-1]] = np.maximum.accumulate(tails[::-1])
-    return adjusted
+def _partner(model: Model, name: str) -> str:
+    (products,) = model.design.products
+    own = (products.owners == name).any(axis=1)
+    pair = products.owners[own][model.z_squared(products)[own].argmax()]
+    return str(pair[pair != name][0])

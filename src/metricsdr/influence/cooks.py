@@ -1,7 +1,6 @@
 """Soale's metric Cook's distance."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,56 +20,6 @@ from metricsdr.reduction.problem import signs
 FIRST_PAIRS = 40
 _MOST_FOR_GROUP_REFITS = 2000  # they need all eigenvectors, and by then change little
 _TOLERANCE = 3e-7  # of the largest value, where a series stands for the small eigenvalues
-
-
-def cooks_distance(
-    X: Any,
-    Y: Any,
-    *,
-    embedding: str = "refit",
-    n_axes: int | str = "auto",
-    confounders: Any = None,
-    groups: Any = None,
-    dates: Any = None,
-    coordinates: Any = None,
-) -> Influence:
-    """How far deleting each subject moves the regression of the response's MDS scores on X.
-
-    Parameters
-    ----------
-    X, Y
-        The predictors and the response.
-    embedding : {"refit", "fixed"}
-        Whether to embed the responses again without each subject.
-    n_axes : int or "auto"
-        "auto" keeps the few axes that hold most of the variation; 1 is Soale's statistic.
-    confounders : list, optional
-        Columns of X. They are in the regression like the others, so naming them changes nothing.
-    groups, dates, coordinates : optional
-        As in `association_test`. A group's rows are deleted together. The cut-off is fitted to
-        the values themselves, so it keeps its rate among neighbouring days and places.
-
-    Returns
-    -------
-    Influence
-
-    References
-    ----------
-    Soale, A.-N. (2025). Detecting influential observations in single-index Fréchet regression.
-    Technometrics 67, 311–322.
-
-    Examples
-    --------
-    >>> ms.cooks_distance(np.arange(1.0, 7)[:, None], [0, 2, 3, 5, 6, 9]).values.round(2)
-    array([0.01, 0.14, 0.05, 0.  , 0.52, 1.6 ])
-    """
-    return cooks_distance_in(
-        Study.of(
-            X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
-        ),
-        embedding,
-        n_axes,
-    )
 
 
 def cooks_distance_in(

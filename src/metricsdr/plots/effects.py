@@ -9,7 +9,7 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import FuncFormatter
 
 from metricsdr.core.arrays import Rows
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style, trends
 
 

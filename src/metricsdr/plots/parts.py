@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
 from metricsdr.plots.blocks import changed_blocks
 from metricsdr.plots.edges import MOST_CHORDS, changed_edges

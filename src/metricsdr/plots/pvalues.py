@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
 
 

@@ -23,7 +23,7 @@ from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
 from metricsdr.geometry.correlation import distance_correlation
 from metricsdr.geometry.features import L2Features
-from metricsdr.independence.overall import is_associated
+from metricsdr.model.overall import is_associated
 from metricsdr.reduction.dimension import dimension_scores
 from metricsdr.reduction.problem import Problem, as_components, whiten_resample
 from metricsdr.spaces.base import Response

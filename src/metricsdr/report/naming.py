@@ -8,7 +8,7 @@ import pandas as pd
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import as_text, index_ids
-from metricsdr.data.predictors import as_frame
+from metricsdr.data.predictors import as_frame, with_reference
 from metricsdr.data.study import Study
 
 
@@ -19,13 +19,7 @@ def with_references(X: Any, reference: Mapping[str, Any] | None) -> Any:
     table = as_frame(X)
     require_among("reference", list(reference), table.columns)
     for name, level in reference.items():
-        factor = table[str(name)].astype("category")
-        levels = sorted(factor.dropna().unique().sort_values(), key=lambda x: str(x) != str(level))
-        if str(levels[0]) != str(level):
-            raise InputError(
-                Option("reference"), f" is {level!r} for {name}; choose one of {listing(levels)}."
-            )
-        table = table.assign(**{str(name): factor.cat.set_categories(levels)})
+        table = with_reference(table, str(name), level)
     return table
 
 

@@ -7,7 +7,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from metricsdr.core.citations import Citation
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.report import words
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record

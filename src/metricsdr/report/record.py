@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,21 +12,22 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import OUT_OF_MEMORY, InputError, Option
 from metricsdr.core.ids import as_text
 from metricsdr.data.study import Study
-from metricsdr.independence.overall import LEVEL
 from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap
 from metricsdr.inference.effects.contrasts import Contrasts
 from metricsdr.inference.effects.fit_check import FitCheck
 from metricsdr.inference.effects.fitted import FittedObjects
-from metricsdr.inference.effects.interactions import crossed_columns
 from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.effects.shares import Effects
+from metricsdr.inference.fit import Fit
 from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.inference.selection import are_many
 from metricsdr.inference.sensitivity import Sensitivity
 from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
 from metricsdr.influence.result import Influence
+from metricsdr.model.constants import LEVEL
 from metricsdr.reduction.fitting import Loadings
 from metricsdr.regression.comparison import HeldOutComparison
 from metricsdr.spaces.base import Response
@@ -65,7 +67,7 @@ class Record:
 
     request: Request
     study: Study
-    tested: Study  # the same; or, where predictors are chosen, the subjects that did not choose
+    fit: Fit  # to that study; or, where predictors are chosen, to the subjects that did not choose
     model: Any
     loadings: Loadings | None  # of a linear reduction
     scores: Floats
@@ -94,6 +96,10 @@ class Record:
     sensitivity: Sensitivity | None = None
 
     @property
+    def tested(self) -> Study:
+        return self.fit.model.study
+
+    @property
     def Y(self) -> Response:
         return self.study.observed
 
@@ -110,7 +116,9 @@ class Record:
 
     @property
     def chose_among_many(self) -> bool:
-        return hasattr(self.model, "selected_") and are_many(self.study)
+        return (
+            hasattr(self.model, "selected_") and are_many(self.study) and not self.request.formula
+        )
 
     @property
     def is_split(self) -> bool:
@@ -149,24 +157,41 @@ class Record:
         return self._columns_of(self.clear_terms)
 
     @property
+    def scattered(self) -> list[str]:
+        """The terms with which the scatter about the mean clearly changes."""
+        tests = self.tests
+        return [] if tests is None else list(compress(tests.names, tests.spread_adjusted <= LEVEL))
+
+    @property
     def focus(self) -> list[str]:
-        """The predictors whose effects are shown."""
+        """The predictors, or their group means, whose effects are shown."""
         if self.request.focus or self.status == "none":
-            pairs = (crossed_columns(self.study, name) or [name] for name in self.request.focus)
-            return self._columns_of(name for pair in pairs for name in pair)
+            crossed = (
+                crossed_columns(self.fit.model, name) or [name] for name in self.request.focus
+            )
+            return self._columns_of(name for names in crossed for name in names)
         return (self.clear_predictors or self._columns_of(self.ranking.index[:1]))[:_MOST_IN_FOCUS]
 
     @property
     def interactions(self) -> list[str]:
-        """Those asked for, or a formula's that matter and that cross two columns as they are."""
-        terms = self.request.focus or self.clear_terms
-        crossing = (term for term in terms if crossed_columns(self.study, term))
+        """Those asked for; or else those of a formula that matter, and those that the tests found."""
+        partners, order = self.tests.partners if self.tests else {}, self.tested.predictors.index
+        found = (
+            sorted([name, partners[name]], key=order)
+            for name in self.clear_terms
+            if partners.get(name) in self.tested.predictors
+        )
+        terms = self.request.focus or dict.fromkeys([*self.clear_terms, *map(":".join, found)])
+        crossing = (term for term in terms if crossed_columns(self.fit.model, term))
         return list(crossing)[:_MOST_IN_FOCUS] if self.focus else []
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
-        uses = self.effects.uses if self.effects else {}
-        columns = (column for term in terms for column in uses.get(term, [term]))
-        return [column for column in dict.fromkeys(columns) if column in self.study.predictors]
+        tested, columns = self.fit.model.design.tested, []
+        for name in terms:
+            uses = tested[name].uses if name in tested else {name}
+            is_between = name in tested and tested[name].is_between
+            columns += [name] if is_between else filter(uses.__contains__, self.study.predictors)
+        return list(dict.fromkeys(columns))
 
     @property
     def flagged_rows(self) -> np.ndarray:

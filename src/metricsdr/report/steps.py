@@ -10,11 +10,13 @@ from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.errors import InputError, Option
 from metricsdr.data.study import Study
 from metricsdr.geometry.embedding import Embedding
-from metricsdr.independence.overall import LEVEL
 from metricsdr.inference.bootstrap import Bootstrap, bootstrap_in
-from metricsdr.inference.effects.shares import Effects, effects_in
+from metricsdr.inference.effects.shares import Effects
+from metricsdr.inference.fit import Fit
 from metricsdr.inference.selection import split_selection_in
 from metricsdr.inference.sensitivity import Sensitivity, sensitivity
+from metricsdr.model.constants import LEVEL
+from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.fitting import fitted
 from metricsdr.reduction.methods import named_estimator
@@ -33,9 +35,9 @@ _MOST_EMBEDDED, _LANDMARKS, _AXES = 2000, 300, 50
 _BINS, _FEWEST_IN_A_BIN = 10, 5
 
 
-def decisive(test: Callable[..., Any], record: Record, **options: Any) -> Any:
+def decisive(test: Callable[..., Any], record: Record) -> Any:
     """A test that cannot reject must not be reported as finding nothing."""
-    result = test(record.tested, **record.request.drawing, **options)
+    result = test()
     if result.least_pvalue <= LEVEL:
         return result
     fault = f"that no p-value can be below {result.least_pvalue:.2g}."
@@ -47,17 +49,22 @@ def decisive(test: Callable[..., Any], record: Record, **options: Any) -> Any:
     )
 
 
-def other_half(record: Record) -> Study:
-    """The subjects on which a choice of predictors can be tested."""
+def other_half(record: Record) -> Fit:
+    """The fit to the subjects on which a choice of predictors can be tested."""
     selection = split_selection_in(record.study, record.request.random_state)
     record.add_notes("selection", selection.notes)
-    return selection.study.stored(record.request.n_jobs)
+    return _refitted(record, selection.study.stored(record.request.n_jobs))
+
+
+def _refitted(record: Record, study: Study) -> Fit:
+    design = record.fit.model.design
+    return Fit(
+        Model.of(study, design.formula, design.linear, random_state=record.request.random_state)
+    )
 
 
 def intervals(record: Record) -> Bootstrap:
-    tests = None if record.request.linear or record.request.formula else record.tests
-    fit = _fit_to_tested(record)
-    return bootstrap_in(record.tested, fit, tests=tests, **record.request.drawing)
+    return bootstrap_in(record.fit.model, _fit_to_tested(record), **record.request.drawing)
 
 
 def prediction(record: Record) -> HeldOutComparison:
@@ -74,8 +81,7 @@ def _fit_to_tested(record: Record) -> Any:
 
 
 def retest(record: Record) -> Effects:
-    request, kept = record.request, record.study.take(np.flatnonzero(~record.flagged_rows))
-    return effects_in(kept, linear=request.linear, formula=request.formula, **request.drawing)
+    return _refitted(record, record.study.take(np.flatnonzero(~record.flagged_rows))).effects()
 
 
 def other_fits(record: Record) -> Sensitivity:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from metricsdr.core.errors import InputError, require_count
 from metricsdr.core.jobs import job_map
+from metricsdr.inference.questions import cooks_distance
 from metricsdr.influence.comparison import without_influential
-from metricsdr.influence.cooks import cooks_distance
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.subspaces import subspace_distance
 from metricsdr.simulation.designs import DESIGNS, Simulated, simulate

@@ -4,8 +4,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import metricsdr as ms
-from metricsdr.data.study import Study
-from metricsdr.inference.effects.formula import formula_columns
 
 
 @pytest.fixture
@@ -61,7 +59,6 @@ def test_a_confounder_left_out_of_the_formula_is_held_fixed_with_its_curve(rng):
     result = ms.effects(X, age**2 + rng.normal(size=300), formula="a", confounders=["age"])
     assert result.r2 < 0.02 < 0.5 < result.confounded
     assert result.notes == ("The formula leaves out b.",)
-    assert formula_columns(Study.of(X, age, confounders=["age"]), "exp(a)") == ("age", "a")
 
 
 @pytest.mark.parametrize(

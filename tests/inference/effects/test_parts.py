@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose
 
 import metricsdr as ms
 from benchmarks import effect_designs as designs
-from metricsdr.core.resampling import Units
-from metricsdr.inference.effects import bands, scores
-from metricsdr.inference.effects.components import Components
+from metricsdr.inference.effects.components import components
+from metricsdr.model import constants
 
 
 def simulated(rng, kind=designs.curves, dependence=designs.independent):
@@ -60,30 +59,10 @@ def test_results_agree_with_one_another_and_ignore_the_order_of_rows(rng, depend
         assert_allclose(ours.table(), theirs.table(), atol=1e-5)
 
 
-def test_a_fake_predictors_t_is_that_of_a_refit(rng):
-    basis = np.linalg.qr(rng.normal(size=(25, 3))).Q
-    free = np.eye(25) - basis @ basis.T
-    noise, drawn = free @ rng.normal(size=(25, 4)), rng.normal(size=(5, 25))
-    noise /= np.linalg.norm(noise, axis=0)
-    units = Units(np.arange(25), 25)
-    fast = scores.Fakes(drawn, scores.Scores.of(basis[:, 0], basis, units), noise).t(noise)
-    for t, fake in zip(fast, drawn @ free, strict=True):
-        fake /= np.linalg.norm(fake)
-        left = noise - np.outer(fake, fake @ noise)
-        lengths, refit = (
-            np.linalg.norm(left, axis=0),
-            scores.Scores.of(fake, np.c_[basis, fake], units),
-        )
-        errors = refit.errors(left / lengths, left / lengths) * lengths
-        assert_allclose(t, fake @ noise / errors, rtol=1e-4)
-
-
-def test_single_precision_and_bundles_change_little(rng, monkeypatch):
+def test_bundles_change_little(rng, monkeypatch):
     X, Y, _ = designs.sample(designs.curves, designs.independent(rng, 800)[0])
-    monkeypatch.setattr(scores, "_MOST_UNITS", 800)
+    monkeypatch.setattr(constants, "MOST_UNITS", 800)
     exact = ms.part_effects(X, Y, "x0")
-    monkeypatch.setattr(bands, "_MOST_IN_DOUBLE", 0)
-    assert_allclose(ms.part_effects(X, Y, "x0").upper, exact.upper, atol=1e-4)
     monkeypatch.undo()
     bundled = ms.part_effects(X, Y, "x0")
     assert_allclose(bundled.upper - bundled.lower, exact.upper - exact.lower, rtol=0.08)
@@ -124,19 +103,20 @@ def test_a_weak_effect_on_connected_edges_shows_as_a_set(rng):
 
 def test_connected_sets_against_networkx(rng):
     ends = np.column_stack(np.triu_indices(20, 1))
-    t, sets = rng.normal(size=(9, len(ends))), Components(ends, 9, threshold=1.6)
+    t = rng.normal(size=(10, len(ends)))
 
     def sizes(row):
         graphs = [nx.Graph(list(map(tuple, ends[sign * row > 1.6]))) for sign in (1, -1)]
         return [g.subgraph(nodes).size() for g in graphs for nodes in nx.connected_components(g)]
 
-    for run in np.array_split(np.arange(len(ends)), 3):
-        sets.add_draws(t[:, run], run)
-    sets.end_draws("flips")
-    table, largest = sets.seen(t[:1])[0], np.array([max(sizes(row)) for row in t])
+    def sets(threshold):
+        draws, edges = np.nonzero(np.abs(t) > threshold)
+        return components(ends, (draws, 0 * draws, edges, 1 * (t[draws, edges] > 0)), 1, 9)[0]
+
+    table, largest = sets(1.6), np.array([max(sizes(row)) for row in t])
     assert table["edges"].tolist() == sorted(sizes(t[0]), reverse=True)
-    assert_allclose(table["pvalue"], [(1 + (largest >= k).sum()) / 10 for k in table["edges"]])
-    assert sets.seen(0 * t[:1])[0].empty
+    assert_allclose(table["pvalue"], [(largest >= k).mean() for k in table["edges"]])
+    assert sets(9).empty
 
 
 @pytest.mark.parametrize(("scale", "origin"), [(1e-6, 0), (1, 1e9)])

@@ -8,14 +8,12 @@ from scipy.stats import ncx2, norm
 
 import metricsdr as ms
 from benchmarks import effect_designs as designs
-from metricsdr.data.study import Study
 from metricsdr.inference.effects import shapley, variation
 from metricsdr.inference.effects.share_intervals import _normal_score
-from metricsdr.inference.effects.shares import effects_in
 
 
-def without_tests(X, Y, linear=False, **keywords):
-    return effects_in(Study.of(X, Y, **keywords), linear=linear, tests="not needed")
+def quickly(X, Y, linear=False, **keywords):
+    return ms.effects(X, Y, linear=linear, n_permutations=39, **keywords)
 
 
 def naive_r2(X, Y, columns):
@@ -72,15 +70,15 @@ def test_wri_on_the_stroke_densities(data_dir):
         for name in ("patients", "densities")
     )
     Y = ms.Distributions.from_densities(heights, metric="w2")
-    assert round(without_tests(X, Y, linear=True).r2, 3) == 0.224
+    assert round(quickly(X, Y, linear=True).r2, 3) == 0.224
 
 
 def test_sampled_shares_are_near_the_exact_ones_and_have_their_sum(rng, monkeypatch):
     X = rng.normal(size=(150, 8)) + rng.normal(size=(150, 1))
     Y = X[:, :3] + rng.normal(size=(150, 3))
-    exact = without_tests(X, Y, linear=True)
+    exact = quickly(X, Y, linear=True)
     monkeypatch.setattr(shapley, "_MOST_EXACT", 0)
-    sampled = without_tests(X, Y, linear=True)
+    sampled = quickly(X, Y, linear=True)
     assert "random orders" in sampled.method
     assert sampled.r2 == pytest.approx(exact.r2)
     assert_allclose(sampled.shares, exact.shares, atol=0.01)
@@ -90,10 +88,10 @@ def test_sampled_shares_are_near_the_exact_ones_and_have_their_sum(rng, monkeypa
 def test_landmarks_give_nearly_the_shares_of_all_pairs(rng, monkeypatch, metric):
     X, Y, _ = designs.sample(designs.distributions, designs.independent(rng, 600)[0])
     Y = Y.with_metric(metric).stored()
-    exact = without_tests(X, Y, linear=True)
+    exact = quickly(X, Y, linear=True)
     monkeypatch.setattr(variation, "_MOST_EXACT", 100)
     monkeypatch.setattr(variation, "_LANDMARKS", 150)
-    near = without_tests(X, Y, linear=True)
+    near = quickly(X, Y, linear=True)
     assert "landmark" in near.notes[0]
     assert_allclose(near.shares, exact.shares, atol=0.004 if metric == "w1" else 1e-8)
 
@@ -101,15 +99,15 @@ def test_landmarks_give_nearly_the_shares_of_all_pairs(rng, monkeypatch, metric)
 def test_curves_and_products_count_by_default(rng):
     X = pd.DataFrame(rng.normal(size=(3000, 4)), columns=list("abcd"))
     y = X.a**2 + 2 * X.b * X.c + np.sqrt(2) * rng.normal(size=3000)
-    assert_allclose(without_tests(X, y).shares, [0.25, 0.25, 0.25, 0], atol=0.035)
-    assert without_tests(X, y, linear=True).r2 < 0.02
+    assert_allclose(quickly(X, y).shares, [0.25, 0.25, 0.25, 0], atol=0.035)
+    assert quickly(X, y, linear=True).r2 < 0.02
 
 
 def test_many_columns_of_noise_earn_nothing(rng):
     X = pd.DataFrame(rng.normal(size=(80, 15))).assign(site=pd.Categorical(np.arange(80) % 16))
     Y = rng.normal(size=(80, 20))
-    result = without_tests(X, Y)
-    assert without_tests(X, Y, linear=True).r2 > 0.3
+    result = quickly(X, Y)
+    assert quickly(X, Y, linear=True).r2 > 0.3
     assert result.r2 < 0.04
     assert result.shares.min() >= 0
     assert result.shares.sum() == pytest.approx(result.r2)
@@ -120,7 +118,7 @@ def test_a_predictor_of_few_people_earns_nothing_from_their_many_rows(rng):
     for _ in range(20):
         X, Y = rng.normal(size=(12, 2))[person], rng.normal(size=(12, 8))[person]
         Y = Y + rng.normal(size=(240, 8))
-        shares.append([without_tests(X, Y, groups=given).adjusted_r2 for given in (person, None)])
+        shares.append([quickly(X, Y, groups=given).adjusted_r2 for given in (person, None)])
     declared, ignored = np.mean(shares, axis=0)
     assert abs(declared) < ignored / 3
 
@@ -129,7 +127,7 @@ def test_intervals_cover_a_known_share_and_a_null_one(rng):
     covered, widths = [], []
     for _ in range(100):
         X = rng.normal(size=(100, 2))
-        result = without_tests(X, X[:, :1] + rng.normal(size=(100, 3)) * [1, 2, 2])
+        result = quickly(X, X[:, :1] + rng.normal(size=(100, 3)) * [1, 2, 2])
         covered.append((result.lower <= [0.25, 0]) & (result.upper >= [0.25, 0]))
         widths.append(result.upper - result.lower)
     assert (np.mean(covered, axis=0) >= 0.9).all()

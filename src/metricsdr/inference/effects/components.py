@@ -1,13 +1,11 @@
 """Connected sets of edges that change in one direction: the network-based statistic."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Rows
 from metricsdr.core.citations import Citation
 
 THRESHOLD = 3.1  # the |t| that an edge must pass: about 0.001 on each side
@@ -18,55 +16,39 @@ CITATION = Citation(
 )
 
 
-class Components:
-    """It learns the size of the largest set in each null draw, and then judges the sets seen."""
+def components(
+    ends: Rows, passing: tuple[Rows, ...], n_levels: int, n_draws: int
+) -> tuple[pd.DataFrame, Rows]:
+    """The sets seen, largest first and numbered from 1; and each level's edges' sets, or 0.
 
-    def __init__(self, ends: Rows, n_draws: int, threshold: float = THRESHOLD) -> None:
-        self._ends, self._n_nodes = ends, int(ends.max()) + 1
-        self._n_draws, self._threshold = n_draws, threshold
-        self._passed: list[np.ndarray] = []
-        self._largest: dict[Hashable, Rows] = {}
+    `passing` gives the draw, the level, the edge and the sign of each large t. A set is judged
+    against the largest of any level in each draw.
+    """
+    draws, levels, edges, signs = passing
+    graphs, n_nodes = 2 * (draws * n_levels + levels) + signs, int(ends.max()) + 1
+    sets = _sets(graphs[:, None] * n_nodes + ends[edges])
+    largest = np.zeros(n_draws + 1, dtype=np.intp)
+    np.maximum.at(largest, draws, np.bincount(sets)[sets])
+    levels, edges, signs, sets = (each[draws == 0] for each in (levels, edges, signs, sets))
+    _, first, sets, sizes = np.unique(sets, True, True, True)
+    numbers = np.lexsort((first, -sizes)).argsort() + 1
+    members = np.zeros((n_levels, len(ends)), dtype=np.intp)
+    members[levels, edges] = numbers[sets]
+    columns = {
+        "level": levels[first],
+        "direction": np.where(signs[first], "higher", "lower"),
+        "edges": sizes,
+        "nodes": np.bincount(np.unique(sets[:, None] * n_nodes + ends[edges]) // n_nodes),
+        "pvalue": (largest[:, None] >= sizes).mean(axis=0),
+    }
+    return pd.DataFrame(columns, pd.Index(numbers, name="component")).sort_index(), members
 
-    def add_draws(self, t: Floats, edges: Rows) -> None:
-        """A row for each draw, and a column for each of these edges."""
-        self._passed.append(self._passing(t, edges))
 
-    def end_draws(self, kind: Hashable) -> None:
-        """All edges have been added. Draws of one `kind` for several levels are one family."""
-        graphs, edges = np.hstack(self._passed)
-        self._passed = []
-        sets = self._sets(graphs, edges)
-        largest = self._largest.setdefault(kind, np.zeros(self._n_draws, dtype=np.intp))
-        np.maximum.at(largest, graphs // 2, np.bincount(sets)[sets])
-
-    def seen(self, t: Floats) -> tuple[pd.DataFrame, Rows]:
-        """The sets, largest first and numbered from 1, and for each entry of t its set or 0."""
-        graphs, edges = self._passing(t, np.arange(t.shape[1]))
-        _, first, sets, sizes = np.unique(self._sets(graphs, edges), True, True, True)
-        order = np.lexsort((first, -sizes))
-        numbers, members = order.argsort() + 1, np.zeros(t.shape, dtype=np.intp)
-        members[graphs // 2, edges] = numbers[sets]
-        touched = np.unique(sets[:, None] * self._n_nodes + self._ends[edges]) // self._n_nodes
-        reached = [(null[:, None] >= sizes).sum(axis=0) for null in self._largest.values()]
-        columns = {
-            "level": graphs[first] // 2,
-            "direction": np.where(graphs[first] % 2, "higher", "lower"),
-            "edges": sizes,
-            "nodes": np.bincount(touched),
-            "pvalue": (1 + np.max(reached, axis=0)) / (self._n_draws + 1),
-        }
-        return pd.DataFrame(columns, pd.Index(numbers, name="component")).sort_index(), members
-
-    def _passing(self, t: Floats, edges: Rows) -> np.ndarray:
-        """The edges past the threshold, each with its graph: two for each row, by sign."""
-        rows, columns = np.divmod(np.flatnonzero(np.abs(t) > self._threshold), t.shape[1])
-        return np.array([2 * rows + (t[rows, columns] > 0), edges[columns]])
-
-    def _sets(self, graphs: Rows, edges: Rows) -> Rows:
-        """Each edge's connected set, with all the graphs laid side by side."""
-        if not len(edges):
-            return edges
-        nodes, ends = np.unique(graphs[:, None] * self._n_nodes + self._ends[edges], False, True)
-        ends = ends.reshape(-1, 2)
-        graph = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), shape=(len(nodes),) * 2)
-        return connected_components(graph, directed=False)[1][ends[:, 0]]
+def _sets(ends: Rows) -> Rows:
+    """Each edge's connected set, with all the graphs laid side by side."""
+    if not len(ends):
+        return ends[:, 0]
+    nodes, ends = np.unique(ends, return_inverse=True)
+    ends = ends.reshape(-1, 2)
+    graph = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), shape=(len(nodes),) * 2)
+    return connected_components(graph, directed=False)[1][ends[:, 0]]

@@ -9,23 +9,17 @@ from scipy.linalg import orth
 from scipy.spatial import KDTree
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.columns import is_graded, tail_signs
+from metricsdr.core.columns import tail_signs
 from metricsdr.core.errors import require_choice
 from metricsdr.core.resampling import Units
 from metricsdr.data.annotations import as_points
 from metricsdr.data.dependence import Dependence
-from metricsdr.data.study import Study
-from metricsdr.independence import terms
-from metricsdr.independence.coordinates import response_coordinates, sizes
-from metricsdr.independence.links import Link, Sides
-from metricsdr.independence.nuisance import Nuisance
-from metricsdr.independence.nulls import NullDraws, normal_scores
-from metricsdr.independence.overall import N_DRAWS
-from metricsdr.inference.effects.checks import require_residuals
-from metricsdr.inference.effects.design import Design
-from metricsdr.inference.predictor_tests import step_down
-
-_AXES = 20
+from metricsdr.inference.predictor_tests import each_evidence
+from metricsdr.model import constants, curves
+from metricsdr.model.evidence import Evidence, Residuals
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import step_down
+from metricsdr.model.terms import Term
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,7 +56,7 @@ class FitCheck:
     citations = ()
 
     def table(self) -> pd.DataFrame:
-        """A row for each column of X."""
+        """A row for each term of one predictor."""
         columns = {"missed": self.missed, "adjusted": self.adjusted}
         columns |= {"spread_ratio": self.spread_ratios, "spread_adjusted": self.spread_adjusted}
         return pd.DataFrame(columns, pd.Index(self.names, name="predictor"))
@@ -82,92 +76,46 @@ class FitCheck:
         return "\n".join(["Patterns left in the residuals", *shown, *self.notes])
 
 
-def check_fit(
-    X: Any,
-    Y: Any,
-    *,
-    linear: bool = False,
-    confounders: Any = None,
-    groups: Any = None,
-    dates: Any = None,
-    coordinates: Any = None,
-    random_state: Any = 0,
-) -> FitCheck:
-    """Look at the residuals of `effects` against each predictor, and along dates or places.
-
-    Parameters
-    ----------
-    X, Y, confounders, groups, dates, coordinates, random_state
-        As in `association_test`.
-    linear : bool
-        True checks the linear fit.
-
-    Returns
-    -------
-    FitCheck
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
-    >>> check = ms.check_fit(X, X.a + X.b**2 + rng.normal(size=200), linear=True)
-    >>> check.table().query("adjusted < 0.05").index.tolist()
-    ['b']
-    """
-    study = Study.of(
-        X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
+def check_fit_in(model: Model) -> FitCheck:
+    regression, whiten, n = model.regression, model.covariance.whiten, len(model.whitened)
+    terms = [term for term in model.design.written if len(term.uses) == 1] or model.design.written
+    left, whitened = (
+        Residuals(model, regression, np.empty((n, 0))),
+        regression.residuals(model.whitened),
     )
-    return check_fit_in(study, linear=linear, random_state=random_state)
-
-
-def check_fit_in(study: Study, *, linear: bool = False, random_state: Any = 0) -> FitCheck:
-    require_residuals(study)
-    sides, n = Sides(study, response_coordinates(study)), len(study.X)
-    whiten, design = sides.whiten, Design.linear(study) if linear else Design.curved(study, sides)
-    model = Nuisance(orth(whiten(np.c_[np.ones(n), design.Z])), n)
-    whitened = model.residuals(sides.whitened_F[:, :_AXES])
-    residuals = whiten.inverse(whitened)
-    residuals = residuals - residuals.mean(axis=0)
-    free = 1 - (orth(whiten.inverse(model.basis)) ** 2).sum(axis=1, keepdims=True)
-    studentised = residuals / np.sqrt(np.maximum(free, 1e-8))
-    constant = sides.linear_nuisance(np.zeros(study.X.shape[1], dtype=bool))
-    spread = constant.residuals(whiten(sizes(studentised)))
-    draws = NullDraws.of(study.dependence, whiten, N_DRAWS, random_state)
-    against = {
-        name: _values(study, name) for name in study.coding.columns if study.coding.terms[name]
-    }
-    missed, curves, spreads = [], [], []
-    for name in against:
-        own = sides.X[:, study.owners == name]
-        waves = terms.curves(own[:, is_graded(own)])
-        beyond = model.residuals(whiten(waves))
-        missed.append(_explained(beyond, whitened, model.freedom))
-        curves.append(draws.flipped(Link(beyond, whitened, model)))
-        trends = constant.residuals(whiten(np.hstack([terms.bounded(own), waves / 2])))
-        spreads.append(draws.flipped(Link(trends, spread, constant)))
-    radii = pd.Series(np.linalg.norm(studentised, axis=1)).where(free[:, 0] > 1e-8)
-    ratios = np.array([_spread_ratio(radii, values) for values in against.values()])
-    adjusted, uneven = (step_down(normal_scores(np.column_stack(s))) for s in (curves, spreads))
+    missed, strengths = np.zeros(len(terms)), [np.full(model.null.count + 1, -np.inf)] * len(terms)
+    for k, term in enumerate(terms):
+        if curves.can_bend(term):
+            columns = curves.curve(term, model.design.table, 2 * constants.CURVE_SIZE).values
+            columns = columns[:, : constants.TESTED_CURVES] if model.design.linear else columns
+            beyond, scheme = regression.residuals(whiten(columns)), model.randomisation(term)
+            if views := left.shapes("curve", beyond, scheme):
+                strengths[k] = Evidence(views, scheme).strongest()
+                missed[k] = _explained(beyond, whitened, n - (regression.basis**2).sum())
+    against = {term.name: _values(model, term) for term in terms}
+    scatters = [each.strongest(scatter=True) for each in each_evidence(model, list(against))]
+    ratios = np.array([_spread_ratio(pd.Series(model.radii), each) for each in against.values()])
+    residuals = model.residuals - model.residuals.mean(axis=0)
     return FitCheck(
-        *(tuple(against), np.array(missed), adjusted, ratios, uneven),
-        _neighbours(study.dependence, residuals, whiten.inverse(whitened, weighted=True)),
-        pd.Series(_first_axis(residuals), study.ids, name="Residual on its first axis (sd)"),
-        against | _positions(study.dependence),
-        f"Residuals were tested for further curves and for uneven size by {N_DRAWS} sign flips.",
-        study.notes,
+        *(tuple(against), missed, step_down(strengths), ratios, step_down(scatters)),
+        _neighbours(model.study.dependence, residuals, whitened),
+        pd.Series(_first_axis(residuals), model.study.ids, name="Residual on its first axis (sd)"),
+        against | _positions(model.study.dependence),
+        "The residuals were tested for curves that the model lacks, and for uneven size.",
+        model.notes,
     )
 
 
-def _values(study: Study, name: str) -> pd.Series:
-    """A number or a level for each subject; of an object, its first axis."""
-    own = study.coded(name)
-    if (levels := study.coding.levels_of(name)) is None:
-        return pd.Series(own[:, 0], name=study.coding.terms[name][0])
+def _values(model: Model, term: Term) -> pd.Series:
+    """A number or a level for each subject, of the term's predictor; of an object, its first axis."""
+    coding, own = model.study.coding, model.study.coded(name := min(term.uses))
+    if (levels := coding.levels_of(name)) is None:
+        return pd.Series(own[:, 0], name=coding.terms[name][0])
     codes = (own @ np.arange(1, len(levels))).astype(int)
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels)), name=name)
 
 
-def _explained(columns: Floats, residuals: Floats, freedom: int) -> float:
+def _explained(columns: Floats, residuals: Floats, freedom: float) -> float:
     """Adjusted R², not below zero."""
     basis, total = orth(columns, 1e-6), (residuals**2).sum()
     if not total or basis.shape[1] >= freedom:

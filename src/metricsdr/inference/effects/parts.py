@@ -1,7 +1,7 @@
 """What does a predictor do to each quantile, time, edge, node, taxon or entry?"""
 
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,12 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
-from metricsdr.core.errors import InputError, Option, listing, require_choice, require_count
-from metricsdr.data.study import Study
-from metricsdr.independence.overall import LEVEL, N_DRAWS
+from metricsdr.core.errors import InputError, Option, require_choice, require_count
 from metricsdr.inference.effects import components as nbs
-from metricsdr.inference.effects.bands import Band, simultaneous_band
-from metricsdr.inference.effects.checks import predictor_name
-from metricsdr.inference.effects.interactions import crossed_columns
-from metricsdr.inference.effects.part_model import CITATION, PartModel, Settings
+from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
+from metricsdr.model.bands import CITATION, simultaneous_band
+from metricsdr.model.constants import LEVEL
+from metricsdr.model.mixed_model import Model
 from metricsdr.spaces.parts import Parts
 
 _ROWS_SHOWN = 8
@@ -31,15 +29,19 @@ class PartEffects:
     predictor : str
     parts : Parts
     levels : tuple of str
-        The levels that are compared with the first. A numeric predictor has none, and one row.
+        The levels that are compared with the first. A number has none, and one row, unless its
+        effect turns back: the turning point and the far end are then its levels.
     contrast : str
         What the effect is, in words.
     compared : tuple or None
         The values of the predictor: the effect is the change from the first.
     effect, lower, upper : array
         In the parts' own units. The band covers all the effects at once, 95 times in 100.
+    se, pointwise_lower, pointwise_upper, pvalues : array
+        Each part's own standard error, 95% interval and p-value.
     adjusted, qvalues : array
-        P-values that control the chance of any false part, and the share of false ones.
+        P-values that control the chance of any false part, and the share of false ones. Unless the
+        predictor's own test rejects, they are at least its p-value, and the band holds zero.
     components : DataFrame or None
         For edges, the connected sets that change in one direction, with family-wise p-values.
     component_of : array or None
@@ -56,6 +58,10 @@ class PartEffects:
     effect: Floats
     lower: Floats
     upper: Floats
+    se: Floats
+    pointwise_lower: Floats
+    pointwise_upper: Floats
+    pvalues: Floats
     adjusted: Floats
     qvalues: Floats
     components: pd.DataFrame | None
@@ -74,7 +80,9 @@ class PartEffects:
         columns = {"effect": self.effect, "lower": self.lower, "upper": self.upper}
         columns |= {"adjusted": self.adjusted, "qvalue": self.qvalues}
         extra = {} if self.component_of is None else {"component": self.component_of}
-        table = by_part(self.parts, columns | extra)
+        own = {"se": self.se, "pvalue": self.pvalues}
+        own |= {"pointwise_lower": self.pointwise_lower, "pointwise_upper": self.pointwise_upper}
+        table = by_part(self.parts, columns | extra | own)
         if self.levels:
             table.insert(0, "level", np.repeat(self.levels, len(self.parts.labels)))
         return table
@@ -115,6 +123,7 @@ class PartEffects:
         )
         clarity = np.abs(self.effect) / (self.upper - self.lower + 1e-300)
         table = self.table().iloc[np.argsort(-clarity.ravel(), kind="stable")[:_ROWS_SHOWN]]
+        table = table.drop(columns=["pointwise_lower", "pointwise_upper"])
         lines = [title, table.to_string(float_format="{:.3g}".format)]
         if self.components is not None and len(sets := self.components.query("pvalue <= 0.05")):
             lines += ["Connected sets of edges:", sets.to_string(float_format="{:.3g}".format)]
@@ -128,159 +137,145 @@ def by_part(parts: Parts, columns: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, labels)
 
 
-def part_effects(
-    X: Any,
-    Y: Any,
-    predictor: str | int,
-    *,
-    linear: bool = False,
-    parts: str | None = None,
-    values: Any = None,
-    threshold: float = nbs.THRESHOLD,
-    confounders: Any = None,
-    groups: Any = None,
-    dates: Any = None,
-    coordinates: Any = None,
-    random_state: Any = 0,
-) -> PartEffects:
-    """One predictor's effect on every part of the response, with the other columns held fixed.
-
-    For a number, the effect is the change from its 10th to its 90th percentile along a fitted
-    curve. For a factor, it is each level's difference from the first.
-
-    Parameters
-    ----------
-    X, Y, confounders, groups, dates, coordinates, random_state
-        As in `association_test`.
-    predictor : str or int
-        A column of X, or two joined by a colon, such as "genotype:sex", for their interaction.
-        That is the change in one's effect for each level, or each unit, of the other.
-    linear : bool
-        True gives the slope for one unit of the predictor, and holds only linear effects fixed.
-    parts : str, optional
-        As in `Response.parts`, such as "node" or "block" for a network.
-    values : sequence, optional
-        Two values of the predictor to compare, or some levels, the reference first.
-    threshold : float
-        For networks, the size of t past which edges are joined into connected sets.
-
-    Returns
-    -------
-    PartEffects
-
-    References
-    ----------
-    Westfall, P. H. & Young, S. S. (1993). Resampling-based multiple testing. Wiley.
-
-    Zalesky, A., Fornito, A. & Bullmore, E. T. (2010). Network-based statistic: identifying
-    differences in brain networks. NeuroImage 53, 1197–1207.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X = pd.DataFrame({"dose": rng.normal(size=200)})
-    >>> Y = ms.Curves(np.outer(X.dose, [0, 0, 1, 2]) + rng.normal(size=(200, 4)))
-    >>> ms.part_effects(X, Y, "dose", linear=True).found
-    array([[False, False,  True,  True]])
-    """
-    study = Study.of(
-        X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
-    )
-    model = PartModel(study, linear, parts)
-    return part_effects_in(model, predictor, values, threshold, random_state=random_state)
+def parts_of(model: Model, noun: str | None) -> Parts:
+    if (parts := model.outcome.parts if noun is None else model.study.Y.parts(noun)) is None:
+        raise InputError(
+            f"These {model.study.Y.noun} have only distances, and no parts. Use effects, contrasts "
+            "or FrechetRegression."
+        )
+    return parts
 
 
-def part_effects_in(
-    model: PartModel,
-    predictor: str | int,
-    values: Any = None,
-    threshold: float = nbs.THRESHOLD,
-    random_state: Any = 0,
-) -> PartEffects:
-    if pair := crossed_columns(model.study, predictor):
-        if values is not None:
-            raise InputError("An interaction has all its levels. Leave out ", Option("values"), ".")
-        model, predictor = model.crossing(pair)
-    study, pieces = model.study, model.parts
-    name = predictor_name(study, predictor)
+def part_effects_in(focus: Focus, noun: str | None, values: Any, threshold: float) -> PartEffects:
+    model, parts = focus.model, parts_of(focus.model, noun)
     if not 1 <= threshold < np.inf:
         raise InputError(Option("threshold", threshold), " must be a size of t, of at least 1.")
-    settings, contrast, compared = _contrast(model, name, values)
-    if pair:
-        contrast, compared = f"beyond the separate effects of {pair[0]} and {pair[1]}", None
-    fit, levels = model.adjustment(name), settings.values[1:] if settings.is_factor else ()
-    expanded = fit.expanded(settings.coded)
-    weights = fit.slopes @ (expanded[1:] - expanded[0]).T
-    has_edges = pieces.noun == "edge" and pieces.ends is not None
-    sets = nbs.Components(np.asarray(pieces.ends), N_DRAWS, threshold) if has_edges else None
-    band = simultaneous_band(pieces.values, weights, fit, random_state, sets)
-    method, table, members = model.method(f"Effects on each {pieces.noun}", name), None, None
-    method += " The q-values are Benjamini and Hochberg's, from the same draws."
-    if sets is not None:
-        table, members = sets.seen(band.estimates / (band.errors + 1e-300))
-        codes = table.pop("level")
+    comparing = _interaction if len(focus.columns) > 1 else _comparison
+    settings, levels, contrast, compared = comparing(focus, values)
+    has_edges, scheme = parts.noun == "edge" and parts.ends is not None, focus.randomisation
+    band = simultaneous_band(
+        model, parts.values, focus.changes(settings), scheme, threshold if has_edges else np.inf
+    )
+    lower, upper = band.estimates - band.reach, band.estimates + band.reach
+    # A part is a finding only if its predictor is one, as in a closed test.
+    if (gate := focus.evidence.pvalue()) > LEVEL:
+        lower, upper = lower.clip(max=0), upper.clip(0)
+    floor = gate * (gate > LEVEL)
+    method, table, members = band_method(focus, parts, f"Effects on each {parts.noun}"), None, None
+    method += " The q-values are Benjamini and Hochberg's."
+    if parts.ends is not None and has_edges:
+        table, members = nbs.components(parts.ends, band.passing, len(lower), model.null.count)
+        codes, table["pvalue"] = table.pop("level"), table["pvalue"].clip(floor)
         if levels:
             table.insert(0, "level", [levels[code] for code in codes])
-        method += f" Edges with |t| over {threshold:g} formed connected sets ({nbs.CITATION})."
+        method += f" Edges with |z| over {threshold:g} formed connected sets ({nbs.CITATION})."
+    constant = int((np.ptp(parts.values, axis=0) == 0).sum())
+    note = f"{constant:,} {parts.plural} are the same in every subject, and show no effect."
     return PartEffects(
-        predictor=name,
-        parts=pieces,
+        predictor=focus.name,
+        parts=parts,
         levels=levels,
         contrast=contrast,
         compared=compared,
         effect=band.estimates,
-        lower=band.limits[0],
-        upper=band.limits[1],
-        adjusted=band.adjusted,
-        qvalues=band.qvalues,
+        lower=lower,
+        upper=upper,
+        se=band.errors,
+        pointwise_lower=band.estimates - band.pointwise,
+        pointwise_upper=band.estimates + band.pointwise,
+        pvalues=band.pvalues,
+        adjusted=band.adjusted.clip(floor),
+        qvalues=band.qvalues.clip(floor),
         components=table,
         component_of=members,
         method=method,
         citations=(CITATION, nbs.CITATION) if has_edges else (CITATION,),
-        notes=(*study.notes, *fit.notes, *settings.notes, *_notes(name, levels, pieces, band)),
+        notes=(*model.notes, *settings[0].notes, *[note] * (constant > 1)),
     )
 
 
-def _notes(name: str, levels: tuple[str, ...], parts: Parts, band: Band) -> list[str]:
-    constant = int((np.ptp(parts.values, axis=0) == 0).sum())
-    which = " ".join([name, listing(compress(levels, band.rest_on_one))]).strip()
-    notes = []
-    if constant > 1:
-        notes.append(
-            f"{constant:,} {parts.plural} are the same in every subject, and show no effect."
-        )
-    if band.rest_on_one.any():
-        notes.append(
-            f"With the other predictors fixed, the effect of {which} rests on one subject, so "
-            "nothing can be shown. Merge rare levels, or leave out the predictors that nearly "
-            f"determine {name}."
-        )
-    return notes
+def band_method(focus: Focus, parts: Parts, noun: str) -> str:
+    return (
+        f"{parts.definition} {noun} came from the same model. Their simultaneous 95% bands are from "
+        f"the largest robust t statistic ({CITATION}), in {focus.model.null.count:,} "
+        f"{focus.randomisation.phrase}."
+    ).lstrip()
 
 
-def _contrast(
-    model: PartModel, name: str, values: Any
-) -> tuple[Settings, str, tuple[Any, ...] | None]:
-    """The settings of which the others are compared with the first, in words and as values."""
-    settings = model.settings(name, values)
+Comparison = tuple[list[Settings], tuple[str, ...], str, tuple[Any, ...] | None]
+
+
+def _comparison(focus: Focus, values: Any) -> Comparison:
+    """The settings; the names of all but the first; and the comparison in words and as values."""
+    settings, column = focus.settings(values), focus.columns[0]
+    name = f"the group's mean {column}" if focus.is_between else column
     count = len(settings.values)
     if values is not None and (
         len(set(settings.values)) < max(count, 2) or (count > 2 and not settings.is_factor)
     ):
         wanted = "two or more different levels" if settings.is_factor else "two different numbers"
         raise InputError(Option("values", values), f" must hold {wanted}.")
-    if name in model.study.coding.axes:
-        return settings, f"for one standard deviation along each axis of {name}", None
+    if column in focus.model.study.coding.axes:
+        words = f"for one standard deviation along each axis of {name}"
+        return [settings], settings.values[1:], words, None
     if settings.is_factor:
-        return settings, f"against {name} {settings.values[0]}", settings.values
-    if model.linear and values is None:
-        return replace(model.settings(name, [0, 1]), notes=()), f"for one unit more of {name}", None
+        return (
+            [settings],
+            settings.values[1:],
+            f"against {name} {settings.values[0]}",
+            settings.values,
+        )
+    if values is None and focus.model.design.linear and _is_straight(focus):
+        return [_one_unit(settings)], (), f"for one unit more of {name}", None
     ends = settings.values[0], settings.values[-1]
-    low, high = readable(ends)
-    return model.settings(name, ends), f"as {name} goes from {low} to {high}", ends
+    if values is None and (turn := _turning_point(focus)) is not None:
+        low, *levels = readable(three := (ends[0], turn, ends[1]))
+        words = (
+            f"as {name} goes from {low} to {levels[0]}, where the effect turns, and to {levels[1]}"
+        )
+        return [Settings.of_numbers(three)], tuple(levels), words, three
+    words = "as {} goes from {} to {}".format(name, *readable(ends))
+    return [Settings.of_numbers(ends, settings.notes)], (), words, ends
 
 
-def readable(numbers: tuple[float, ...]) -> list[str]:
-    """With the decimals that show their range to two or three digits."""
-    decimals = max(2 - int(np.floor(np.log10(np.ptp(numbers) or abs(numbers[0]) or 1))), 0)
-    return [np.format_float_positional(round(x, decimals) + 0.0, trim="-") for x in numbers]
+def _is_straight(focus: Focus) -> bool:
+    """Whether its terms change alike for every unit of it, as log(dose) or a spline do not."""
+    x = focus.observed(focus.columns[0])
+    bends = focus.weights(
+        [Settings.of_numbers(np.linspace(x.min(), x.max(), 4))],
+        np.array([[0, -1, 1, 0, 0], [0, 1, -2, 1, 0], [0, 0, 1, -2, 1]]),
+    )
+    return bool(np.abs(bends[:, 1:]).max() <= 1e-6 * np.abs(bends[:, 0]).max())
+
+
+def _one_unit(settings: Settings) -> Settings:
+    return Settings.of_numbers([settings.values[0], settings.values[0] + 1])
+
+
+def _turning_point(focus: Focus) -> float | None:
+    """The decile at which a clear effect has gone farthest, if it then comes over half way back."""
+    x, model = focus.observed(focus.columns[0]), focus.model
+    deciles = np.unique(np.quantile(x, PERCENTILES, method="inverted_cdf"))
+    if len(deciles) < 3 or focus.evidence.pvalue() > LEVEL:
+        return None
+    path = np.pad(
+        focus.changes([Settings.of_numbers(deciles)]).T @ model.whitened, [(1, 0), (0, 0)]
+    )
+    out, back = (np.linalg.norm(path - end, axis=1) for end in path[[0, -1]])
+    turn = (out + back).argmax()
+    return float(deciles[turn]) if out[turn] + back[turn] > 2 * out[-1] * (1 + 1e-9) else None
+
+
+def _interaction(focus: Focus, values: Any) -> Comparison:
+    """Each level of a factor against its first, and a number for one unit."""
+    if values is not None:
+        raise InputError("An interaction has all its levels. Leave out ", Option("values"), ".")
+    each = [focus.settings(None, column) for column in focus.columns]
+    pairs = zip(each, focus.columns, strict=True)
+    levels = tuple(
+        map(" × ".join, product(*(s.values[1:] if s.is_factor else [c] for s, c in pairs)))
+    )
+    if sum(term.width for term in focus.terms) < len(levels):
+        raise InputError(f"The interaction {focus.name} needs subjects in every combination.")
+    words = f"beyond the separate effects of {' and '.join(focus.columns)}"
+    return [s if s.is_factor else _one_unit(s) for s in each], levels, words, None

@@ -14,8 +14,8 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import Dependence
 from metricsdr.inference.effects.shapley import Models, Path
+from metricsdr.model import constants
 
-MOST_LEVERAGE = 0.9  # it bounds the inflation of a leave-one-out residual
 _ORDERS = 12
 _BLOCKS = 10
 _HALVINGS = 24
@@ -84,7 +84,7 @@ def _steps(path: Path, models: Models, subjects: Subjects) -> list[Floats]:
     scale, unexplained = models.freedom / left, np.maximum(1 - gains.cumsum(), 0)
     chance = scale * used * unexplained / left
     squares = Q * Q
-    leverage = np.minimum(squares.cumsum(axis=1) + 1 / len(Q), MOST_LEVERAGE)
+    leverage = np.minimum(squares.cumsum(axis=1) + 1 / len(Q), constants.MOST_LEVERAGE)
     noise = (subjects.diagonal[:, None] - lowered.cumsum(axis=1)) / (1 - leverage)
     uneven = scale * used * np.vecdot(squares.T, noise.T)
     by_column = lowered * scale, chance, uneven, used, np.ones(len(used))

@@ -15,7 +15,7 @@ from metricsdr.core.arrays import Floats, Rows, rows_of_each, spans
 from metricsdr.core.columns import is_graded, squared_lengths, standard_scores
 from metricsdr.core.linear import projected_off
 from metricsdr.core.resampling import Units
-from metricsdr.data.decorrelation import Decorrelation
+from metricsdr.model.decorrelation import Decorrelation
 from metricsdr.reduction.index.model import IndexModel
 
 _CLIP = 3.0  # tuned: in standard deviations; bounded terms keep the far tails near the χ²'s

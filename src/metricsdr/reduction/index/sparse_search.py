@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.linear import projected_off
+from metricsdr.core.linear import unaliased
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
-from metricsdr.independence.overall import is_associated
+from metricsdr.model.decorrelation import Decorrelation
+from metricsdr.model.overall import is_associated
 from metricsdr.reduction.index.model import IndexData, IndexModel
 from metricsdr.reduction.index.response_scores import response_scores
 from metricsdr.reduction.index.search import forward_search, information_criterion
@@ -23,7 +24,6 @@ _JOINT_LEVEL = 0.02  # tuned: of the test that all the other predictors matter t
 _ROWS_FOR_ALL = 10  # tuned: for each column, before a model of all predictors is considered
 _STEPS, _TOLERANCE = 4, 2.0  # tuned: as in the search of MetricSDR, from a good start
 _LOST_INDEX = 0.4  # tuned: an index goes if the predictors left correlate less than this with it
-_ALIASED = 1e-4  # derived: a smaller residual would make the covariance singular to whiten
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Choice:
             response_scores(study.Y.geometry, order)[order.argsort()],
         )
         confounders = X[:, study.is_confounder]
-        whitening = None if dependence.independent else dependence.whitening(confounders, scores)
+        whitening = None if dependence.independent else Decorrelation.of(study, confounders, scores)
         fixed = tuple(np.unique(terms[study.is_confounder]).tolist())
         return cls(Candidates.of(X, terms, whitening), scores, fixed).refitted(())
 
@@ -175,16 +175,3 @@ def at_least(choice: Choice, count: int) -> Choice:
     while len(unaliased(choice.candidates.X, choice.columns)) < count and len(choice.others):
         choice = choice.refitted((*choice.terms, int(choice.ranked()[0][0])))
     return choice
-
-
-def unaliased(X: Floats, columns: Rows) -> Rows:
-    """The columns, less those that are constant or are combinations of earlier ones."""
-    kept: list[int] = []
-    basis = np.zeros((len(X), 0))
-    for column in columns[np.ptp(X[:, columns], axis=0) > 0]:
-        centred = X[:, column] - X[:, column].mean()
-        left = projected_off(centred, basis)
-        if (size := np.linalg.norm(left)) > _ALIASED * np.linalg.norm(centred):
-            kept.append(column)
-            basis = np.column_stack([basis, left / size])
-    return np.array(kept, dtype=np.intp)

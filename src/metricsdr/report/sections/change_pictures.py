@@ -24,7 +24,7 @@ from metricsdr.spaces.distributions import Distributions
 
 def pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[Picture]:
     result = record.part_effects.get(predictor)
-    if predictor not in record.focus:  # an interaction
+    if predictor not in record.study.predictors:  # an interaction, or the groups' means
         yield from _effect_pictures(result, changes) if result else ()
         yield from _coarser_pictures(record, predictor, changes)
         return

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.citations import Citation
-from metricsdr.independence.overall import LEVEL
 from metricsdr.inference.effects.fitted import FittedObjects
 from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.inference.effects.settings import readable
+from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections.along import leads, place, unit
@@ -31,7 +32,9 @@ def _result_of(record: Record, change: Facts) -> PartEffects:
 
 def _comparisons(result: PartEffects) -> list[str]:
     return [
-        f"in {result.predictor} {level} against {result.compared[0]}"
+        f"as {result.predictor} goes from {readable(result.compared)[0]} to {level}"
+        if result.compared and not isinstance(result.compared[0], str)
+        else f"in {result.predictor} {level} against {result.compared[0]}"
         if result.compared
         else f"in {level}, {result.contrast}"
         if ":" in result.predictor

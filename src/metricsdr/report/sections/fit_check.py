@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from metricsdr.core.citations import Citation
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from metricsdr.core.citations import Citation
-from metricsdr.independence.overall import LEVEL
-from metricsdr.inference.predictor_tests import overlap_note
+from metricsdr.inference.cautions import overlap_note
+from metricsdr.model.constants import LEVEL
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
@@ -28,12 +28,15 @@ def _effects(record: Record) -> Facts | None:
         "confounded": effects.confounded,
         "linear": record.request.linear,
         "formula": record.request.formula,
+        "model": record.fit.formula,
         "shares": _shares_table(record).reset_index(),
     }
 
 
 def _shares_table(record: Record) -> pd.DataFrame:
-    return record.ranking.reindex(columns=[*_SHARES, "link"]).rename_axis("predictor")
+    return record.ranking.reindex(
+        columns=[*_SHARES, "link", "spread_pvalue", "within"]
+    ).rename_axis("predictor")
 
 
 def _contrasts_table(record: Record) -> pd.DataFrame:
@@ -71,7 +74,15 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
                 "test negative, that is a lead to check on new data."
             )
         return
+    if record.scattered:
+        yield f"The scatter about the mean changes with {series(record.scattered)}."
+    for term in record.interactions if not record.request.focus else []:
+        yield "The effect of {} depends on {}.".format(
+            term.split(":")[0], series(term.split(":")[1:])
+        )
     if len(rows) < 2:
+        return
+    if not clear and record.scattered:
         return
     if not clear:
         yield (
@@ -117,7 +128,7 @@ def _pairs(rows: list[Facts], column: str, what: str) -> str:
 
 
 def _is_permanova(record: Record) -> bool:
-    return bool(record.tests and (record.request.linear or record.request.formula))
+    return bool(record.tests and record.request.linear)
 
 
 def _content(record: Record, facts: Facts) -> Facts:
@@ -145,12 +156,11 @@ def _content(record: Record, facts: Facts) -> Facts:
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if tests := record.tests:
-        linear = _is_permanova(record)
-        how = " linearly" if linear else ", with curves and products where the data called for them"
         yield (
-            f"Each {'term' if record.request.formula else 'predictor'} was tested with the others "
-            f"held fixed{how}, by {tests.method}, and the p-values were adjusted by the step-down "
-            "maximum statistic."
+            f"The model was an additive mixed model with the terms {record.fit.formula}, whose "
+            "variance components were fitted by restricted maximum likelihood. Each term had a "
+            f"score test with the others held fixed, by {tests.method}, and the p-values were "
+            "adjusted by the step-down maximum statistic."
         )
     if levels := facts["data"]["reference_levels"]:
         yield f"Reference levels: {series((f'{b} for {a}' for a, b in levels.items()), 30)}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from metricsdr.independence.overall import LEVEL
+from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.words import count, percent, pvalue, series

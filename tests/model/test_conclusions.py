@@ -8,10 +8,6 @@ from scipy.stats import f
 
 import metricsdr as ms
 from benchmarks import studies
-from metricsdr.data.study import Study
-from metricsdr.independence.coordinates import response_coordinates
-from metricsdr.independence.links import Sides
-from metricsdr.independence.nulls import NullDraws
 
 
 def rejections(study, rng, count, name="x1", **changed):
@@ -97,20 +93,6 @@ def test_linear_tests_are_vegans_on_the_dunes(data_dir):
         ms.predictor_tests(*data, linear=True).statistics, shares / (0.554092250013 / 15)
     )
     assert (ms.predictor_tests(*data).pvalues < [0.05, 0.02]).all()
-
-
-@pytest.mark.parametrize("n", [60, 700], ids=["one matrix", "unit by unit"])
-def test_flips_against_the_naive_sum(n, rng):
-    study = Study.of(rng.normal(size=(n, 2)), rng.normal(size=(n, 3)), groups=np.arange(n) // 2)
-    sides = Sides(study, response_coordinates(study))
-    link = sides.links(np.ones(2, bool), np.zeros(2, bool))["trend", "location"]
-    draws = NullDraws.of(study.dependence, sides.whiten, 20, 0)
-    naive = [
-        ((link.left.T * signs[draws.units.codes] @ link.right) ** 2).sum() for signs in draws.signs
-    ]
-    ratios = draws.flipped(link) / naive
-    assert ratios[0] == pytest.approx(1)
-    assert_allclose(ratios[1:], np.median(ratios), rtol=0.1)  # but for the leverage of the mean
 
 
 def test_rows_that_resemble_their_neighbours_get_a_caution(rng):

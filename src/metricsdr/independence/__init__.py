@@ -1,1 +1,0 @@
-"""Score tests of independence, which estimators and the public tests share."""

@@ -1,0 +1,108 @@
+"""Errors, p-values and simultaneous bands for weighted sums of many parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+from scipy.stats import false_discovery_control
+
+from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.citations import Citation
+from metricsdr.core.errors import InputError
+from metricsdr.model import constants
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import critical, tail
+from metricsdr.model.outcome import part_runs
+from metricsdr.model.scores import Randomisation, Scores, on_normal_scale, on_t_scale
+
+CITATION = Citation(
+    "Westfall & Young 1993",
+    "Westfall, P. H. & Young, S. S. (1993). Resampling-based multiple testing. Wiley.",
+)
+
+
+@dataclass(frozen=True)
+class Band:
+    """A row for each estimate and a column for each part. A constant part has no error.
+
+    `reach` is half of the simultaneous band, and `pointwise` half of each part's own interval.
+    """
+
+    estimates: Floats
+    errors: Floats
+    reach: Floats
+    pointwise: Floats
+    pvalues: Floats
+    adjusted: Floats
+    qvalues: Floats
+    passing: tuple[Rows, ...]  # the draw, the estimate, the part and the sign of each large t
+
+
+def simultaneous_band(
+    model: Model, values: Floats, weights: Floats, scheme: Randomisation, threshold: float = np.inf
+) -> Band:
+    """Of weightsᵀ·W·values, from the largest |t| in each draw of the residuals."""
+    varying = np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
+    if not len(varying):
+        raise InputError("Every part is the same in all subjects. Choose other parts.")
+    regression, whiten = model.regression, model.covariance.whiten
+    tested = [Scores(w[:, None], regression.basis, scheme, model.null) for w in weights.T]
+    if min(scores.freedom for scores in tested) < 1.5:
+        raise InputError(
+            f"The {scheme.units.count} independent groups or subjects are too few to measure the "
+            "noise beside these predictors. Use fewer predictors."
+        )
+    sample = evenly(varying, constants.MOST_AXES)
+    left = np.hstack(
+        [regression.residuals(whiten(block)) for *_, block in part_runs(values, sample)]
+    )
+    usual = [_usual(scores, left) for scores in tested]
+    estimates, errors, doubts, z_squared = np.zeros((4, len(tested), values.shape[1]))
+    largest, pool, passing = np.zeros(model.null.count), [], []
+    for parts, scales, block in part_runs(values, varying):
+        left = regression.residuals(whitened := whiten(block))
+        lengths = np.linalg.norm(left, axis=0)
+        left /= lengths + 1e-300
+        for k, scores in enumerate(tested):
+            sums, signs = scores.sums(left, fitted=True)
+            pooled, factor, doubt = scores.variances(sums, usual[k][0])
+            doubt += usual[k][1]
+            variances = pooled * factor
+            drawn = on_normal_scale(sums.squares / variances, doubt)[1:]
+            largest = np.maximum(largest, drawn.max(axis=1))
+            pool.append(drawn[:, np.isin(parts, sample) & (lengths > 0)].ravel())
+            estimate = scores.weights[:, 0] @ whitened
+            # Where a fit is exact, rounding error would otherwise be a finding.
+            estimate *= np.abs(estimate) > 1e-7 * np.linalg.norm(whitened, axis=0)
+            error = np.maximum(np.sqrt(variances[0]) * lengths, 1e-7 * np.abs(estimate)) + 1e-100
+            estimates[k, parts], errors[k, parts] = (
+                np.array([estimate, error]) * scores.scale * scales
+            )
+            doubts[k, parts] = doubt[0]
+            z_squared[k, parts] = on_normal_scale((estimate / error) ** 2, doubts[k, parts])
+            if threshold < np.inf:
+                signs[0] = estimate
+                draws, found = np.nonzero(np.vstack([z_squared[k, parts], drawn]) > threshold**2)
+                passing.append([draws, 0 * draws + k, parts[found], signs[draws, found] > 0])
+    largest, every = np.r_[np.inf, largest], np.r_[np.concatenate(pool), 0]
+    # A part's own p-value goes below the draws' least, as far as the normal law allows.
+    pvalues = np.maximum(chdtrc(1, z_squared), tail(every, z_squared))
+    adjusted = tail(largest, z_squared)
+    pvalues, qvalues = np.minimum(pvalues, adjusted), np.ones(pvalues.shape)
+    qvalues[:, varying] = false_discovery_control(pvalues[:, varying].ravel()).reshape(
+        len(tested), -1
+    )
+    bar = critical(largest, constants.LEVEL)
+    single = min(max(critical(every, constants.LEVEL), chdtri(1, constants.LEVEL)), bar)
+    reach, pointwise = (errors * np.sqrt(on_t_scale(each, doubts)) for each in (bar, single))
+    found = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
+    return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, found)
+
+
+def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:
+    """For each draw, the variance's factor that the parts share, and 1/freedom of all but their own."""
+    sums = scores.sums(residuals / (np.linalg.norm(residuals, axis=0) + 1e-300), fitted=True)[0]
+    _, factor, doubt = scores.variances(sums.mixed(np.ones((residuals.shape[1], 1))))
+    doubt[0] += 1 / scores.freedom
+    doubt[1:] += 1 / (len(sums.energies) - 1)
+    return factor, doubt

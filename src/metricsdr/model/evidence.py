@@ -1,0 +1,235 @@
+"""The score test of terms: each view's statistic in each draw, and the strongest of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.columns import squared_lengths
+from metricsdr.core.linear import descending_eigh, nearest_orthonormal, projected_off, unaliased
+from metricsdr.model import constants
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import normal_scores, tail
+from metricsdr.model.outcome import leading, part_runs
+from metricsdr.model.regression import Regression
+from metricsdr.model.scores import Randomisation, Scores, Sums
+from metricsdr.model.terms import Term
+
+Views = dict[tuple[str, str], Floats]  # by the kind of link, and by what it is sought in
+SCATTER, ONE_TERM = "scatter", "one term"
+RANKS = "ranks"  # a trend in them, since a skewed predictor seldom acts along a line
+CHANGE = "change"  # the link of an arm with the visits, which is as likely as a trend
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Each view's statistic in each draw."""
+
+    views: Views
+    scheme: Randomisation
+    tolerance: float = 1.0  # the least share of a contrast that the null model leaves to test
+
+    def strengths(self, scatter: bool | None = False) -> Views:
+        """In standard deviations above chance, less a handicap: in the mean, the scatter or either."""
+        found = {}
+        for (link, view), values in self.views.items():
+            if scatter in (None, view == SCATTER):
+                odd = (link not in ("trend", RANKS, CHANGE)) + (scatter is None and view == SCATTER)
+                other = view not in ("metric", SCATTER, ONE_TERM)
+                handicap = constants.SHAPE_HANDICAP * odd + constants.VIEW_HANDICAP * other
+                found[link, view] = normal_scores(values) - handicap
+        return found
+
+    def strongest(self, scatter: bool | None = False) -> Floats:
+        return np.max(list(self.strengths(scatter).values()), axis=0)
+
+    def pvalue(self, scatter: bool | None = False) -> float:
+        return float(tail(strongest := self.strongest(scatter), strongest[0]))
+
+    @property
+    def best(self) -> tuple[str, str]:
+        """The link and the view that show most in the mean."""
+        strengths = self.strengths()
+        return max(strengths, key=lambda key: strengths[key][0])
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """What a null model leaves. Along the orthonormal `tested` columns, it leaves all."""
+
+    model: Model
+    regression: Regression
+    tested: Floats
+
+    def of(self, whitened: Floats) -> Floats:
+        left = self.regression.residuals(whitened)
+        # Penalised columns are not fitted in full, so the residuals would shrink the score again.
+        return left + self.tested @ (self.tested.T @ (whitened - left)) * left.any(axis=0)
+
+    @cached_property
+    def axes(self) -> Floats:
+        """The principal axes of the coordinates' residuals, with wild subjects drawn in."""
+        left = self.of(whitened := self.model.whitened)
+        if self.model.design.linear:
+            return left
+        left = self.of(whitened - _beyond_huber(left))
+        return left @ descending_eigh(left.T @ left)[1] / (left.std() or 1)
+
+    @cached_property
+    def scatter(self) -> Floats:
+        return self.of(self.model.scatter)
+
+    def trends(self, tested: list[Scores]) -> list[Views]:
+        """In the metric and in the scatter; and unless it is linear, on the minor axes and parts."""
+        axes, signs = self.axes, self.model.outcome.signs
+        mixtures = {"metric": np.r_[signs, 0], SCATTER: np.r_[0 * signs, 1]}
+        has_views = len(signs) > 1 and not self.model.design.linear
+        if has_views:  # Hotelling's statistic, with a ridge
+            variances = squared_lengths(axes)
+            ridge = variances[constants.MAJOR_AXES :][:1].sum() + 1e-9 * variances[0] + 1e-30
+            mixtures["minor axes"] = np.r_[len(axes) / (variances + ridge), 0]
+        columns = np.c_[axes, self.scatter]
+        found = [_views("trend", scores, columns, mixtures) for scores in tested]
+        parts = self.model.outcome.parts if has_views else None
+        on_parts = [] if parts is None else self._on_parts(tested, parts.values)
+        return [
+            views | more for views, more in zip(found, on_parts or [{}] * len(found), strict=True)
+        ]
+
+    def shapes(self, link: str, columns: Floats, scheme: Randomisation) -> Views:
+        """Along the major axes and in the scatter, of columns that are free of the null model."""
+        if (sizes := squared_lengths(columns)).max(initial=0) < 1e-9:
+            return {}
+        # Between equal weights and the columns' own, under which only a curve's first bend counts.
+        weights = columns / (sizes + 1e-9) ** 0.25
+        # A bend or a product rests on few subjects, so uneven noise is hard to see, and harmful.
+        scores = Scores(weights, self.regression.basis, scheme, self.model.null, link != RANKS)
+        axes = leading(self.axes, constants.MAJOR_AXES)
+        last = np.arange(axes.shape[1] + 1) == axes.shape[1]
+        return _views(
+            link, scores, np.c_[axes, self.scatter], {"metric": 1.0 * ~last, SCATTER: 1.0 * last}
+        )
+
+    def _on_parts(self, tested: list[Scores], values: Floats) -> list[Views]:
+        """The sum and the largest of the parts' squared z-scores."""
+        totals, largest = [], np.zeros((len(tested), self.model.null.count + 1))
+        for _, _, block in part_runs(values):
+            left, run = self.of(self.model.covariance.whiten(block)), []
+            for k, scores in enumerate(tested):
+                sums = scores.sums(left)[0]
+                precisions = 1 / (sums.energies.mean(axis=0) + 1e-20)
+                largest[k] = np.maximum(largest[k], (sums.squares * precisions).max(axis=1))
+                run.append(sums.mixed(precisions[:, None]))
+            totals.append(run)
+        views = []
+        for k, runs in enumerate(zip(*totals, strict=True)):
+            total = Sums(*map(sum, zip(*runs, strict=True)))
+            dense = tested[k].studentised(total)[:, 0]
+            sparse = dense * largest[k] / (total.squares[:, 0] + 1e-30)
+            views.append({("trend", "all parts"): dense, ("trend", "one part"): sparse})
+        return views
+
+
+def _views(link: str, scores: Scores, columns: Floats, mixtures: dict[str, Floats]) -> Views:
+    """A statistic for each weighted sum of the columns' squared scores."""
+    weights = np.column_stack(list(mixtures.values()))
+    statistics = scores.studentised(scores.sums(columns)[0].mixed(weights))
+    return {(link, view): values for view, values in zip(mixtures, statistics.T, strict=True)}
+
+
+def _beyond_huber(residuals: Floats) -> Floats:
+    """What lies past the radius τ with Σ min(r², τ²) = τ²·log n (Wang, Zheng, Zhou & Zhou 2021).
+
+    The radius grows with n, so the test stays one of the mean however skewed the noise.
+    """
+    squares, bar = np.vecdot(residuals, residuals), np.log(len(residuals))
+    clipped = np.arange(np.ceil(bar), dtype=int)
+    radius = np.sqrt((np.sort(squares).cumsum()[::-1][clipped] / (bar - clipped)).min())
+    return residuals * np.maximum(1 - radius / (np.sqrt(squares) + 1e-300), 0)[:, None]
+
+
+def evidence(model: Model, names: list[str]) -> Evidence:
+    """Of these terms together: the sums of their statistics, and the strongest single term."""
+    if (key := tuple(names)) not in model.tested:
+        design = model.design
+        every = {term.name: design.within(term) for term in design.written} | design.tested
+        terms = [every[name] for name in names]
+        model.tested[key] = _joint(terms, _of_each(model, terms))
+    return model.tested[key]
+
+
+def _joint(terms: list[Term], each: list[Evidence]) -> Evidence:
+    if len(each) == 1:
+        return each[0]
+    views: Views = {}
+    for term, own in zip(terms, each, strict=True):
+        for key, values in own.views.items():
+            views[key] = views.get(key, 0) + term.width * values
+    # On the scale of a sum of squares, like the other views.
+    strongest = np.max([own.strongest() for own in each], axis=0).clip(-3)
+    views["trend", ONE_TERM] = (strongest + 3) ** 3
+    return Evidence(views, min((own.scheme for own in each), key=lambda it: it.units.count))
+
+
+def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:
+    """Under the model that lacks them all."""
+    regression, whiten = (
+        model.regression if model.is_null else model.lacking(terms),
+        model.covariance.whiten,
+    )
+    wholes = [independent(whiten(term.values)) for term in terms]
+    lefts = [regression.residuals(whole) for whole in wholes]
+    trends = list(map(independent, lefts))
+    together = np.hstack(trends)
+    if len(terms) > 1 and 2 * together.shape[1] >= len(
+        together
+    ):  # their span would hold most vectors
+        together = together[:, :0]
+    elif len(terms) > 1:  # the orthonormal columns nearest to the terms' own
+        together = nearest_orthonormal(together)
+        trends = np.split(together, np.cumsum([each.shape[1] for each in trends])[:-1], axis=1)
+    residuals, schemes = (
+        Residuals(model, regression, together),
+        list(map(model.randomisation, terms)),
+    )
+    tested = [
+        Scores(
+            trend if trend.size else np.zeros((len(trend), 1)), regression.basis, scheme, model.null
+        )
+        for trend, scheme in zip(trends, schemes, strict=True)
+    ]
+    found = []
+    for term, scheme, left, views in zip(
+        terms, schemes, lefts, residuals.trends(tested), strict=True
+    ):
+        for link, columns in _shapes(model, term).items():
+            beyond = regression.residuals(whiten(columns))
+            beyond = beyond if link == RANKS else projected_off(beyond, together)
+            views |= residuals.shapes(link, beyond, scheme)
+        found.append(Evidence(views, scheme, float(np.linalg.svdvals(left).min(initial=1) ** 2)))
+    return found
+
+
+def independent(columns: Floats) -> Floats:
+    """Orthonormal columns with the same span, which follow no order of the rows."""
+    kept = columns[:, unaliased(np.vstack([columns, 0 * columns[:1]]), np.arange(columns.shape[1]))]
+    return nearest_orthonormal(kept / np.linalg.norm(kept, axis=0)) if kept.size else kept
+
+
+def _shapes(model: Model, term: Term) -> dict[str, Floats]:
+    """The columns in which a bend or an interaction of the term would show."""
+    design, shapes = model.design, {}
+    if ranks := design.ranks.get(term.name):
+        shapes[RANKS] = ranks.values
+    for curve in [*design.curves, *design.means.values()]:
+        if curve.owners[0, 0] == term.name and curve.name != term.name:
+            shapes["curve"] = design.within(curve).values[:, : constants.TESTED_CURVES]
+    for products in design.products if design.seeks_interactions else []:
+        own = (products.owners == term.name).any(axis=1)
+        designed = own & np.isin(products.owners, design.visits(term)).any(axis=1)
+        own &= ~designed & (
+            not model.is_null or products.owners[:, 0] == term.name
+        )  # each pair once
+        shapes |= {"interaction": products.values[:, own], CHANGE: products.values[:, designed]}
+    return shapes

@@ -1,0 +1,207 @@
+"""The fitted model, and what every result asks of it: residuals, row weights and units."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import factorial
+from typing import Any, Self
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.columns import squared_lengths
+from metricsdr.core.errors import InputError, listing, require_count
+from metricsdr.core.seeds import spawn_seeds
+from metricsdr.core.whitening import whiten
+from metricsdr.data.study import Study
+from metricsdr.model import constants
+from metricsdr.model.covariance import Covariance
+from metricsdr.model.design import Design
+from metricsdr.model.estimation import Components
+from metricsdr.model.formula import Formula
+from metricsdr.model.null import Null
+from metricsdr.model.outcome import Outcome, leading
+from metricsdr.model.regression import Regression
+from metricsdr.model.scores import Randomisation
+from metricsdr.model.strata import Strata
+from metricsdr.model.terms import Term, stacked, without
+from metricsdr.model.variables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Nothing is fitted until it is needed. If it `is_null`, it has only the confounders."""
+
+    design: Design
+    null: Null
+    outcome: Outcome
+    is_null: bool = False
+    tested: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)  # their evidence
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        formula: Formula | None = None,
+        linear: bool = False,
+        n_draws: int = constants.N_DRAWS,
+        random_state: Any = 0,
+    ) -> Self:
+        count = require_count("n_permutations", n_draws)
+        if study.dependence.independent:
+            count = min(count, factorial(min(len(study.X), 20)) - 1)
+        design = Design(study, Strata(study.dependence), formula, linear)
+        null = Null(count, spawn_seeds(random_state, 1)[0])
+        return cls(design, null, Outcome(study, linear))
+
+    @property
+    def study(self) -> Study:
+        return self.design.study
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        unused = self.design.formula.unused if self.design.formula else []
+        return (*self.study.notes, *[f"The formula leaves out {listing(unused)}."] * bool(unused))
+
+    @cached_property
+    def under_null(self) -> "Model":
+        return replace(self, is_null=True)
+
+    def with_design(self, **changes: Any) -> "Model":
+        same = all(getattr(self.design, key) is value for key, value in changes.items())
+        return self if same else replace(self, design=replace(self.design, **changes))
+
+    @cached_property
+    def components(self) -> Components:
+        design, terms = self.design, self.design.terms
+        if self.is_null:
+            terms = without(terms, design.unconfounded)
+        else:
+            _require_residuals(design.written)
+        F = self.outcome.coordinates[:, self.outcome.signs > 0]
+        return Components.fit(design, terms, leading(F, constants.MOST_AXES // 4))
+
+    @property
+    def covariance(self) -> Covariance:
+        return self.components.covariance
+
+    @property
+    def regression(self) -> Regression:
+        return self.components.regression
+
+    @cached_property
+    def whitened(self) -> Floats:
+        return self.covariance.whiten(self.outcome.coordinates)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Of the coordinates, row by row. They keep the effects of groups, dates and places."""
+        values = stacked(list(self.components.penalties), len(self.whitened))
+        left = self.outcome.coordinates - values @ self.regression.coefficients(self.whitened)
+        return left * (np.abs(left) > 1e-7)
+
+    @cached_property
+    def radii(self) -> Floats:
+        """Each row's distance from its fitted value, with what fitting took put back; or NaN."""
+        free = 1 - np.vecdot(self.regression.basis, self.regression.basis)
+        squares = (self.residuals**2 @ self.outcome.signs).clip(0)
+        return np.sqrt(squares / np.where(free > 1e-6, free, np.nan))
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """The whitened radii, less the part that moves with an error in the fitted mean."""
+        lengths = np.linalg.norm(self.residuals, axis=1, keepdims=True)
+        pull = (self.residuals / (lengths + 1e-300)).mean(axis=0)
+        radii = np.nan_to_num(self.radii - np.nanmean(self.radii)) - self.residuals @ pull
+        return self.covariance.whiten(radii[:, None] / (lengths.mean() or 1))
+
+    def z_squared(self, term: Term) -> Floats:
+        """Wald's statistic for each of the term's columns, averaged over the response's axes."""
+        terms, regression = list(self.components.penalties), self.regression
+        own = 1 + sum(each.width for each in terms[: terms.index(term)]) + np.arange(term.width)
+        squares = regression.coefficients(self.whitened)[own] ** 2 @ self.outcome.signs
+        return squares / regression.inverse[own, own] / self.noise_variance
+
+    @cached_property
+    def noise_variance(self) -> float:
+        squares = squared_lengths(self.regression.residuals(self.whitened)) @ self.outcome.signs
+        return max(squares / (len(self.whitened) - (self.regression.basis**2).sum()), 1e-20)
+
+    def about(self, uses: frozenset[str]) -> "Model":
+        """The model for a term. A date that is also a predictor has no field to compete with."""
+        return (
+            self._undated
+            if any(self.design.is_the_date(frozenset([name])) for name in uses)
+            else self
+        )
+
+    @cached_property
+    def _undated(self) -> "Model":
+        study = replace(self.study, dependence=replace(self.study.dependence, dates=None))
+        return self.with_design(study=study, strata=Strata(study.dependence))
+
+    def judged_within(self, uses: frozenset[str]) -> dict[Term, float]:
+        """The penalties of the same model, with these predictors' group means fitted freely."""
+        design, penalties = self.design, dict(self.components.penalties)
+        groups = design.strata.finest
+        if groups is None or all(groups.contain(self.study.coded(name)).all() for name in uses):
+            return penalties
+        own = [term for term in design.means if uses <= term.uses]
+        penalties |= {design.means[term]: 0.0 for term in own if not term.penalised}
+        return {
+            design.within(term) if term in own else term: size for term, size in penalties.items()
+        }
+
+    def lacking(self, terms: list[Term]) -> Regression:
+        """The null model of these terms. The other curves are fitted again, to take what they can."""
+        penalties = self.judged_within(frozenset.intersection(*(term.uses for term in terms)))
+        kept = [replace(term, penalised=bool(size)) for term, size in penalties.items()]
+        return self.components.with_terms(without(kept, [term.name for term in terms])).regression
+
+    def randomisation(self, term: Term) -> Randomisation:
+        sloped = [
+            effect.groups
+            for effect, variance in self.components.variances.items()
+            # An added slope counts once it is larger than the error of a group's own.
+            if effect.uses & term.uses
+            and (
+                not effect.is_added
+                or variance[0, 0] * (effect.columns**2).sum() > effect.groups.count
+            )
+        ]
+        predictors = [self.study.coded(name) for name in term.uses]
+        return self.design.strata.randomisation(
+            predictors, term.values, [] if term.is_between else sloped
+        )
+
+    def weights(self, uses: frozenset[str], tables: list[Table], contrasts: Floats) -> Floats:
+        """Weights on the whitened rows, for contrasts between the fitted means on these tables."""
+        penalties = self.judged_within(uses)
+        same = penalties.keys() == self.components.penalties.keys()
+        regression = (
+            self.regression if same else replace(self.components, penalties=penalties).regression
+        )
+        means = [
+            np.hstack(
+                [
+                    0,
+                    *(
+                        t.columns(table).mean(axis=0) if t.uses & uses else np.zeros(t.width)
+                        for t in penalties
+                    ),
+                ]
+            )
+            for table in tables
+        ]
+        return regression.weights(contrasts @ means)
+
+
+def _require_residuals(terms: list[Term]) -> None:
+    """Terms that can be told apart, and subjects to spare for measuring the noise."""
+    values = np.hstack([term.values for term in terms])
+    whiten(values, [term.name for term in terms for _ in range(term.width)])
+    n, p = values.shape
+    if n < p + 3:
+        raise InputError(
+            f"The predictors take {p} columns, so the model needs at least {p + 3} subjects, and "
+            f"there are {n}. Use fewer predictors, or merge levels."
+        )

@@ -1,0 +1,63 @@
+"""The draws, made once for all tests, and the p-values that come from them. Draw 0 is the data."""
+
+from dataclasses import dataclass, field
+from itertools import permutations
+from math import factorial
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows
+
+_TIED = 1e-4  # the draws are summed in single precision
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    count: int
+    seed: np.random.SeedSequence
+    _made: dict[tuple[int, bool, bool], Rows] = field(default_factory=dict)
+
+    def positions(self, n_units: int, permuted: bool, flipped: bool) -> Rows:
+        """For each draw, the units' places in [sizes, −sizes]: all orders, if that is the count."""
+        if (key := (n_units, permuted, flipped)) not in self._made:
+            rng, places = (
+                np.random.default_rng(self.seed),
+                np.tile(np.arange(n_units), (self.count + 1, 1)),
+            )
+            if flipped:
+                flips = n_units * rng.integers(2, size=places[1:].shape, dtype=bool)
+            if permuted and factorial(min(n_units, 20)) == self.count + 1:
+                places = np.array(list(permutations(range(n_units))))
+            elif permuted:
+                rng.permuted(places[1:], axis=1, out=places[1:])
+            if flipped:
+                places[1:] += flips
+            self._made[key] = places
+        return self._made[key]
+
+
+def normal_scores(statistics: Floats) -> Floats:
+    """On one scale: the cube root of a sum of squares is nearly normal (Wilson and Hilferty)."""
+    roots = np.cbrt(np.maximum(statistics - 1e-8 * statistics.max(), 0), dtype=float)
+    if roots.std() <= 1e-6 * roots.max():
+        return np.full(len(roots), -np.inf)
+    return (roots - roots.mean()) / roots.std()
+
+
+def tail(values: Floats, seen: Floats | float) -> Floats:
+    """The share of the values that reach each one seen. Ties count."""
+    return (len(values) - np.searchsorted(np.sort(values), seen - _TIED)) / len(values)
+
+
+def critical(values: Floats, level: float) -> float:
+    """Past it, and only there, the tail is at most the level."""
+    count = int(level * len(values) + 1e-9)
+    return float(np.sort(values)[-count - 1]) + _TIED
+
+
+def step_down(strengths: list[Floats]) -> Floats:
+    """Westfall and Young: each is judged against the largest of itself and those weaker than it."""
+    rising = np.argsort([each[0] for each in strengths], kind="stable")
+    largest = np.maximum.accumulate([strengths[k] for k in rising])
+    tails = [tail(values, strengths[k][0]) for values, k in zip(largest, rising, strict=True)]
+    return np.maximum.accumulate(tails[::-1])[::-1][rising.argsort()]

@@ -1,0 +1,93 @@
+"""The columns that describe the response: its coordinates in the metric, and its parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.columns import squared_lengths
+from metricsdr.data.study import Study
+from metricsdr.geometry.embedding import Embedding
+from metricsdr.model import constants
+from metricsdr.spaces.parts import Parts
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`exact` keeps every axis, and those of negative eigenvalues subtract, as in PERMANOVA."""
+
+    study: Study
+    exact: bool = False
+    most_landmarks: int = constants.MOST_LANDMARKS
+
+    @property
+    def coordinates(self) -> Floats:
+        """Centred, with a mean squared length of 1."""
+        return self._axes[0]
+
+    @property
+    def signs(self) -> Floats:
+        """With which the coordinates' squares add up."""
+        return self._axes[1]
+
+    @property
+    def _has_landmarks(self) -> bool:
+        geometry = self.study.Y.geometry
+        most = constants.MOST_EXACT if self.exact else self.most_landmarks
+        return geometry.n > most and not Embedding(geometry).needs_no_matrix
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"The response's coordinates come from the distances to {self.most_landmarks:,} landmark "
+            f"subjects, in place of all {len(self.study.X):,}."
+        ] * self._has_landmarks
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Floats]:
+        geometry, n = self.study.Y.geometry, len(self.study.X)
+        # Landmarks at random: any rule that looked at X would tie the coordinates to it.
+        landmarks = (
+            self.study.dependence.sample(self.most_landmarks) if self._has_landmarks else None
+        )
+        embedding = Embedding(geometry, landmarks)
+        if self.exact and landmarks is None:
+            spectrum = embedding.spectrum(n)
+            real = np.abs(spectrum.values) > 1e-12 * spectrum.values[0]
+            points = spectrum.vectors[:, real] * np.sqrt(np.abs(spectrum.values[real]))
+            signs = np.sign(spectrum.values[real])
+        else:
+            points = embedding.coordinates(constants.MOST_AXES + 1)
+            points = points - points.mean(axis=0) if points.size else np.zeros((n, 1))
+            points = leading(points / (np.abs(points).max() or 1), constants.MOST_AXES)
+            signs = np.ones(points.shape[1])
+        return points * np.sqrt(n / (squared_lengths(points) @ signs or 1)), signs
+
+    @cached_property
+    def parts(self) -> Parts | None:
+        return self.study.Y.parts()
+
+
+def leading(axes: Floats, count: int) -> Floats:
+    """The first principal axes. Their weights fall to zero at the cut, so a tie there is harmless."""
+    if axes.shape[1] <= count:
+        return axes
+    variances = (axes[:, : count + 1] ** 2).sum(axis=0) + 1e-300
+    return axes[:, :count] * np.sqrt(np.maximum(1 - variances[-1] / variances[:-1], 1e-6))
+
+
+def part_runs(values: Floats, chosen: Rows | None = None) -> Iterator[tuple[Rows, Floats, Floats]]:
+    """The parts that vary, a few at a time: their numbers, their scales, and the scaled columns."""
+    ranges = np.ptp(values, axis=0)
+    varying = np.flatnonzero(ranges > 1e-12 * np.abs(values[0])) if chosen is None else chosen
+    for run in spans(
+        len(varying), constants.FLOATS_AT_ONCE // max(len(values), 4 * constants.N_DRAWS)
+    ):
+        block = values[:, varying[run]]
+        yield (
+            varying[run],
+            ranges[varying[run]],
+            (block - block.mean(axis=0)) / ranges[varying[run]],
+        )

@@ -1,0 +1,43 @@
+"""The one verdict on whether the predictors tell anything about the response."""
+
+import numpy as np
+
+from metricsdr.core.columns import standard_scores
+from metricsdr.core.seeds import spawn_seeds
+from metricsdr.data.study import Study
+from metricsdr.model import constants
+from metricsdr.model.evidence import Evidence, evidence, independent
+from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import Null, normal_scores
+from metricsdr.model.outcome import Outcome
+from metricsdr.model.scores import Randomisation, Scores
+
+# A first look at the trend alone settles most fits. The full test cannot overturn this many sd.
+_GLANCE_DRAWS, _GLANCE_LANDMARKS, _BEYOND_DOUBT = 99, 60, 5.5
+
+
+def overall_evidence(model: Model) -> Evidence:
+    """Of all the tested terms together, given the confounders."""
+    return evidence(model.under_null, list(model.design.tested))
+
+
+def overall_pvalue(model: Model) -> float:
+    return overall_evidence(model).pvalue(None)
+
+
+def is_associated(study: Study, level: float = constants.LEVEL) -> bool:
+    """Whether `association_test` rejects at this level."""
+    if study.dependence.independent and not study.confounders and _is_plain(study):
+        return True
+    return overall_pvalue(Model.of(study)) <= level
+
+
+def _is_plain(study: Study) -> bool:
+    outcome, X = Outcome(study, False, _GLANCE_LANDMARKS), independent(standard_scores(study.X))
+    constant, null = np.full((len(X), 1), len(X) ** -0.5), Null(_GLANCE_DRAWS, spawn_seeds(0, 1)[0])
+    scores, F = (
+        Scores(X, constant, Randomisation(study.dependence.units), null),
+        outcome.coordinates[:, : constants.MAJOR_AXES],
+    )
+    statistic = scores.studentised(scores.sums(F)[0].mixed(np.ones((F.shape[1], 1))))
+    return bool(normal_scores(statistic[:, 0])[0] > _BEYOND_DOUBT)
