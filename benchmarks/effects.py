@@ -9,18 +9,12 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from metricsdr.inference.effects.part_model import PartModel
 from scipy.stats import t
 
 import metricsdr as ms
 from benchmarks import effect_designs as designs
 from benchmarks.markdown import markdown
 from benchmarks.real_data import DATA, DATA_SETS
-from metricsdr.data.study import Study
-from metricsdr.inference.effects.parts import part_effects_in
-from metricsdr.inference.effects.shares import effects_in
-
-NO_TESTS = "not needed"  # benchmarks.calibration measures the p-values
 
 
 @cache
@@ -29,30 +23,33 @@ def true_shares(kind, linear, uneven):
     shares = []
     for seed in range(3):
         draw = designs.independent(np.random.default_rng([seed, 1]), 6000)[0]
-        study = Study.of(*designs.sample(kind, draw, uneven)[:2])
-        shares.append(effects_in(study, linear=linear, tests=NO_TESTS).shares)
+        X, Y, _ = designs.sample(kind, draw, uneven)
+        shares.append(ms.effects(X, Y, linear=linear, n_permutations=39).shares)
     return np.mean(shares, axis=0) * [1, 1, 1, 0]
 
 
 def measured(kind, dependence, seed, linear, uneven):
     draw, keywords = dependence(np.random.default_rng([seed, designs.KINDS.index(kind), 0]))
     X, Y, slope = designs.sample(kind, draw, uneven)
-    study = Study.of(X, Y, **keywords)
-    model = PartModel(study, linear)
-    band = part_effects_in(model, "x0", random_state=seed)
-    truth = slope if linear else slope * np.ptp(band.compared)
-    idle = part_effects_in(model, "x2", random_state=seed)
-    shares = effects_in(study, linear=linear, tests=NO_TESTS, random_state=seed)
+    fit = ms.fit(X, Y, linear=linear, n_permutations=199, random_state=seed, **keywords)
+    band, idle, shares = (
+        fit.part_effects("x0"),
+        fit.part_effects("x2"),
+        fit.effects().table().loc[list(X)],
+    )
+    truth = slope if linear else np.outer(np.subtract(band.compared[1:], band.compared[0]), slope)
     true = true_shares(kind, linear, uneven)
-    covered = (shares.lower <= true) & (true <= shares.upper)
+    covered = (shares["lower"] <= true) & (true <= shares["upper"])
     return {
         "band covers": ((band.lower <= truth + 1e-9) & (truth - 1e-9 <= band.upper)).all(),
         "false part, x0": band.found[0, slope == 0].any(),
         "false part, x2": idle.found.any(),
+        "false test, x2": shares["pvalue"]["x2"] <= 0.05,
+        "false test, x3": shares["pvalue"]["x3"] <= 0.05,
         "false q, x2": (idle.qvalues <= 0.05).any(),
         "true parts found": band.found[0, slope != 0].mean(),
         **{f"share of {name}": hit for name, hit in zip(X, covered, strict=True)},
-        "R²": shares.r2_interval[0] <= true.sum() <= shares.r2_interval[1],
+        "R²": fit.effects().r2_interval[0] <= true.sum() <= fit.effects().r2_interval[1],
     }
 
 
@@ -153,10 +150,10 @@ def real(count, first):
         rows, rng = [], np.random.default_rng(first)
         for lag in np.linspace(20, 340, count // 4 if X is weather else count).astype(int):
             order = np.roll(np.arange(len(X)), lag) if X is weather else rng.permutation(len(X))
-            study = Study.of(X.iloc[order].set_axis(X.index), Y.without_sizes())
-            band = part_effects_in(PartModel(study), name)
+            fit = ms.fit(X.iloc[order].set_axis(X.index), Y.without_sizes(), n_permutations=199)
+            band = fit.part_effects(name)
             sets = np.nan if band.components is None else (band.components["pvalue"] <= 0.05).any()
-            lower = effects_in(study, tests=NO_TESTS).lower[X.columns.get_loc(name)]
+            lower = fit.effects().lower[X.columns.get_loc(name)]
             rows.append([band.found.any(), (band.qvalues <= 0.05).any(), sets, lower > 0])
         names = ["any part", "any q ≤ 0.05", "any connected set", "share above 0"]
         yield {"data": case, "samples": len(rows), **pd.DataFrame(rows, None, names, float).mean()}

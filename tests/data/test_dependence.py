@@ -15,42 +15,12 @@ each_study = pytest.mark.parametrize("name", SMALL)
 
 def drawn(name, rng):
     X, Y, _, keywords = studies.STUDIES[name](rng)
-    study = Study.of(X, Y, **keywords)
-    return study, study.dependence.whitening(study.X, Y.values.mean(axis=1, keepdims=True))
-
-
-@each_study
-def test_the_operations_of_a_decorrelation_agree(name, rng):
-    study, whiten = drawn(name, rng)
-    A, B = rng.normal(size=(2, len(study.X), 3))
-    C = rng.normal(size=whiten(A).shape)
-    assert whiten.rotates
-    assert_allclose(whiten.inverse(whiten(A)), A, atol=1e-6)
-    assert_allclose(whiten.dual(A).T @ whiten(B), A.T @ B, atol=1e-6)
-    assert_allclose(whiten.transposed(C).T @ B, C.T @ whiten(B), atol=1e-6)
-
-
-def test_it_whitens_a_series(rng):
-    days, Z = np.arange(400), studies.series(rng, 400, 6, 0.8)
-    whiten = Study.of(Z[:, :1], Z[:, 1:], dates=days).dependence.whitening(Z[:, :1], Z[:, 1:])
-    W = whiten(np.eye(400))
-    covariance = W @ 0.8 ** np.abs(days[:, None] - days) @ W.T
-    assert np.linalg.cond(covariance[5:, 5:]) < 2  # and 81 before
-
-
-def test_group_means_are_shrunk_as_in_a_random_effects_regression(rng):
-    person = np.arange(3000) // 3
-    X, y = (
-        rng.normal(size=(3000, 1)),
-        rng.normal(size=(3000, 1)) + rng.normal(size=(1000, 1))[person],
-    )
-    white = Study.of(X, y, groups=person).dependence.whitening(X, y)(y).reshape(-1, 3)
-    assert_allclose(np.cov(white.T), np.eye(3), atol=0.12)
+    return Study.of(X, Y, **keywords)
 
 
 @each_study
 def test_folds_test_each_row_once_and_share_no_group_or_day(name, rng):
-    dependence = drawn(name, rng)[0].dependence
+    dependence = drawn(name, rng).dependence
     folds = dependence.folds(5)
     assert_array_equal(
         np.sort(np.concatenate([test for _, test in folds])), np.arange(len(dependence.order))

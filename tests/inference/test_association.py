@@ -22,7 +22,9 @@ def test_every_permutation_is_made_and_ties_count(x, y):
 def test_the_test_is_exact_over_all_arrangements(rng):
     X, y = rng.normal(size=(4, 2)), rng.normal(size=4)
     pvalues = [ms.association_test(X, y[list(rows)]).pvalue for rows in permutations(range(4))]
-    assert sorted(pvalues) == pytest.approx(np.arange(1, 25) / 24)
+    ranks = np.sum(np.less_equal.outer(pvalues, pvalues), axis=0)  # ties count
+    assert pvalues == pytest.approx(ranks / 24)
+    assert min(pvalues) == pytest.approx(1 / 24)
 
 
 @pytest.mark.parametrize(
@@ -59,12 +61,12 @@ def test_groups_of_unequal_size_keep_the_level(rng):
     assert rejected[1] <= 5
 
 
-def test_few_groups_give_every_flip_and_no_small_pvalue(rng):
+def test_few_groups_give_no_small_pvalue(rng):
     person = np.repeat(np.arange(4), 10)
-    x = person + rng.normal(0, 0.1, 40)
+    x = 1.0 * person
     result = ms.association_test(x[:, None], x, groups=person)
-    assert result.method == "all 8 sign flips"
-    assert result.pvalue >= 1 / 8
+    assert result.method == "999 permutations of the levels of group"
+    assert result.pvalue >= result.least_pvalue > 0.06  # 2 of the 24 orders
 
 
 def test_a_confounder_explains_the_link_away(rng):

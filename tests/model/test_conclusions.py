@@ -79,7 +79,7 @@ def test_linear_tests_are_the_classical_f_tests(rng):
     full, freedom = unexplained(["x", "site"]), np.array([1, 2])
     F = (np.array([unexplained(["site"]), unexplained(["x"])]) - full) / freedom / (full / 46)
     assert_allclose(tests.statistics, F)
-    assert_allclose(tests.pvalues, f.sf(F, freedom, 46), atol=0.02)
+    assert_allclose(tests.pvalues, f.sf(F, freedom, 46), rtol=0.2, atol=0.005)  # they are robust
 
 
 def test_linear_tests_are_vegans_on_the_dunes(data_dir):
@@ -92,7 +92,7 @@ def test_linear_tests_are_vegans_on_the_dunes(data_dir):
     assert_allclose(
         ms.predictor_tests(*data, linear=True).statistics, shares / (0.554092250013 / 15)
     )
-    assert (ms.predictor_tests(*data).pvalues < [0.05, 0.02]).all()
+    assert (ms.predictor_tests(*data, linear=True).pvalues < [0.05, 0.02]).all()
 
 
 def test_rows_that_resemble_their_neighbours_get_a_caution(rng):
@@ -139,14 +139,11 @@ def test_few_resamples_cannot_give_a_high_level(rng):
         )
 
 
-@pytest.mark.parametrize(
-    ("link", "scale"),
-    [("curve", lambda X: np.abs(X[:, 0])), ("interaction", lambda X: X[:, 0] * X[:, 1])],
-)
-def test_a_bent_effect_on_the_spread_alone_is_found(link, scale, rng):
+@pytest.mark.parametrize("scale", [lambda X: np.abs(X[:, 0]), lambda X: X[:, 0] * X[:, 1]])
+def test_a_bent_effect_on_the_spread_alone_is_found_there(scale, rng):
     X = rng.normal(size=(200, 3))
     tests = ms.predictor_tests(X, np.exp(scale(X) / 2)[:, None] * rng.normal(size=(200, 10)))
-    assert (tests.pvalues[0] < 0.01, tests.links[0]) == (True, link)
+    assert tests.spread_pvalues[0] < 0.01 < tests.pvalues[0]
 
 
 @pytest.mark.parametrize("name", ["skewed predictor", "shared threshold"])

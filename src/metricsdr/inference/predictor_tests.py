@@ -1,6 +1,6 @@
 """Is the response independent of each predictor, given the others?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -120,8 +120,12 @@ def predictor_tests_in(model: Model) -> PredictorTests:
 
 def _pseudo_f(model: Model, name: str) -> float:
     """McArdle and Anderson's, on the whitened rows."""
-    term = model.design.tested[name]
-    tested = independent(model.lacking([term]).residuals(model.covariance.whiten(term.values)))
+    term, whiten = model.design.tested[name], model.covariance.whiten
+    penalties = {
+        each: size for each, size in model.components.penalties.items() if each is not term
+    }
+    regression = replace(model.components, penalties=penalties).regression
+    tested = independent(regression.residuals(whiten(term.values)))
     explained = ((tested.T @ model.whitened) ** 2).sum(axis=0) @ model.outcome.signs
     return float(explained / max(tested.shape[1], 1) / model.noise_variance)
 

@@ -87,12 +87,11 @@ class Components:
 
     def _undersmoothed(self, terms: list[Term], prior: Floats | None) -> Self:
         """Too little smoothing costs a little power, and too much costs the level."""
-        penalties, groups = dict.fromkeys(terms, 0.0), self.design.strata.finest
+        penalties = dict.fromkeys(terms, 0.0)
         count = sum(term.penalised for term in terms)
         for term, start in zip(terms, np.cumsum([1, *(t.width for t in terms)]), strict=False):
             if term.penalised and prior is not None:
-                rows = groups.count if groups and groups.contain(term.values).all() else len(self.F)
-                room = constants.UNDERSMOOTHING * rows / count
+                room = constants.UNDERSMOOTHING * self.design.strata.replicates(term.values) / count
                 length = squared_lengths(self.covariance.whiten(term.values)).sum()
                 penalties[term] = 1 / (prior[start] * (1 + room) + room / length)
         return replace(self, penalties=penalties)

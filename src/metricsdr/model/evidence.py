@@ -12,7 +12,6 @@ from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import normal_scores, tail
 from metricsdr.model.outcome import leading, part_runs
-from metricsdr.model.regression import Regression
 from metricsdr.model.scores import Randomisation, Scores, Sums
 from metricsdr.model.terms import Term
 
@@ -59,11 +58,11 @@ class Residuals:
     """What a null model leaves. Along the orthonormal `tested` columns, it leaves all."""
 
     model: Model
-    regression: Regression
     tested: Floats
+    radii: Floats  # the `scatter` about the whole model
 
     def of(self, whitened: Floats) -> Floats:
-        left = self.regression.residuals(whitened)
+        left = self.model.regression.residuals(whitened)
         # Penalised columns are not fitted in full, so the residuals would shrink the score again.
         return left + self.tested @ (self.tested.T @ (whitened - left)) * left.any(axis=0)
 
@@ -78,7 +77,7 @@ class Residuals:
 
     @cached_property
     def scatter(self) -> Floats:
-        return self.of(self.model.scatter)
+        return self.of(self.model.covariance.whiten(self.radii))
 
     def trends(self, tested: list[Scores]) -> list[Views]:
         """In the metric and in the scatter; and unless it is linear, on the minor axes and parts."""
@@ -104,7 +103,9 @@ class Residuals:
         # Between equal weights and the columns' own, under which only a curve's first bend counts.
         weights = columns / (sizes + 1e-9) ** 0.25
         # A bend or a product rests on few subjects, so uneven noise is hard to see, and harmful.
-        scores = Scores(weights, self.regression.basis, scheme, self.model.null, link != RANKS)
+        scores = Scores(
+            weights, self.model.regression.basis, scheme, self.model.null, link != RANKS
+        )
         axes = leading(self.axes, constants.MAJOR_AXES)
         last = np.arange(axes.shape[1] + 1) == axes.shape[1]
         return _views(
@@ -174,10 +175,8 @@ def _joint(terms: list[Term], each: list[Evidence]) -> Evidence:
 
 def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:
     """Under the model that lacks them all."""
-    regression, whiten = (
-        model.regression if model.is_null else model.lacking(terms),
-        model.covariance.whiten,
-    )
+    null = model.lacking(terms)
+    regression, whiten = null.regression, null.covariance.whiten
     wholes = [independent(whiten(term.values)) for term in terms]
     lefts = [regression.residuals(whole) for whole in wholes]
     trends = list(map(independent, lefts))
@@ -190,7 +189,7 @@ def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:
         together = nearest_orthonormal(together)
         trends = np.split(together, np.cumsum([each.shape[1] for each in trends])[:-1], axis=1)
     residuals, schemes = (
-        Residuals(model, regression, together),
+        Residuals(null, together, model.scatter),
         list(map(model.randomisation, terms)),
     )
     tested = [

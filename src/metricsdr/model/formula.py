@@ -44,6 +44,11 @@ class Formula:
                 columns = [name for name in columns if name != self._plain(str(tree.args[0]))]
                 tree = tree.args[-1]
             self._columns = columns
+            if (
+                getattr(getattr(tree, "operator", None), "symbol", "") in ("|", "||")
+                and "(" not in text
+            ):
+                raise self.error("has several parts. Join its terms by +, as in x + (1 | group)")
             terms = self._expanded(tree)
         except RecursionError:
             raise self.error("is too long or too deeply nested. Simplify it") from None
@@ -143,7 +148,7 @@ class Formula:
         name = self._plain(ast.unparse(tree).replace(" @ ", ":"))
         self.trees[name] = _Restoring(self._words).visit(tree)
         if not (columns := self.columns([(name,)])):
-            raise self.error(f"has the number {name} for a term. Put arithmetic inside I()")
+            raise self.error(f"cannot hold {name} as a term. Put arithmetic inside I()")
         if unknown := [
             column for column in columns if column not in {*self._columns, *self._groups}
         ]:

@@ -35,6 +35,7 @@ class Model:
     null: Null
     outcome: Outcome
     is_null: bool = False
+    given: Components | None = None  # of a model that was derived from another
     tested: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)  # their evidence
 
     @classmethod
@@ -72,6 +73,8 @@ class Model:
 
     @cached_property
     def components(self) -> Components:
+        if self.given is not None:
+            return self.given
         design, terms = self.design, self.design.terms
         if self.is_null:
             terms = without(terms, design.unconfounded)
@@ -108,11 +111,13 @@ class Model:
 
     @cached_property
     def scatter(self) -> Floats:
-        """The whitened radii, less the part that moves with an error in the fitted mean."""
+        """The logarithms of the radii, less what moves with an error in the fitted mean."""
         lengths = np.linalg.norm(self.residuals, axis=1, keepdims=True)
-        pull = (self.residuals / (lengths + 1e-300)).mean(axis=0)
-        radii = np.nan_to_num(self.radii - np.nanmean(self.radii)) - self.residuals @ pull
-        return self.covariance.whiten(radii[:, None] / (lengths.mean() or 1))
+        typical = np.median(lengths) or lengths.max() or 1.0
+        logs = np.log1p(self.radii / typical)
+        pull = (self.residuals / (lengths + 1e-300) / (lengths + typical)).mean(axis=0)
+        sizes = np.nan_to_num(logs - np.nanmean(logs)) - self.residuals @ pull
+        return sizes[:, None]
 
     def z_squared(self, term: Term) -> Floats:
         """Wald's statistic for each of the term's columns, averaged over the response's axes."""
@@ -124,7 +129,11 @@ class Model:
     @cached_property
     def noise_variance(self) -> float:
         squares = squared_lengths(self.regression.residuals(self.whitened)) @ self.outcome.signs
-        return max(squares / (len(self.whitened) - (self.regression.basis**2).sum()), 1e-20)
+        return max(squares / self.freedom, 1e-20)
+
+    @property
+    def freedom(self) -> float:
+        return max(len(self.whitened) - self.regression.used, 1e-9)
 
     def about(self, uses: frozenset[str]) -> "Model":
         """The model for a term. A date that is also a predictor has no field to compete with."""
@@ -151,11 +160,25 @@ class Model:
             design.within(term) if term in own else term: size for term, size in penalties.items()
         }
 
-    def lacking(self, terms: list[Term]) -> Regression:
-        """The null model of these terms. The other curves are fitted again, to take what they can."""
+    def lacking(self, terms: list[Term]) -> "Model":
+        """The null model of these terms, fitted again so that the others take up what they can.
+
+        If the terms explain less than Akaike's price, the same variances serve.
+        """
+        if self.is_null:
+            return self
+        names, fit = [term.name for term in terms], self.components
         penalties = self.judged_within(frozenset.intersection(*(term.uses for term in terms)))
-        kept = [replace(term, penalised=bool(size)) for term, size in penalties.items()]
-        return self.components.with_terms(without(kept, [term.name for term in terms])).regression
+        kept = {
+            replace(rest, penalised=bool(size)): size
+            for term, size in penalties.items()
+            for rest in without([term], names)
+        }
+        null = replace(self, given=replace(fit, penalties=kept))
+        loss = (null.noise_variance / self.noise_variance - 1) * null.freedom
+        if loss > null.freedom - self.freedom and (any(kept.values()) or fit.covariance.steps):
+            return replace(self, given=Components.fit(self.design, list(kept), fit.F))
+        return null
 
     def randomisation(self, term: Term) -> Randomisation:
         sloped = [

@@ -31,7 +31,13 @@ class Regression:
         return self.columns @ (self.inverse @ contrasts.T)
 
     @cached_property
+    def used(self) -> float:
+        """The degrees of freedom that it takes from the residuals: tr(2H − H²)."""
+        shrunk = self.inverse @ self._gram
+        return float(2 * shrunk.trace() - np.vdot(shrunk, shrunk.T))
+
+    @cached_property
     def basis(self) -> Floats:
         """B such that the residuals of white noise have the covariance (I − H)² = I − BBᵀ."""
-        middle = self._gram + np.diag(2 * self.penalties + 1e-11 * self._gram.diagonal())
+        middle = self._gram + np.diag(2 * self.penalties + 1e-13 * self._gram.diagonal())
         return self.columns @ (self.inverse @ np.linalg.cholesky(middle))

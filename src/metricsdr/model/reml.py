@@ -157,6 +157,6 @@ def _updated(variances: Floats, spectra: Floats, seen: Floats, expected: Floats)
 def inverse_cholesky(gram: Floats, penalties: Floats) -> Floats:
     """Upper triangular R with RRᵀ = (gram + penalties)⁻¹. The slight ridge covers rounding."""
     upper = np.linalg.cholesky(
-        gram + np.diag(penalties + 1e-11 * gram.diagonal() + 1e-300), upper=True
+        gram + np.diag(penalties + 1e-13 * gram.diagonal() + 1e-300), upper=True
     )
     return lapack.dtrtri(upper)[0]

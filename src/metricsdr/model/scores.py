@@ -47,7 +47,7 @@ class Sums(NamedTuple):
 
     squares: Floats  # of the estimates, in each draw
     energies: Floats  # of each unit's noise
-    local: Floats  # under dates and places, the sandwiches by rows and by neighbourhoods
+    local: Floats  # under dates and places, sandwiches by the units, the rows and neighbourhoods
 
     def mixed(self, weights: Floats) -> "Sums":
         return Sums(*(each @ weights.astype(np.float32) for each in self))
@@ -113,7 +113,7 @@ class Scores:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
         rows, seen = self._scheme.rows(residuals), self.weights.T @ residuals
         squares = energies = np.zeros((1, 1), np.float32)
-        local = np.zeros((len(self._local), residuals.shape[1]))
+        local = np.zeros((1 + len(self._local), residuals.shape[1]))
         for j, (sizes, direction) in enumerate(zip(self._sizes, self._directions, strict=True)):
             noise = (direction @ rows * self._gains[j, :, None]).astype(np.float32)
             drawn = self._drawn(sizes, -1) @ noise
@@ -122,11 +122,17 @@ class Scores:
             energies = energies + shares[:, None].astype(np.float32) * noise**2
             if self._local:
                 weight = self.weights[:, [j]]
-                terms = weight * (residuals - weight * seen[j] / ((weight**2).sum() + 1e-300))
-                local += [squared_lengths(units.totals(terms)) for units in self._local]
+                left = residuals - weight * seen[j] / ((weight**2).sum() + 1e-300)
+                own = squared_lengths(
+                    sizes[:, None] * (noise - sizes[:, None] * seen[j] / (sizes @ sizes))
+                )
+                local += [
+                    own,
+                    *(squared_lengths(u.totals(weight * left)) / self._kept for u in self._local),
+                ]
         # What fitting took is put back as its expectation, for `variances` to take out again.
         squares[0] = self._loads @ energies if fitted else squared_lengths(seen)
-        local /= self._kept * (1 - self._concentrations[1:, None])
+        local /= 1 - self._concentrations[:, None]
         return Sums(squares, energies, local), drawn
 
     def variances(self, sums: Sums, usual: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
@@ -135,7 +141,7 @@ class Scores:
         The factor moves from `usual` to the sandwich's by James and Stein's rule, as far as the two
         differ by more than chance.
         """
-        (squares, energies, local), width = sums, float(self._width)
+        (squares, energies, _), width = sums, float(self._width)
         count, concentration = len(energies), self._concentrations[0]
         own, total = min(width * concentration, 0.999), energies.sum(axis=0) + 1e-20
         pooled = np.maximum(total - width * squares, 1e-6 * total) / (count - width)
@@ -148,15 +154,19 @@ class Scores:
             if self._robust
             else _james_stein(excess * pooled * count / total, chance)
         )
-        factor = usual + trust * excess + 1e-6
-        # An eigenbasis mixes the rows, and so hides noise that is uneven, or a slope that drifts.
-        beyond = np.maximum(local / (sandwich[0] + 1e-6 * pooled[0]) - 1, 0)
+        return pooled, usual + trust * excess + 1e-6, trust**2 * (chance / 2)
+
+    def widening(self, sums: Sums) -> Floats:
+        """An eigenbasis mixes the rows, and so hides noise that is uneven, or a slope that drifts."""
+        _, energies, local = sums
+        spread = (energies / (energies.mean(axis=0) + 1e-20)).var(axis=0)
+        beyond = np.maximum(local[1:] - local[0], 0) / (self._loads @ energies + 1e-20)
         beyond *= _james_stein(beyond, spread * self._concentrations[1:, None])
-        factor[0] *= 1 + beyond.max(axis=0, initial=0)
-        return pooled, factor, trust**2 * (chance / 2)
+        return 1 + beyond.max(axis=0, initial=0)
 
     def studentised(self, sums: Sums) -> Floats:
         pooled, factor, doubt = self.variances(sums)
+        factor[0] *= self.widening(sums)
         return on_normal_scale(sums.squares / (pooled * factor), doubt)
 
 

@@ -52,6 +52,13 @@ class Strata:
                 crossing += [replace(effect, columns=z[:, None]) for z in columns.T]
         return nested, crossing
 
+    def replicates(self, columns: Floats) -> int:
+        """How many independent values the columns have."""
+        every = [*self.groupings.values(), *(self.fields.cells if self.fields else [])]
+        return min(
+            (units.count for units in every if units.contain(columns).all()), default=len(columns)
+        )
+
     def randomisation(
         self, predictors: list[Floats], term: Floats, sloped: list[Units]
     ) -> Randomisation:

@@ -76,7 +76,7 @@ def test_a_confounder_left_out_of_the_formula_is_held_fixed_with_its_curve(rng):
         ("within(a)", "needs to know the groups"),
         ("print(a)", "cannot hold print"),
         ("a.mean()", "cannot hold a.mean"),
-        ("I([x for x in a])", "cannot hold"),
+        ("I([x for x in a])", "cannot be read"),
         ("I(a * 9 ** 9 ** 9)", "is inf"),
     ],
 )

@@ -49,19 +49,16 @@ def test_a_predictor_hidden_by_another_is_named_with_it(rng):
     X, Y = smokers(rng)
     assert ms.predictor_tests(X, Y).overlaps["smokes"] == "packs"
     assert not ms.predictor_tests(X[["smokes", "age"]], Y).overlaps
-    with pytest.raises(ms.InputError, match=r"determine smokes, above all packs.*linear=True"):
-        ms.part_effects(X, Y, "smokes")
     finding = ms.analyze(X, Y, method="sa-ols", dims=1, skip=["prediction"]).summary()["finding"]
     assert any("smokes (above all by packs)" in caution for caution in finding["cautions"])
 
 
-def test_a_level_that_a_covariate_separates_is_bridged_by_a_line(rng):
+def test_a_level_that_a_covariate_separates_gets_a_band_that_holds_the_truth(rng):
     strain = np.repeat(["a", "b", "c"], 40)
     X = pd.DataFrame({"strain": strain, "volume": np.r_[rng.random(80), 1 + rng.gamma(1, size=40)]})
     Y = (strain == "b")[:, None] + rng.normal(size=(120, 3))
-    result, straight = (ms.part_effects(X, Y, "strain", linear=it) for it in (False, True))
-    assert np.allclose(result.effect, straight.effect)
-    assert "do not overlap in volume" in result.notes[0]
+    result = ms.part_effects(X, Y, "strain")
+    assert ((result.lower < [[1], [0]]) & (result.upper > [[1], [0]])).all()
 
 
 def test_two_scattered_subjects_stay_in_their_levels_dispersion(rng):

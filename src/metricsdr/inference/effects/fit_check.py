@@ -80,7 +80,7 @@ def check_fit_in(model: Model) -> FitCheck:
     regression, whiten, n = model.regression, model.covariance.whiten, len(model.whitened)
     terms = [term for term in model.design.written if len(term.uses) == 1] or model.design.written
     left, whitened = (
-        Residuals(model, regression, np.empty((n, 0))),
+        Residuals(model, np.empty((n, 0)), model.scatter),
         regression.residuals(model.whitened),
     )
     missed, strengths = np.zeros(len(terms)), [np.full(model.null.count + 1, -np.inf)] * len(terms)
@@ -91,7 +91,7 @@ def check_fit_in(model: Model) -> FitCheck:
             beyond, scheme = regression.residuals(whiten(columns)), model.randomisation(term)
             if views := left.shapes("curve", beyond, scheme):
                 strengths[k] = Evidence(views, scheme).strongest()
-                missed[k] = _explained(beyond, whitened, n - (regression.basis**2).sum())
+                missed[k] = _explained(beyond, whitened, model.freedom)
     against = {term.name: _values(model, term) for term in terms}
     scatters = [each.strongest(scatter=True) for each in each_evidence(model, list(against))]
     ratios = np.array([_spread_ratio(pd.Series(model.radii), each) for each in against.values()])

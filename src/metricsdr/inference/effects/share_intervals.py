@@ -105,7 +105,7 @@ def _block_variance(influence: Floats, dependence: Dependence) -> tuple[Floats, 
     blocks = dependence.blocks(_BLOCKS)
     if dependence.dates is None or len(dependence.kinds) == 1:
         return by(blocks), blocks.count - 1
-    periods = replace(dependence, groups=None, coordinates=None).blocks(_BLOCKS)
+    periods = replace(dependence, groupings={}, coordinates=None).blocks(_BLOCKS)
     added = np.maximum(by(periods) - (influence**2).sum(axis=0), 0)
     return by(blocks) + added, min(blocks.count, max(periods.count, _BLOCKS)) - 1
 

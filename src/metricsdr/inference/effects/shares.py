@@ -170,18 +170,18 @@ def effects_in(model: Model, tests: PredictorTests) -> Effects:
 def _columns(model: Model) -> tuple[Floats, np.ndarray]:
     """The model's columns, and which of the tested terms each needs.
 
-    Of a curve or the products, it has those that pass Schwarz's criterion.
+    Of a curve or the products, it has those that pass Schwarz's criterion and are not mostly
+    one subject's.
     """
     design, names, blocks, owners = model.design, list(model.design.tested), [], []
     for term in sorted(model.components.penalties, key=lambda term: term.penalised):
         is_tested = bool(np.isin(term.owners, names).any())
         if term.uses and (is_tested or not (term.penalised and term.is_between)):
-            is_free = not term.penalised or term.name in names
-            chosen = (
-                np.ones(term.width, bool)
-                if is_free
-                else model.z_squared(term) > np.log(len(term.values))
-            )
+            chosen = np.ones(term.width, bool)
+            if term not in design.written and term.name not in names:
+                squares = term.values**2
+                chosen = 2 * squares.max(axis=0) < squares.sum(axis=0)
+                chosen &= model.z_squared(term) > np.log(len(squares))
             blocks.append((design.within(term) if is_tested else term).values[:, chosen])
             owners.append(term.owners[chosen])
     Z = standard_scores(np.hstack(blocks)) / np.sqrt(len(blocks[0]))
