@@ -31,7 +31,8 @@ def test_the_halves_share_no_person_or_period_and_keep_the_confounders(rng, X):
     y, person = rng.normal(size=120), np.arange(120) // 4
     half = ms.split_selection(X, y, groups=person, confounders="x0")
     assert set(np.bincount(person[half.X.index])) == {0, 4}
-    assert ms.predictor_tests(half.X, half.Y, **half.keywords).names == half.chosen
+    names = ms.predictor_tests(half.X, half.Y, **half.keywords).names
+    assert tuple(name for name in names if not name.startswith("between")) == half.chosen
     assert list(half.X) == ["x0", *half.chosen]
     days = ms.split_selection(X, y, dates=np.arange(120)).keywords["dates"]
     assert np.ptp(days) == len(days) - 1

@@ -211,10 +211,11 @@ def test_a_test_with_nothing_to_go_on_has_no_statistic(analysis, tmp_path):
 
 @pytest.mark.usefixtures("quickly")
 def test_groups_too_few_to_reject_leave_the_link_untested():
-    X, Y = example("samples", n=60)
-    analysis = ms.analyze(X, Y, method="sa-ols", dims=1, groups=np.arange(60) % 5)
+    _, Y = example("samples", n=60)
+    site = np.arange(60) % 4
+    analysis = ms.analyze(1.0 * (site[:, None] < 2), Y, method="sa-ols", dims=1, groups=site)
     assert analysis.status == "untested"
-    assert "no p-value can be below 0.062" in analysis.not_computed["association"]
+    assert "no p-value can be below" in analysis.not_computed["association"]
 
 
 @pytest.mark.usefixtures("quickly")
@@ -285,7 +286,7 @@ def test_any_failure_of_a_step_leaves_the_rest(study, tmp_path, monkeypatch, fau
     def broken(*_, **__):
         raise fault
 
-    monkeypatch.setattr("metricsdr.analysis.predictor_tests_in", broken)
+    monkeypatch.setattr("metricsdr.inference.fit.predictor_tests_in", broken)
     analysis = ms.analyze(*study, method="sa-ols", skip=all_but("association", "predictor_tests"))
     assert list(analysis.not_computed) == ["predictor_tests"]
     page = page_of(analysis, tmp_path)

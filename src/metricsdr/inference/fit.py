@@ -162,7 +162,7 @@ class Fit:
         return check_fit_in(self.model)
 
     def cooks_distance(self, *, embedding: str = "refit", n_axes: int | str = "auto") -> Influence:
-        """How far deleting each subject moves the regression of the MDS scores on the written terms.
+        """How far deleting each subject moves the regression of the MDS scores on the terms.
 
         A group's rows are deleted together. The cut-off is fitted to the values themselves, so it
         keeps its rate among neighbouring days and places.
@@ -182,7 +182,8 @@ class Fit:
             f"{len(labels):,} of {name}" for name, (_, labels) in study.dependence.groupings.items()
         )
         size = ", ".join([f"{len(study.X):,} rows", *groups])
-        return f"{study.Y.noun} ~ {self.formula}\n{size}; metric {study.Y.metric.name}\n{self.effects()}"
+        title = f"{study.Y.noun} ~ {self.formula}\n{size}; metric {study.Y.metric.name}"
+        return f"{title}\n{self.effects()}"
 
 
 def fit(
@@ -243,7 +244,8 @@ def fit(
     --------
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame({"person": np.arange(120) // 4, "dose": rng.normal(size=120)})
-    >>> Y = np.outer(X.dose, [0, 1]) + rng.normal(size=(30, 2))[X.person] + rng.normal(size=(120, 2))
+    >>> noise = rng.normal(size=(30, 2))[X.person] + rng.normal(size=(120, 2))
+    >>> Y = np.outer(X.dose, [0, 1]) + noise
     >>> fit = ms.fit(X, Y, "dose + (1 | person)")
     >>> fit.predictor_tests().table().query("adjusted < 0.05").index.tolist()
     ['dose']

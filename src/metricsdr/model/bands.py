@@ -98,8 +98,8 @@ def simultaneous_band(
     bar = critical(largest, constants.LEVEL)
     single = min(max(critical(every, constants.LEVEL), chdtri(1, constants.LEVEL)), bar)
     reach, pointwise = (errors * np.sqrt(on_t_scale(each, doubts)) for each in (bar, single))
-    found = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
-    return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, found)
+    large = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
+    return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, large)
 
 
 def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats, Floats]:

@@ -24,7 +24,7 @@ def curve(term: Term, table: Table, size: int) -> Term:
     """The principal components of the term's shapes, beyond its line. Their variances sum to 1."""
     knots, counts = np.unique(term.values.round(9), return_counts=True)
     levels = (counts.cumsum() - counts / 2) / counts.sum()
-    waves = np.arange(1, size + 1)
+    waves = np.arange(1.0, size + 1)
     shapes = Term.of(
         term.name, term.uses, partial(_shapes, term.columns, knots, levels, waves), table
     )

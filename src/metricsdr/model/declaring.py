@@ -1,4 +1,4 @@
-"""What a formula says of the data: which columns are used, which are groups and which are factors."""
+"""What a formula says of the data: which columns are used, and which are groups or factors."""
 
 import ast
 from typing import Any

@@ -141,7 +141,7 @@ class Design:
 
     @cached_property
     def tested(self) -> dict[str, Term]:
-        """The rows of every table. A predictor's group means are one, if the groups can show them."""
+        """The rows of every table. A predictor's group means are one, if groups are enough."""
         tested = {}
         for term in (term for term in self.written if not self.is_confounder(term)):
             tested[term.name] = self.within(term)
@@ -161,7 +161,7 @@ class Design:
 
     @cached_property
     def effects(self) -> list[GroupEffect]:
-        """The formula's random terms, an intercept for any other grouping, and the likely slopes."""
+        """The formula's random terms, an intercept for any other grouping, and likely slopes."""
         groupings, effects, X = self.strata.groupings, [], self.study.X
         for term in self.formula.random if self.formula else []:
             if self.formula and (name := ":".join(term.grouping)) in groupings:
@@ -181,7 +181,7 @@ class Design:
         return effects
 
     def _slopes(self, name: str, groups: Units) -> list[GroupEffect]:
-        """Of the numbers that vary within the groups, if their rows leave room for the noise too."""
+        """Of the numbers that vary within the groups, if their rows leave room for noise."""
         single = [term for term in self.written if term.width == 1 == len(term.uses)]
         varying = [term for term in single if not groups.contain(term.values)[0]]
         if self.linear or not FEWEST_UNITS <= groups.count <= len(groups.codes) / (
@@ -206,7 +206,7 @@ class Design:
         return self.formula is None
 
     def visits(self, term: Term) -> list[str]:
-        """If the term sorts whole groups into arms, the terms whose levels the groups pass through."""
+        """If the term sorts whole groups into arms, those whose levels the groups pass through."""
         groups = self.strata.finest
         if groups is None or curves.can_bend(term) or not groups.contain(term.values).all():
             return []

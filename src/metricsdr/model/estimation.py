@@ -13,7 +13,7 @@ from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import projected_off
 from metricsdr.core.memory import require_memory
 from metricsdr.model import constants, curves
-from metricsdr.model.covariance import Covariance
+from metricsdr.model.covariance import Covariance, Step
 from metricsdr.model.design import Design
 from metricsdr.model.regression import Regression
 from metricsdr.model.reml import GroupEffect, LoneField, NestedGroups, inverse_cholesky, reml
@@ -63,7 +63,9 @@ class Components:
         require_memory(
             4 * count * (n + count), f"A model of {count:,} crossed groups", "Use fewer."
         )
-        dense = [(each.matrix.toarray(), np.ones((1, each.groups.count))) for each in crossing]
+        dense: list[Step] = [
+            (each.matrix.toarray(), np.ones((1, each.groups.count))) for each in crossing
+        ]
         dense += [(fields.basis, fields.spectra)] if fields and nested else []
         own, shared = stacked(terms, n), np.hstack([self.F[:, :0], *(z for z, _ in dense)])
         data = np.hstack([own, shared, self.F])

@@ -11,7 +11,7 @@ from metricsdr.core.linear import descending_eigh, nearest_orthonormal, projecte
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import normal_scores, tail
-from metricsdr.model.outcome import leading, part_runs
+from metricsdr.model.outcome import beyond_huber, leading, part_runs
 from metricsdr.model.scores import Randomisation, Scores, Sums
 from metricsdr.model.terms import Term
 
@@ -30,7 +30,7 @@ class Evidence:
     tolerance: float = 1.0  # the least share of a contrast that the null model leaves to test
 
     def strengths(self, scatter: bool | None = False) -> Views:
-        """In standard deviations above chance, less a handicap: in the mean, the scatter or either."""
+        """In standard deviations, less a handicap: of the mean, the scatter, or (None) both."""
         found = {}
         for (link, view), values in self.views.items():
             if scatter in (None, view == SCATTER):
@@ -72,7 +72,7 @@ class Residuals:
         left = self.of(whitened := self.model.whitened)
         if self.model.design.linear:
             return left
-        left = self.of(whitened - _beyond_huber(left))
+        left = self.of(whitened - beyond_huber(left))
         return left @ descending_eigh(left.T @ left)[1] / (left.std() or 1)
 
     @cached_property
@@ -80,7 +80,7 @@ class Residuals:
         return self.of(self.model.covariance.whiten(self.radii))
 
     def trends(self, tested: list[Scores]) -> list[Views]:
-        """In the metric and in the scatter; and unless it is linear, on the minor axes and parts."""
+        """In the metric and in the scatter; and unless linear, on the minor axes and parts."""
         axes, signs = self.axes, self.model.outcome.signs
         mixtures = {"metric": np.r_[signs, 0], SCATTER: np.r_[0 * signs, 1]}
         has_views = len(signs) > 1 and not self.model.design.linear
@@ -125,7 +125,7 @@ class Residuals:
             totals.append(run)
         views = []
         for k, runs in enumerate(zip(*totals, strict=True)):
-            total = Sums(*map(sum, zip(*runs, strict=True)))
+            total = Sums(*(np.sum(each, axis=0) for each in zip(*runs, strict=True)))
             dense = tested[k].studentised(total)[:, 0]
             sparse = dense * largest[k] / (total.squares[:, 0] + 1e-30)
             views.append({("trend", "all parts"): dense, ("trend", "one part"): sparse})
@@ -137,17 +137,6 @@ def _views(link: str, scores: Scores, columns: Floats, mixtures: dict[str, Float
     weights = np.column_stack(list(mixtures.values()))
     statistics = scores.studentised(scores.sums(columns)[0].mixed(weights))
     return {(link, view): values for view, values in zip(mixtures, statistics.T, strict=True)}
-
-
-def _beyond_huber(residuals: Floats) -> Floats:
-    """What lies past the radius τ with Σ min(r², τ²) = τ²·log n (Wang, Zheng, Zhou & Zhou 2021).
-
-    The radius grows with n, so the test stays one of the mean however skewed the noise.
-    """
-    squares, bar = np.vecdot(residuals, residuals), np.log(len(residuals))
-    clipped = np.arange(np.ceil(bar), dtype=int)
-    radius = np.sqrt((np.sort(squares).cumsum()[::-1][clipped] / (bar - clipped)).min())
-    return residuals * np.maximum(1 - radius / (np.sqrt(squares) + 1e-300), 0)[:, None]
 
 
 def evidence(model: Model, names: list[str]) -> Evidence:

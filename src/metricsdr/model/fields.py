@@ -55,7 +55,7 @@ class Fields:
         sizes, vectors = sizes[sizes > 1e-9], vectors[:, sizes > 1e-9]
         roots = np.split(vectors * np.sqrt(sizes), np.cumsum([len(k[0]) for _, k in fields])[:-1])
         pairs = [(root, kernels) for root, (_, kernels) in zip(roots, fields, strict=True)]
-        turn = descending_eigh(sum(root.T @ sum(kernels) @ root for root, kernels in pairs))[
+        turn = descending_eigh(np.sum([root.T @ sum(K) @ root for root, K in pairs], axis=0))[
             1
         ].copy()
         turned = [(root @ turn, kernels) for root, kernels in pairs]

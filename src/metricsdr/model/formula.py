@@ -63,14 +63,14 @@ class Formula:
     def error(self, fault: str) -> InputError:
         return InputError(Option("formula", self.text[:200]), f" {fault}.")
 
-    def nodes(self, terms: list[Product]) -> Iterator[ast.AST]:
+    def nodes(self, terms: Sequence[Product]) -> Iterator[ast.AST]:
         """All that stands in these terms' variables, but for the names of functions."""
         for name in dict.fromkeys(name for term in terms for name in term):
             nodes = list(ast.walk(self.trees[name]))
             called = [n for c in nodes if isinstance(c, ast.Call) for n in ast.walk(c.func)]
             yield from (node for node in nodes if node not in called)
 
-    def columns(self, terms: list[Product]) -> list[str]:
+    def columns(self, terms: Sequence[Product]) -> list[str]:
         """The columns that these terms use, once for each mention."""
         return [node.id for node in self.nodes(terms) if isinstance(node, ast.Name)]
 
@@ -112,7 +112,7 @@ class Formula:
         """The node's products. None among them says that the constant was removed."""
         if node is None or not hasattr(node, "operator"):
             return self._leaf(str(node or 1))
-        symbol, *sides = node.operator.symbol, *node.args
+        symbol, sides = node.operator.symbol, list(node.args)
         if symbol == "**":
             return self._power(self._expanded(sides[0]), str(sides[1]))
         *first, right = map(self._expanded, sides)

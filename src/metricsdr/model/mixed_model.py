@@ -19,7 +19,7 @@ from metricsdr.model.design import Design
 from metricsdr.model.estimation import Components
 from metricsdr.model.formula import Formula
 from metricsdr.model.null import Null
-from metricsdr.model.outcome import Outcome, leading
+from metricsdr.model.outcome import Outcome, beyond_huber, leading
 from metricsdr.model.regression import Regression
 from metricsdr.model.scores import Randomisation
 from metricsdr.model.strata import Strata
@@ -105,19 +105,29 @@ class Model:
     @cached_property
     def radii(self) -> Floats:
         """Each row's distance from its fitted value, with what fitting took put back; or NaN."""
+        return np.sqrt((self.residuals**2 @ self.outcome.signs).clip(0)) * self._inflation
+
+    @cached_property
+    def _inflation(self) -> Floats:
         free = 1 - np.vecdot(self.regression.basis, self.regression.basis)
-        squares = (self.residuals**2 @ self.outcome.signs).clip(0)
-        return np.sqrt(squares / np.where(free > 1e-6, free, np.nan))
+        return np.where(free > 1e-6, free, np.nan) ** -0.5
 
     @cached_property
     def scatter(self) -> Floats:
-        """The logarithms of the radii, less what moves with an error in the fitted mean."""
-        lengths = np.linalg.norm(self.residuals, axis=1, keepdims=True)
-        typical = np.median(lengths) or lengths.max() or 1.0
-        logs = np.log1p(self.radii / typical)
-        pull = (self.residuals / (lengths + 1e-300) / (lengths + typical)).mean(axis=0)
-        sizes = np.nan_to_num(logs - np.nanmean(logs)) - self.residuals @ pull
-        return sizes[:, None]
+        """Each row's distance from the fitted median, as in Brown and Forsythe's test.
+
+        Distances from the mean would move with its error, and skewed noise would pass for uneven.
+        """
+        left, values = self.residuals, stacked(list(self.components.penalties), len(self.whitened))
+        typical = np.median(lengths := np.linalg.norm(left, axis=1)) or lengths.max() or 1.0
+        for _ in range(constants.MEDIAN_STEPS):  # towards the least Σ √(r² + typical²)
+            pulls = left / np.sqrt(1 + np.vecdot(left, left) / typical**2)[:, None]
+            left = left - values @ self.regression.coefficients(self.covariance.whiten(pulls))
+        sizes = np.hypot(1, np.linalg.norm(left, axis=1) / typical * self._inflation)
+        if self.is_null:  # no tested term has moved the centre, so a logarithm is safe too
+            sizes = np.log(sizes)
+        sizes = np.nan_to_num(sizes - np.nanmean(sizes))[:, None]
+        return sizes - beyond_huber(sizes)
 
     def z_squared(self, term: Term) -> Floats:
         """Wald's statistic for each of the term's columns, averaged over the response's axes."""
@@ -129,7 +139,7 @@ class Model:
     @cached_property
     def noise_variance(self) -> float:
         squares = squared_lengths(self.regression.residuals(self.whitened)) @ self.outcome.signs
-        return max(squares / self.freedom, 1e-20)
+        return max(float(squares) / self.freedom, 1e-20)
 
     @property
     def freedom(self) -> float:

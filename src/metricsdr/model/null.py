@@ -8,7 +8,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 
-_TIED = 1e-4  # the draws are summed in single precision
+_TIED = 1e-4  # draws on many parts are summed in single precision
 
 
 @dataclass(frozen=True, eq=False)

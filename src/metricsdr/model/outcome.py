@@ -41,7 +41,7 @@ class Outcome:
     @property
     def notes(self) -> list[str]:
         return [
-            f"The response's coordinates come from the distances to {self.most_landmarks:,} landmark "
+            f"The response's coordinates come from distances to {self.most_landmarks:,} landmark "
             f"subjects, in place of all {len(self.study.X):,}."
         ] * self._has_landmarks
 
@@ -71,7 +71,7 @@ class Outcome:
 
 
 def leading(axes: Floats, count: int) -> Floats:
-    """The first principal axes. Their weights fall to zero at the cut, so a tie there is harmless."""
+    """The first principal axes. Weights fall to zero at the cut, so a tie there is harmless."""
     if axes.shape[1] <= count:
         return axes
     variances = (axes[:, : count + 1] ** 2).sum(axis=0) + 1e-300
@@ -91,3 +91,14 @@ def part_runs(values: Floats, chosen: Rows | None = None) -> Iterator[tuple[Rows
             ranges[varying[run]],
             (block - block.mean(axis=0)) / ranges[varying[run]],
         )
+
+
+def beyond_huber(residuals: Floats) -> Floats:
+    """What lies past the radius τ with Σ min(r², τ²) = τ²·log n (Wang, Zheng, Zhou & Zhou 2021).
+
+    The radius grows with n, so the test stays one of the mean however skewed the noise.
+    """
+    squares, bar = np.vecdot(residuals, residuals), np.log(len(residuals))
+    clipped = np.arange(np.ceil(bar), dtype=int)
+    radius = np.sqrt((np.sort(squares).cumsum()[::-1][clipped] / (bar - clipped)).min())
+    return residuals * np.maximum(1 - radius / (np.sqrt(squares) + 1e-300), 0)[:, None]

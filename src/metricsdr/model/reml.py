@@ -67,7 +67,7 @@ class NestedGroups:
             logdet += np.log1p(strengths).sum()
         self._A = [indicators(groups.codes, a) for groups, a in self._downdates]
         self._along = [A.T @ self._data for A in self._A]
-        return sum(along.T @ along for along in self._along), logdet
+        return sum((along.T @ along for along in self._along), np.zeros(1)), logdet
 
     def update(self, fitting: Floats, residual: Floats) -> None:
         """P = V⁻¹ − TTᵀ with T = V⁻¹·data·fitting, and PY/σ = V⁻¹·data·residual."""
@@ -130,7 +130,7 @@ def reml(
     """
     (n, width), q = data.shape, spectra.shape[1]
     random, products = spectra.any(axis=0), data.T @ data
-    variances = 10 / (spectra @ products.diagonal()[:q] + 1e-300)
+    variances: Floats = 10 / (spectra @ products.diagonal()[:q] + 1e-300)
     freedom, deviance = n - (~random).sum(), np.inf
     for _ in range(_MOST_STEPS):
         absorbed, logdet = outer.absorbed()

@@ -50,7 +50,7 @@ class Sums(NamedTuple):
     local: Floats  # under dates and places, sandwiches by the units, the rows and neighbourhoods
 
     def mixed(self, weights: Floats) -> "Sums":
-        return Sums(*(each @ weights.astype(np.float32) for each in self))
+        return Sums(*(each @ weights.astype(each.dtype) for each in self))
 
 
 class Scores:
@@ -97,7 +97,7 @@ class Scores:
         self._kept = 1 - squared_lengths(basis).sum() / len(weights)
 
     def _drawn(self, values: Floats, sign: int) -> Floats:
-        return np.r_[values, sign * values].astype(np.float32).take(self._places, mode="wrap")
+        return np.concatenate([values, sign * values]).take(self._places, mode="wrap")
 
     @cached_property
     def _drawn_loads(self) -> Floats:
@@ -107,19 +107,20 @@ class Scores:
     def _concentrations(self) -> Floats:
         """Σ load² over the units, and over each kind of neighbourhood."""
         loads = [units.totals(np.vecdot(self.weights, self.weights)) for units in self._local]
-        return np.array([each @ each for each in [self._loads, *loads]], np.float32).clip(max=0.999)
+        return np.array([each @ each for each in [self._loads, *loads]]).clip(max=0.999)
 
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
         rows, seen = self._scheme.rows(residuals), self.weights.T @ residuals
-        squares = energies = np.zeros((1, 1), np.float32)
+        precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
+        squares = energies = np.zeros((1, 1), precision)
         local = np.zeros((1 + len(self._local), residuals.shape[1]))
         for j, (sizes, direction) in enumerate(zip(self._sizes, self._directions, strict=True)):
-            noise = (direction @ rows * self._gains[j, :, None]).astype(np.float32)
-            drawn = self._drawn(sizes, -1) @ noise
+            noise = (direction @ rows * self._gains[j, :, None]).astype(precision)
+            drawn = self._drawn(sizes.astype(precision), -1) @ noise
             squares = squares + drawn**2
             shares = sizes**2 / np.vecdot(self._sizes.T, self._sizes.T)
-            energies = energies + shares[:, None].astype(np.float32) * noise**2
+            energies = energies + shares[:, None].astype(precision) * noise**2
             if self._local:
                 weight = self.weights[:, [j]]
                 left = residuals - weight * seen[j] / ((weight**2).sum() + 1e-300)
@@ -142,10 +143,12 @@ class Scores:
         differ by more than chance.
         """
         (squares, energies, _), width = sums, float(self._width)
-        count, concentration = len(energies), self._concentrations[0]
+        count, concentration = len(energies), float(self._concentrations[0])
         own, total = min(width * concentration, 0.999), energies.sum(axis=0) + 1e-20
         pooled = np.maximum(total - width * squares, 1e-6 * total) / (count - width)
-        sandwich = np.maximum(self._drawn_loads @ energies - own * squares, 0) / (1 - own)
+        sandwich = np.maximum(
+            self._drawn_loads.astype(energies.dtype, copy=False) @ energies - own * squares, 0
+        ) / (1 - own)
         spread = (energies * (count / total)).var(axis=0)
         chance = spread * (max(concentration - 1 / count, 0) / (1 - own))
         excess = sandwich / pooled - usual
@@ -157,7 +160,7 @@ class Scores:
         return pooled, usual + trust * excess + 1e-6, trust**2 * (chance / 2)
 
     def widening(self, sums: Sums) -> Floats:
-        """An eigenbasis mixes the rows, and so hides noise that is uneven, or a slope that drifts."""
+        """An eigenbasis mixes the rows, and so hides uneven noise, or a slope that drifts."""
         _, energies, local = sums
         spread = (energies / (energies.mean(axis=0) + 1e-20)).var(axis=0)
         beyond = np.maximum(local[1:] - local[0], 0) / (self._loads @ energies + 1e-20)

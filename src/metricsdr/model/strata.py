@@ -1,4 +1,4 @@
-"""The groups, dates and places of a study: their random effects, and each term's independent units."""
+"""A study's groups, dates and places: their random effects, and each term's independent units."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -62,7 +62,7 @@ class Strata:
     def randomisation(
         self, predictors: list[Floats], term: Floats, sloped: list[Units]
     ) -> Randomisation:
-        """By containment: the coarsest units that share a predictor's value, or a slope of the term.
+        """By containment: the coarsest units that share a predictor's value or its slope.
 
         Otherwise they are the finest groups. Groups too few to test serve only if they hold it all.
         """

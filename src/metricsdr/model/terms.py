@@ -57,7 +57,7 @@ class Term:
 
     def combined(self, matrix: Floats, *others: "Term") -> Self:
         """The term of these combinations of its columns and the others'."""
-        parts = [self, *others]
+        parts: list[Term] = [self, *others]
         columns = partial(_combined, [part.columns for part in parts], matrix)
         values = np.hstack([part.values for part in parts]) @ matrix
         owners = self.owners if len(matrix.T) == self.width else self.owners[[0] * len(matrix.T)]
@@ -116,7 +116,9 @@ def written_terms(study: Study, formula: Formula | None, interpreter: Interprete
         ]
     trees = {name: ast.Name(name) for name in study.confounders} | formula.trees
     written = [term for term in formula.terms if len(term) == 1]
-    added = [(name,) for name in study.confounders if name not in formula.columns(written)]
+    added: list[Product] = [
+        (name,) for name in study.confounders if name not in formula.columns(written)
+    ]
     terms: dict[Product, Term] = {}
     for variables in [*written, *added, *formula.terms[len(written) :]]:
         uses = frozenset(variables if variables in added else formula.columns([variables]))
@@ -139,7 +141,7 @@ def written_terms(study: Study, formula: Formula | None, interpreter: Interprete
 def slope_columns(
     formula: Formula, slopes: tuple[Product, ...], interpreter: Interpreter, X: Floats
 ) -> Floats:
-    """The columns of a random term, in R's coding: a level that the others determine is left out."""
+    """The columns of a random term, in R's coding, which leaves out a redundant level."""
     columns = np.column_stack(
         [
             interpreter.product([formula.trees[name] for name in term], Table(X, X))

@@ -29,7 +29,7 @@ _WIDEST_BASIS = 20
 
 @dataclass(frozen=True)
 class Table:
-    """Coded predictors, and those from which the groups' means are taken. A contrast sets either."""
+    """Coded predictors, and those that give the groups' means. A contrast sets either."""
 
     X: Floats
     usual: Floats
@@ -134,7 +134,7 @@ class Interpreter:
 
 def _unknown(node: ast.expr) -> InputError:
     return InputError(
-        f"A formula cannot hold {ast.unparse(node)[:80]}. It may have columns, numbers, arithmetic, "
+        f"A formula cannot hold {ast.unparse(node)[:80]}. It may have columns, arithmetic, "
         f"comparisons, {', '.join(_ELEMENTWISE)}, I(x), C(x, reference), poly(x, degree), "
         f"ns(x, df), bs(x, df) up to {_WIDEST_BASIS} columns, set(a, b), within(x) and between(x). "
         "Add anything else to X as a column."

@@ -174,7 +174,7 @@ class Record:
 
     @property
     def interactions(self) -> list[str]:
-        """Those asked for; or else those of a formula that matter, and those that the tests found."""
+        """Those asked for; or else a formula's that matter, and those that the tests found."""
         partners, order = self.tests.partners if self.tests else {}, self.tested.predictors.index
         found = (
             sorted([name, partners[name]], key=order)
@@ -186,7 +186,7 @@ class Record:
         return list(crossing)[:_MOST_IN_FOCUS] if self.focus else []
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
-        tested, columns = self.fit.model.design.tested, []
+        tested, columns = self.fit.model.design.tested, list[str]()
         for name in terms:
             uses = tested[name].uses if name in tested else {name}
             is_between = name in tested and tested[name].is_between

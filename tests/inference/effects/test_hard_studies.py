@@ -40,7 +40,7 @@ def test_no_share_or_limit_passes_the_whole(rng):
 def smokers(rng):
     smokes = np.arange(80) % 2
     X = pd.DataFrame({"smokes": smokes, "age": rng.normal(size=80)})
-    return X.assign(packs=smokes * rng.gamma(1.5, size=80)), smokes[:, None] + rng.normal(
+    return X.assign(packs=smokes * rng.gamma(20, size=80)), smokes[:, None] + rng.normal(
         size=(80, 3)
     )
 

@@ -129,7 +129,7 @@ def contrasts_in(focus: Focus) -> Contrasts:
         dispersion_adjusted=np.maximum(uneven, untestable),
         method=(
             f"Levels of {focus.name} were compared in the same model: in location by the distance "
-            f"between their centres, and in dispersion by their distances from the fit ({CITATION})."
+            f"between their centres, and in dispersion by distances from the fit ({CITATION})."
         ),
         notes=(*model.notes, *notes, *[note] * bool(few)),
     )

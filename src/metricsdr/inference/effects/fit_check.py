@@ -107,7 +107,7 @@ def check_fit_in(model: Model) -> FitCheck:
 
 
 def _values(model: Model, term: Term) -> pd.Series:
-    """A number or a level for each subject, of the term's predictor; of an object, its first axis."""
+    """Each subject's number or level of the term's predictor; of an object, its first axis."""
     coding, own = model.study.coding, model.study.coded(name := min(term.uses))
     if (levels := coding.levels_of(name)) is None:
         return pd.Series(own[:, 0], name=coding.terms[name][0])

@@ -196,7 +196,7 @@ def part_effects_in(focus: Focus, noun: str | None, values: Any, threshold: floa
 
 def band_method(focus: Focus, parts: Parts, noun: str) -> str:
     return (
-        f"{parts.definition} {noun} came from the same model. Their simultaneous 95% bands are from "
+        f"{parts.definition} {noun} came from the same model. Simultaneous 95% bands are from "
         f"the largest robust t statistic ({CITATION}), in {focus.model.null.count:,} "
         f"{focus.randomisation.phrase}."
     ).lstrip()

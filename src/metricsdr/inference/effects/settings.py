@@ -126,7 +126,7 @@ class Focus:
         return self.model.weights(frozenset(self.columns), tables, contrasts)
 
     def changes(self, settings: list[Settings]) -> Floats:
-        """The weights of each change from the first value; of several, the changes in the change."""
+        """The weights of each change from the first value; of several, their interaction."""
         each = (np.c_[-np.ones(len(s.coded) - 1), np.eye(len(s.coded) - 1)] for s in settings)
         return self.weights(settings, np.pad(reduce(np.kron, each), [(0, 0), (1, 0)]))
 
