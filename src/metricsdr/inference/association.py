@@ -11,10 +11,11 @@ from metricsdr.core.errors import InputError
 from metricsdr.core.whitening import whiten
 from metricsdr.inference.cautions import row_order_caution
 from metricsdr.model import constants
-from metricsdr.model.evidence import CHANGE, ONE_TERM, RANKS, Evidence
+from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import tail
 from metricsdr.model.overall import overall_evidence
+from metricsdr.model.views import CHANGE, ONE_TERM, RANKS
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -14,9 +14,10 @@ from metricsdr.core.linear import projected_off
 from metricsdr.inference.effects.settings import Focus, Settings
 from metricsdr.inference.effects.variation import gower_product
 from metricsdr.model.constants import LEVEL
-from metricsdr.model.evidence import Evidence, Residuals
+from metricsdr.model.evidence import Evidence
 from metricsdr.model.null import step_down
 from metricsdr.model.scores import Scores
+from metricsdr.model.views import Residuals
 
 MOST_NUMBERS = 12  # distinct values of a numeric column that is taken as a factor
 _MOST_LEVELS = 40

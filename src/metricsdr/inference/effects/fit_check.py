@@ -16,10 +16,11 @@ from metricsdr.data.annotations import as_points
 from metricsdr.data.dependence import Dependence
 from metricsdr.inference.predictor_tests import each_evidence
 from metricsdr.model import constants, curves
-from metricsdr.model.evidence import Evidence, Residuals
+from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import step_down
 from metricsdr.model.terms import Term
+from metricsdr.model.views import Residuals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
