@@ -26,7 +26,7 @@ def test_an_option_is_spelled_as_it_is_typed(option, typed):
 
 def test_a_column_named_like_an_option_keeps_its_name(run, study):
     study[0].assign(n_jobs=1).to_csv("x.csv")
-    done = run("analyze x.csv y.csv --kind vector --id id --out out")
+    done = run("analyze x.csv y.csv --kind vector --id id --out out --columns a,n_jobs")
     assert "n_jobs" in done.err
     assert "--jobs" not in done.err
 

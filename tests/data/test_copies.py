@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import metricsdr as ms
@@ -43,3 +44,15 @@ def test_rows_that_coincide_by_chance_pass(rng, response, levels):
     for n in (24, 60, 600):
         x = np.arange(n) % levels
         assert require_no_copies(x[:, None], ms.Vectors(response(x, rng))) is None
+
+
+def test_the_remedy_gives_the_test_of_the_distinct_rows(rng):
+    rows = np.tile(range(N), 3)
+    X, Y = pd.DataFrame(rng.normal(size=(N, 3))[rows]), ms.Curves(rng.normal(size=(N, 12))[rows])
+    with pytest.raises(ms.InputError, match="groups"):
+        ms.association_test(X, Y)
+    grouped, distinct = (
+        ms.association_test(X, Y, groups=rows, random_state=0),
+        ms.association_test(X[:N], Y[:N], random_state=0),
+    )
+    assert grouped.pvalue == pytest.approx(distinct.pvalue, abs=0.05)

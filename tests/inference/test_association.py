@@ -53,6 +53,7 @@ def test_groups_of_unequal_size_keep_the_level(rng):
     for _ in range(40):
         person = np.repeat(np.arange(25), rng.integers(1, 7, 25))
         X, y = rng.normal(size=(25, 3))[person], rng.normal(size=25)[person]
+        y += rng.normal(0, 0.01, len(y))  # exact copies would be refused
         for k, groups in enumerate([None, person]):
             rejected[k] += (
                 ms.association_test(X, y, groups=groups, n_permutations=19).pvalue <= 0.05

@@ -50,7 +50,13 @@ def analyze(
         folder = output_folder(out, OUTPUT_FILES, inputs)
         options = layout.keywords() | reading.keywords()
         study = read_study(
-            predictors, response, str(id), options, used=names.reading(), **columns.keywords()
+            predictors,
+            response,
+            str(id),
+            options,
+            used=names.reading(),
+            formula=model.formula,
+            **columns.keywords(),
         )
         keywords |= {"title": f"Analysis of {_name(response)}"}
         keywords |= names.keywords(study.Y, reading.encoding)

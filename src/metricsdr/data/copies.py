@@ -59,6 +59,6 @@ def _is_continuous(Y: Response, distinct: Rows) -> bool:
     """Whether these objects lie on no lattice, on which most are one step from their neighbour."""
     some = evenly(distinct, 30)
     nearest = np.sort(np.partition(Y.geometry.block(some, distinct), 1)[:, 1])
-    count = 1 + np.count_nonzero(np.diff(nearest) > 1e-10 * nearest[-1])
+    count = 1 + int(np.sum(np.diff(nearest) > 1e-10 * nearest[-1]))
     # Otherwise only mutual neighbours share a distance. One or two numbers may be logs of counts.
     return 2 * count >= len(some) > 2 * _FEWEST_SETS and np.size(Y[some[:1]].values[0]) > 2

@@ -6,20 +6,37 @@ import pandas as pd
 from metricsdr.io.source import Source
 
 _FEWEST_PEOPLE = 10
-_FEWEST_REPEATS = 10
+_FEWEST_ABOVE = 4  # two units in each of two arms
 _CHANCE = 1e-5  # small, since every pair of columns is tried
 _MOST_TURNS = 3  # of a column derived from a number, as a season is from the month
 _BALANCED = 0.8  # the share of people with the planned number of rows
 
 
-def require_independent(table: pd.DataFrame, X: pd.DataFrame, source: Source) -> None:
-    """Refuse a column of repeated labels within each of which some predictor never changes."""
-    counts = table.nunique()
+def require_declared(
+    table: pd.DataFrame, X: pd.DataFrame, groups: pd.DataFrame, source: Source
+) -> None:
+    """Refuse units that `groups` lacks: the person, and whatever holds whole persons."""
+    found = _units(table, X, _FEWEST_PEOPLE) if groups.empty else {}
+    for _, labels in groups.items():
+        found |= _above(labels, table, X, _FEWEST_PEOPLE)
+    if names := list(found):
+        sizes = (
+            f"Column {name} has {table[name].nunique()} labels in {len(X)} rows" for name in names
+        )
+        faults = map("{}, and {} never changes within one".format, sizes, found.values())
+        fault = f"{'. '.join(faults)}, as with repeated measures."
+        remedy = "Give {groups}; or, if the rows are independent, {exclude} (or {numeric}, for a "
+        units = [*names[::-1], *groups]
+        raise source.error(fault, remedy + "quantity).", groups=units, exclude=names, numeric=names)
+
+
+def _units(table: pd.DataFrame, X: pd.DataFrame, fewest: int) -> dict[str, str]:
+    """Columns of repeated labels, finest first, each with a predictor that is fixed within one."""
     # The person has more labels than any of the person's traits.
-    for name, people in counts.sort_values(ascending=False, kind="stable").items():
+    for name, people in table.nunique().sort_values(ascending=False, kind="stable").items():
         labels = table[name]
         fractions = labels.dtype.kind == "f" and (labels.dropna() % 1).any()
-        if people < _FEWEST_PEOPLE or labels.count() - people < _FEWEST_REPEATS or fractions:
+        if min(people, labels.count() - people) < fewest or fractions:
             continue
         repeated = labels.duplicated(keep=False) & labels.notna()
         others, labels = X[repeated].drop(columns=name, errors="ignore"), labels[repeated]
@@ -27,14 +44,17 @@ def require_independent(table: pd.DataFrame, X: pd.DataFrame, source: Source) ->
         # A quantity such as age also fixes other columns, so numbers need more evidence.
         if labels.astype("string").str.match(r"\W*\d").any() and not _is_balanced(table[name]):
             fixed = [other for other in fixed if _is_trait(others[other], labels)]
-        if fixed:
-            raise source.error(
-                f"Column {name} has {people} labels in {len(X)} rows, and {fixed[0]} never changes "
-                "within one, as with repeated measures.",
-                "Give {groups}; or, if the rows are independent, {exclude} (or {numeric}, for a "
-                "quantity).",
-                **dict.fromkeys(("groups", "exclude", "numeric"), name),
-            )
+        # A few labels may only name the combinations of a factorial design.
+        if fixed and (people >= _FEWEST_PEOPLE or len(others[fixed].drop_duplicates()) < people):
+            return {name: fixed[0]} | _above(table[name], table, X, _FEWEST_ABOVE)
+    return {}
+
+
+def _above(labels: pd.Series, table: pd.DataFrame, X: pd.DataFrame, fewest: int) -> dict[str, str]:
+    """The units among whole groups, as sows are among pigs."""
+    first = ~labels.duplicated() & labels.notna()
+    table, X = (it.loc[first, fixed_within(it, labels)] for it in (table, X))
+    return _units(table, X, fewest)
 
 
 def fixed_within(X: pd.DataFrame, labels: pd.Series) -> list[str]:

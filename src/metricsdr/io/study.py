@@ -12,11 +12,12 @@ from metricsdr.io.cells import folded, labels
 from metricsdr.io.confounders import with_codes_as_factors
 from metricsdr.io.options import as_list
 from metricsdr.io.predictors import predictors_of
-from metricsdr.io.repeats import require_independent
+from metricsdr.io.repeats import require_declared
 from metricsdr.io.responses import response_and_source
 from metricsdr.io.source import FilePath, locate, source_of
 from metricsdr.io.subjects import Roles, described, incomplete, read_subjects
 from metricsdr.io.tables import Table
+from metricsdr.model.formula import Formula
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.covariances import Covariances
 from metricsdr.spaces.networks import Networks
@@ -50,6 +51,7 @@ def read_study(
     drop_unmatched: bool = False,
     leave_out: Sequence[str] = (),
     date_format: str | None = None,
+    formula: str | None = None,
     used: Sequence[str] = (),
     **named: Any,
 ) -> ReadStudy:
@@ -90,6 +92,10 @@ def read_study(
 
     measured = table.named(measured) if one_file else theirs.shared
     about, unused = described(table, roles), table.others(*roles.described, *measured)
+    grouping = Formula(formula, [*table.others(), *objects]).grouping_columns if formula else []
+    grouping = [name for name in unused if name in grouping]  # a formula takes these from X
+    columns = [*roles.columns, *grouping] if roles.columns else ()
+    roles = replace(roles, columns=columns, categorical=[*roles.categorical, *grouping])
     X, confounders = _predictors(table, roles, measured, list(objects))
     theirs.require_used()
     ids = pd.Index(Y.ids)
@@ -118,9 +124,10 @@ def read_study(
         source.note(f"Column {listing(idle)} never changes, so it was not used as a predictor.")
         X = X.drop(columns=idle)
     coded, kept_confounders = with_codes_as_factors(X.loc[ids], confounders, numeric, source)
-    if not roles.groups:
-        factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
-        require_independent(rows[[n for n in unused if n not in (*numeric, *factors)]], X, source)
+    factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
+    free = [name for name in unused if name not in (*numeric, *factors, *grouping)]
+    units = rows[[*table.named(roles.groups), *grouping]]
+    require_declared(rows[free], X.drop(columns=grouping), units, source)
     if others:
         chosen = {name: it[pd.Index(it.ids).get_indexer(ids)] for name, it in others.items()}
         coded = Predictors(None if coded.empty else coded, n_axes=None, **chosen)

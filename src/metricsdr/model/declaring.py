@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from metricsdr.data.annotations import groupings
+from metricsdr.data.copies import require_no_copies
+from metricsdr.data.nesting import require_no_units
 from metricsdr.data.predictors import Coding, as_frame, with_reference
 from metricsdr.data.study import Study, named_confounders
 from metricsdr.model.formula import Formula
@@ -16,6 +18,24 @@ def declared_study(
     X: Any, Y: Any, text: str | None, *, confounders: Any = None, groups: Any = None, **ties: Any
 ) -> tuple[Study, Formula | None]:
     """The study of the columns that the formula uses. Any others may hold anything."""
+    study, formula = _study(X, Y, text, confounders, groups, ties)
+    if study.dependence.groups is None:
+        require_no_copies(study.X, study.observed)
+    columns = study.coding.columns
+    require_no_units(
+        study,
+        [
+            it
+            for it in columns
+            if formula is None or (it,) in formula.terms or it in study.confounders
+        ],
+    )
+    return study, formula
+
+
+def _study(
+    X: Any, Y: Any, text: str | None, confounders: Any, groups: Any, ties: dict[str, Any]
+) -> tuple[Study, Formula | None]:
     if text is None:
         return Study.of(X, Y, confounders=confounders, groups=groups, **ties), None
     table = as_frame(X)
