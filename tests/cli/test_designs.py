@@ -38,6 +38,6 @@ def test_a_cage_among_the_predictors_is_to_be_the_group(run, tmp_path):
         assert "give --groups cage." in run(f"{LINE} {options}").err
     assert pvalue(run, "--formula time+diet --groups cage", "diet") > 0.05
     X, Y = pd.read_csv("x.csv", index_col=0), pd.read_csv("y.csv", index_col=0)
-    with pytest.raises(ms.InputError, match="groups='cage'"):
+    with pytest.raises(ms.InputError, match=r"groups=X\['cage'\]"):
         ms.fit(X, Y, "time + diet + cage")
     assert "diet:cage" in ms.fit(X, Y, "diet / cage").predictor_tests().table().index

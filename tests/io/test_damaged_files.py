@@ -140,3 +140,9 @@ def test_a_reader_s_crash_is_survived(tmp_path):
     with pytest.raises(ms.InputError):
         ms.read_predictors(tmp_path / "x.xlsx", "id")
     assert isolated(abs, -2) == 2
+
+
+def test_a_worker_reads_for_itself(monkeypatch):
+    assert isolated(os.getpid) != os.getpid()
+    monkeypatch.setattr("metricsdr.core.isolation.parent_process", object)
+    assert isolated(os.getpid) == os.getpid()

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from functools import cache
-from multiprocessing import current_process
+from multiprocessing import parent_process
 from typing import Any
 
 from joblib.externals import loky
@@ -17,16 +17,16 @@ _IDLE_SECONDS = 5  # after which the process ends; a folder's files share it
 
 def isolated(read: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     """The reader's result or its error. A crash is a RuntimeError."""
-    if current_process().daemon:  # which may start no process
+    if parent_process() is not None:  # a worker may start no process, and its pool outlives it
         return read(*arguments, **options)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of forking, on which no thread is needed
-            return (
-                _process(os.getpid()).submit(_run, os.getcwd(), read, arguments, options).result()
-            )
-    except BrokenExecutor:
-        _process.cache_clear()
-        raise RuntimeError("its reader crashed") from None
+    for _ in range(2):  # an interrupt may have ended the process while it was idle
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of forking; the reader needs no thread
+                task = _process(os.getpid()).submit(_run, os.getcwd(), read, arguments, options)
+            return task.result()
+        except BrokenExecutor:
+            _process.cache_clear()
+    raise RuntimeError("its reader crashed")
 
 
 @cache
