@@ -34,7 +34,7 @@ def frontal():
 
 def nhanes(with_table):
     people = pd.read_csv(DATA / "nhanes_activity" / "people.csv", index_col=0)
-    people = people.dropna() if with_table else people
+    people = people.dropna(subset=None if with_table else "died")
     activity = pd.read_csv(DATA / "nhanes_activity" / "activity.csv", index_col=0).loc[people.index]
     table = pd.get_dummies(people.loc[:, "age":], drop_first=True, dtype=float)
     table = table.reset_index(drop=True) if with_table else None
