@@ -41,6 +41,8 @@ from .reduction.spectral.sliced import SurrogateDR as SurrogateDR
 from .reduction.spectral.sliced import SurrogateSAVE as SurrogateSAVE
 from .reduction.spectral.sliced import SurrogateSIR as SurrogateSIR
 from .reduction.subspaces import subspace_distance as subspace_distance
+from .regression.classifier import MetricClassifier as MetricClassifier
+from .regression.discrimination import held_out_auc as held_out_auc
 from .regression.frechet import FrechetRegression as FrechetRegression
 from .regression.loading import load as load
 from .regression.stacked import MetricRegressor as MetricRegressor

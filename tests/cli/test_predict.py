@@ -113,3 +113,23 @@ def test_a_level_is_known_by_its_number(tmp_path, remedied):
     assert remedied(read_new_subjects, path, "id", coding, (), follow="tokens")[1] == {
         "b": "missing site"
     }
+
+
+def test_predict_serves_a_classifier_of_objects(run, study):
+    table, values = study[0][["a"]], study[1].loc[study[0].index]
+    day = ms.read_response("y.csv", "distribution", "id")
+    X, y = ms.Predictors(table, day=day), np.where(values.mean(axis=1) > 0, "=high", "low")
+    (model := ms.MetricClassifier().fit(X[["day", "a"]], y)).save("model.npz")
+    table[1:].to_csv("new.csv")
+    assert "--object day=KIND:FILE" in run(PREDICT).err
+    line = f"{PREDICT} --object day=distribution:y.csv"
+    assert "Drop --level" in run(line, "--level", "0.8").err
+    assert f"Left out: {table.index[0]} (missing a)" in run(line).out
+    read = pd.read_csv("out/predictions.csv", index_col="id", dtype={"id": str})
+    expected = model.predict_proba(X[["day", "a"]][1:])
+    assert_allclose(read.filter(like="probability"), expected)
+    assert read["class"].str.lstrip("'").tolist() == list(model.classes_[expected.argmax(axis=1)])
+
+    ms.MetricClassifier().fit(day[pd.Index(day.ids).get_indexer(table.index)], y).save("model.npz")
+    line = "predict model.npz --id id --out out --object distributions=distribution:y.csv"
+    assert "of 40 subjects" in run(line).out

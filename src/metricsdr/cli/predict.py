@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,45 +10,93 @@ from metricsdr.cli import options as opt
 from metricsdr.cli.declaring import option
 from metricsdr.cli.messages import show, spelled
 from metricsdr.cli.outputs import output_folder
-from metricsdr.core.errors import listing
+from metricsdr.cli.study import Columns
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.progress import status
+
+_USUAL_LEVEL = 0.9
 
 
 def predict(
-    model: Annotated[str, typer.Argument(help="The file that analyze --save-model wrote.")],
-    predictors: opt.Predictors,
+    model: Annotated[str, typer.Argument(help="A saved model, as analyze --save-model writes.")],
     id: opt.Id,
     out: opt.OutFolder,
     reading: opt.Reading,
+    predictors: Annotated[
+        str | None,
+        typer.Argument(help="A table with a row for each subject, if the model has one."),
+    ] = None,
+    object: Annotated[
+        opt.Texts, option("--object", "NAME=KIND:FILE", "Objects that the model takes. Repeatable.")
+    ] = None,
     level: Annotated[
-        float, option("--level", "SHARE", "What the regions are to contain.", show_default=True)
-    ] = 0.9,
+        float | None, option("--level", "SHARE", f"What regions contain; else {_USUAL_LEVEL}.")
+    ] = None,
     join: opt.Join = None,
 ) -> None:
-    """Predict new subjects' objects, each with a region, from a saved model."""
+    """Predict new subjects' objects, each with a region, or their classes, from a saved model."""
     with status("Predicting"):
-        from metricsdr.io.predictions import PREDICTION_FILES, read_new_subjects, save_predictions
+        from metricsdr.io.predictions import PREDICTION_FILES, read_new_subjects
         from metricsdr.regression.loading import load
 
-        folder = output_folder(out, PREDICTION_FILES, [model, predictors, *(join or ())])
-        fitted = load(Path(model).expanduser())
+        columns = Columns(object=object, join=join)
+        inputs = [model, *filter(None, [predictors]), *columns.files()]
+        folder = output_folder(out, PREDICTION_FILES, inputs)
+        fitted, objects = load(Path(model).expanduser()), columns.objects()
+        _require_inputs(fitted, predictors is not None, bool(join), list(objects))
         X, left_out, notes = read_new_subjects(
-            predictors, str(id), fitted.coding_, join or (), **reading.keywords()
+            predictors, str(id), fitted.coding_, join or (), objects, **reading.keywords()
         )
+        write = _classes if hasattr(fitted, "classes_") else _regions
         with warnings.catch_warnings(record=True) as cautions:
             warnings.simplefilter("always", UserWarning)
-            region = fitted.predict_region(X, level)
-        options = save_predictions(region, folder)
+            written = write(fitted, X[list(getattr(fitted, "feature_names_in_", X))], level, folder)
     for line in (*notes, *(str(it.message) for it in cautions if it.category is UserWarning)):
         show(line)
     if left_out:
         show(f"Left out: {listing((f'{id} ({why})' for id, why in left_out.items()), 100)}.")
-    show(
+    show(written)
+
+
+def _require_inputs(fitted: Any, has_table: bool, joined: bool, objects: list[str]) -> None:
+    wanted, columns = list(getattr(fitted, "parts_", ())), fitted.coding_.columns
+    if sorted(objects) != sorted(wanted):
+        examples = [f"{name}=KIND:FILE" for name in wanted]
+        remedy = ("Give ", Option("object", examples[0])) if wanted else ("Drop ", Option("object"))
+        raise InputError(f"The model's objects are {listing(wanted) or 'none'}. ", *remedy, ".")
+    if columns and not has_table:
+        raise InputError(f"The model takes the columns {listing(columns)}. Give a table of them.")
+    if not columns and (has_table or joined):
+        raise InputError("The model takes only objects. Give no table.")
+
+
+def _classes(fitted: Any, X: Any, level: float | None, folder: Path) -> str:
+    import pandas as pd
+
+    from metricsdr.io.predictions import PREDICTION_FILES, save_probabilities
+
+    if level is not None:
+        raise InputError("A model of classes gives no regions. Drop ", Option("level"), ".")
+    outside = fitted.outside(X)
+    save_probabilities(
+        pd.DataFrame(fitted.predict_proba(X), X.index, fitted.classes_), outside, folder
+    )
+    return (
+        f"Wrote the likeliest class of {len(X):,} subjects, and each class's probability, to "
+        f"{folder / PREDICTION_FILES[0]}. It marks the {outside.sum():,} far outside the training "
+        "data. The probabilities hold where the classes are as common as in those data."
+    )
+
+
+def _regions(fitted: Any, X: Any, level: float | None, folder: Path) -> str:
+    from metricsdr.io.predictions import PREDICTION_FILES, save_predictions
+
+    region = fitted.predict_region(X, _USUAL_LEVEL if level is None else level)
+    options = save_predictions(region, folder)
+    return (
         f"Wrote the {region.centre.noun} of {len(X):,} subjects to {folder / PREDICTION_FILES[0]}, "
         f"which {' '.join(map(spelled, options))} reads.\n{PREDICTION_FILES[1]} has the radius of "
-        f"each {100 * level:g}% region in the metric {region.centre.metric.name}, and marks the "
-        f"{region.outside.sum():,} far outside the training data. On held-out subjects the "
+        f"each {100 * region.level:g}% region in the metric {region.centre.metric.name}, and marks "
+        f"the {region.outside.sum():,} far outside the training data. On held-out subjects the "
         f"model predicted {max(fitted.held_out_score_, 0):.0%} of the variation."
-    )
-    if region.centre.scale != "{}":
-        show(f"The values are {region.centre.value_label}.")
+    ) + f"\nThe values are {region.centre.value_label}." * (region.centre.scale != "{}")

@@ -31,14 +31,16 @@ class ObjectAxes:
     response: Response
     rows: Rows
     count: int
+    asked: bool = False  # whether the user chose their number
 
     @classmethod
-    def learn(cls, column: pd.Series) -> "ObjectAxes":
+    def learn(cls, column: pd.Series, most: int | None = None) -> "ObjectAxes":
         """By default about ∛n axes, so that the tests and smoothers have subjects to spare."""
         source, rows = _gathered(column)
-        if isinstance(source.axes, ObjectAxes):
+        if isinstance(source.axes, ObjectAxes) and (most is None or source.axes.asked):
             return source.axes
-        most = source.axes or min(round(len(rows) ** (1 / 3)), _MOST_AXES)
+        asked = source.axes if isinstance(source.axes, int) else None
+        most = asked or most or min(round(len(rows) ** (1 / 3)), _MOST_AXES)
         widest = cls(source.response, rows[_landmarks(source.response[rows])], most)
         spreads = widest._embedding.coordinates(most).std(axis=0)
         if not len(spreads) or spreads[0] <= source.response.geometry.rounding():
@@ -46,8 +48,8 @@ class ObjectAxes:
                 f"Predictor {column.name} is constant: its {source.response.noun} are all equal "
                 f"under the {source.response.metric.name} metric. Drop it, or change the metric."
             )
-        least = 0 if source.axes else _LEAST_SPREAD * spreads[0]
-        return replace(widest, count=int((spreads > least).sum()))
+        least = 0 if asked else _LEAST_SPREAD * spreads[0]
+        return replace(widest, count=int((spreads > least).sum()), asked=bool(asked))
 
     @cached_property
     def landmarks(self) -> Response:
@@ -111,6 +113,17 @@ def with_axes(column: pd.Series, axes: ObjectAxes) -> pd.Series:
     """The same objects, which any later fit will code on these axes."""
     source, rows = _gathered(column)
     return _column(replace(source, axes=axes), rows, column.index)
+
+
+def objects_of(column: pd.Series) -> Response:
+    source, rows = _gathered(column)
+    return source.response[rows]
+
+
+def asked_axes(column: pd.Series) -> bool:
+    """Whether the user cut these objects to a number of axes."""
+    axes = _gathered(column)[0].axes
+    return axes.asked if isinstance(axes, ObjectAxes) else bool(axes)
 
 
 def holds_objects(column: pd.Series) -> bool:

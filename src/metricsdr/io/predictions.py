@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricsdr.core.errors import Option, listing
+from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.data.object_columns import object_column
 from metricsdr.data.predictors import Coding
 from metricsdr.io.kinds import KINDS
 from metricsdr.io.predictors import predictors_of
+from metricsdr.io.responses import read_response
 from metricsdr.io.results import csv_text, write_together
 from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.subjects import Roles, incomplete, read_subjects
@@ -21,9 +23,35 @@ _FEWEST_QUANTILES, _MOST_QUANTILES = 200, 2000
 
 
 def read_new_subjects(
-    path: FilePath, id: str, coding: Coding, join: Sequence[FilePath], **options: Any
+    path: FilePath | None,
+    id: str,
+    coding: Coding,
+    join: Sequence[FilePath],
+    objects: dict[str, tuple[str, str]] | None = None,
+    **options: Any,
 ) -> tuple[pd.DataFrame, dict[str, str], tuple[str, ...]]:
-    """The model's columns for the subjects that have them all, who was left out, and the notes."""
+    """The model's predictors for the subjects that have them all, who was left out, and the notes.
+
+    `objects` are the predictors that have files of their own, each a kind and a file.
+    """
+    objects = objects or {}
+    found = {
+        name: read_response(file, kind, id, **options) for name, (kind, file) in objects.items()
+    }
+    notes = tuple(note for response in found.values() for note in response.notes)
+    tables = [object_column(response).rename(name) for name, response in found.items()]
+    if path is not None:
+        table, read = _read_table(path, id, coding, join, options)
+        tables, notes = [table, *tables], (*read, *notes)
+    X = pd.concat(tables, axis=1)
+    if len(left_out := incomplete(X)) == len(X):
+        raise InputError(f"No subject has every predictor: {next(iter(left_out.values()))}.")
+    return X.drop(index=list(left_out)), left_out, notes
+
+
+def _read_table(
+    path: FilePath, id: str, coding: Coding, join: Sequence[FilePath], options: dict[str, Any]
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
     names = list(map(str, coding.columns))
     factors = [name for name, it in zip(names, coding.levels, strict=True) if it is not None]
     source = source_of(path, **options)
@@ -36,9 +64,14 @@ def read_new_subjects(
             fault = f"The model has not seen {name} {listing(new)}, only {listing(levels)}."
             remedy = "Give each the level that it stands for, or leave those out, as {tokens} does."
             raise source.error(fault, remedy, tokens={f"{name}:{it}": "missing" for it in new})
-    if len(left_out := incomplete(X)) == len(X):
-        raise source.error(f"No subject has every predictor: {next(iter(left_out.values()))}.")
-    return X.drop(index=list(left_out)), left_out, source.notes()
+    return X, source.notes()
+
+
+def save_probabilities(probabilities: pd.DataFrame, outside: np.ndarray, folder: Path) -> None:
+    """Write each subject's likeliest class, and a column of probabilities for each class."""
+    table = probabilities.add_prefix("probability of ").assign(outside=outside)
+    table.insert(0, "class", probabilities.idxmax(axis=1))
+    write_together(folder, {PREDICTION_FILES[0]: csv_text(table.rename_axis("id"))})
 
 
 def save_predictions(region: Region, folder: Path) -> list[Option]:

@@ -15,7 +15,7 @@ from metricsdr.core.errors import InputError, NoEvidenceWarning
 from metricsdr.learners.pooling import highest, pooled
 
 _ROWS_FOR_TRANSFORM = 1000
-_LEAST_GAIN = 0.06  # in log likelihood for each row; a gamma variable of shape 6 is just below it
+LEAST_GAIN = 0.06  # in log likelihood for each row; a gamma variable of shape 6 is just below it
 _CHANCE_GAIN = 3.0
 _MOST_COLUMNS_FOR_INDICES, _ROWS_A_COLUMN, _ROWS_FOR_INDICES, _AXES_FOR_INDICES = 60, 4, 20_000, 6
 _FARTHEST = 1e6  # standard deviations; beyond it, squares and single precision could overflow
@@ -27,6 +27,7 @@ class Inputs:
 
     With an origin of 0 and a small unit that is the logarithm, but it is finite for any x. These
     plain inputs are standardised, and then come their products with `directions`, the indices.
+    The last `n_parts` columns of X are objects' parts, which follow as they are.
     """
 
     varying: Rows
@@ -36,10 +37,11 @@ class Inputs:
     mean: Floats
     scale: Floats
     directions: Floats
+    n_parts: int = 0
 
     @classmethod
-    def of(cls, X: Floats, subjects: Rows | None = None) -> Self:
-        varying = np.flatnonzero(varies(X))
+    def of(cls, X: Floats, subjects: Rows | None = None, n_parts: int = 0) -> Self:
+        varying = np.flatnonzero(varies(X[:, : X.shape[1] - n_parts]))
         rows = evenly(np.arange(len(X)), _ROWS_FOR_TRANSFORM)
         whose = rows if subjects is None else subjects[rows]
         found = {j: pair for j in varying if (pair := _symmetrising(X[rows, j], whose))}
@@ -47,7 +49,7 @@ class Inputs:
         origin, unit = np.reshape(list(found.values()), (-1, 2)).T
         columns = _columns(X, varying, skewed, origin, unit)
         mean, scale = columns.mean(axis=0), columns.std(axis=0)
-        return cls(varying, skewed, origin, unit, mean, scale, np.zeros((len(mean), 0)))
+        return cls(varying, skewed, origin, unit, mean, scale, np.zeros((len(mean), 0)), n_parts)
 
     def with_indices(self, X: Floats, Y: Floats, reducer: Any) -> Self:
         """Add the directions that a linear reducer finds, on each scale of the predictors."""
@@ -68,11 +70,20 @@ class Inputs:
     def apply(self, X: Floats) -> Floats:
         columns = _columns(X, self.varying, self.skewed, self.origin, self.unit)
         plain = ((columns - self.mean) / self.scale).clip(-_FARTHEST, _FARTHEST)
-        return np.hstack([plain, plain @ self.directions])
+        return np.hstack([plain, plain @ self.directions, X[:, X.shape[1] - self.n_parts :]])
 
     @property
     def n_plain(self) -> int:
         return len(self.mean)
+
+    @property
+    def n_narrow(self) -> int:
+        """The plain inputs and the indices."""
+        return self.n_plain + self.directions.shape[1]
+
+    @property
+    def parts(self) -> Rows:
+        return self.n_narrow + np.arange(self.n_parts)
 
     @property
     def as_given(self) -> Rows:
@@ -110,6 +121,6 @@ def _symmetrising(x: Floats, subjects: Rows) -> tuple[float, float] | None:
     log_slopes = -np.log(np.hypot(x - origins, units)).mean(axis=1)
     gains = np.log(x.std() / spreads) + log_slopes
     best = gains.argmax()
-    if gains[best] < _LEAST_GAIN + _CHANCE_GAIN / len(x):
+    if gains[best] < LEAST_GAIN + _CHANCE_GAIN / len(x):
         return None
     return float(origins[best, 0]), float(units[best, 0])

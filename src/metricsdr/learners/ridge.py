@@ -14,6 +14,18 @@ _RATIOS = np.geomspace(0.01, 1e10, 60)
 _TINY = 1e-12
 
 
+def spectrum(features: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of FᵀF, rising and positive, and their vectors, by the shorter side of F."""
+    wide = features.shape[1] > len(features)
+    values, vectors = np.linalg.eigh(features @ features.T if wide else features.T @ features)
+    floor = _TINY * values[-1] + 1e-200
+    if not wide:
+        return np.maximum(values, floor), vectors
+    kept = values >= min(floor, values[-1])
+    values = np.maximum(values[kept], floor)
+    return values, features.T @ (vectors[:, kept] / np.sqrt(values))
+
+
 class Ridge:
     """Y = intercept + features @ B + noise, with independent normal priors on B."""
 
@@ -21,12 +33,7 @@ class Ridge:
         self.mean, self.offset = features.mean(axis=0), Y.mean(axis=0)
         self.features, self.Y = features - self.mean, Y - self.offset
         self.freedom = max(len(Y) / redundancy - 1, 1)
-        if features.shape[1] <= len(Y):
-            values, self.vectors = np.linalg.eigh(self.features.T @ self.features)
-        else:
-            _, singular, right = np.linalg.svd(self.features, full_matrices=False)
-            values, self.vectors = singular[::-1] ** 2, right[::-1].T
-        self.values = np.maximum(values, _TINY * values[-1] + 1e-200)
+        self.values, self.vectors = spectrum(self.features)
         self.projected = self.vectors.T @ (self.features.T @ self.Y) / np.sqrt(self.values)[:, None]
         self.total = self.Y.T @ self.Y
         signal = _RATIOS[:, None] * (self.values / len(Y))

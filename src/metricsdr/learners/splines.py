@@ -38,6 +38,7 @@ class Splines:
             raise ValueError("a term names an input that there is not")
 
     def predict(self, U: Floats) -> Floats:
+        U = U[:, : len(self.slopes)]
         out = U @ self.slopes + self.intercept
         for run in spans(len(U), _FLOATS_AT_ONCE // (len(self.terms) + 1)):
             values = t.evaluate_all(self.terms, np.ascontiguousarray(U[run].T)).T
@@ -48,7 +49,7 @@ class Splines:
 def splines(training: Training, indices: bool = False) -> Splines:
     """Of the predictors on both scales, and of the indices too if asked."""
     training, rng = training.at_most(_MOST_ROWS), np.random.default_rng(training.seed)
-    U = training.U if indices else training.U[:, : training.inputs.n_plain]
+    U = training.U[:, : training.inputs.n_narrow if indices else training.inputs.n_plain]
     chains = range(max(round(_CHAINS * training.effort), 1))
     visited = [model for _ in chains for model in Chain(training, U, rng).run()]
     all_terms, all_limits, all_coefficients, intercepts = zip(*visited, strict=True)
@@ -60,7 +61,7 @@ def splines(training: Training, indices: bool = False) -> Splines:
 
     curved = ~(straight := terms[:, :, t.SHAPE].sum(axis=1) == t.LINE)
     lines = terms[straight][terms[straight, :, t.SHAPE] == t.LINE]
-    slopes = np.zeros((training.U.shape[1], training.Y.shape[1]))
+    slopes = np.zeros((U.shape[1], training.Y.shape[1]))
     np.add.at(slopes, lines[:, t.COLUMN].astype(int), coefficients[straight])
     intercept = np.mean(intercepts, axis=0) - lines[:, t.KNOT] @ coefficients[straight]
     low, high = np.vstack(all_limits)[first[curved]].T

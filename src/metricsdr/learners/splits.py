@@ -64,6 +64,10 @@ class Splits:
     def fold_of_tested(self) -> Rows:
         return np.repeat(np.arange(len(self.folds)), [len(test) for _, test in self.folds])
 
+    def training_means(self, Y: Floats) -> Floats:
+        """A row for each fold: what it is predicted to be without any predictor."""
+        return np.array([Y[train].mean(axis=0) for train, _ in self.folds])
+
     def among_tested(self) -> Self:
         """The same splits for a table that has only the rows `tested`, in that order."""
         tested, fold = self.tested, self.fold_of_tested

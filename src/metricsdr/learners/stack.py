@@ -16,6 +16,7 @@ from metricsdr.learners.choices import INDEX, named_learners
 from metricsdr.learners.inputs import Inputs
 from metricsdr.learners.pooling import FEWEST
 from metricsdr.learners.splits import Splits
+from metricsdr.learners.wide import ON_PARTS
 
 STACKING = Citation(
     "Breiman 1996", "Breiman, L. (1996). Stacked regressions. Machine Learning 24, 49–64."
@@ -50,17 +51,23 @@ class Stack:
 
 @dataclass(frozen=True, eq=False)
 class Stacking:
-    """How to fit a stack. `reducer` finds the indices, for the learner that uses them."""
+    """How to fit a stack. `reducer` finds the indices, for the learner that uses them.
+
+    The last `n_parts` columns of X are the parts of objects, which have learners of their own.
+    """
 
     learners: dict[str, Learner]
     reducer: Any = None
     seed: int = 0
     effort: float = 1.0
+    n_parts: int = 0
 
     @classmethod
-    def of(cls, learners: Any, reducer: Any, random_state: Any, splits: Splits) -> Self:
-        seed = int(spawn_seeds(random_state, 1)[0].generate_state(1)[0]) // 2
-        return cls(named_learners(learners, splits.redundancy), reducer, seed)
+    def of(
+        cls, learners: Any, reducer: Any, random_state: Any, splits: Splits, n_parts: int = 0
+    ) -> Self:
+        named = named_learners(learners, splits.redundancy) | (ON_PARTS if n_parts else {})
+        return cls(named, reducer, seed_of(random_state), n_parts=n_parts)
 
     def fit(self, X: Floats, Y: Floats, splits: Splits) -> tuple[Stack, pd.Series, Floats]:
         """The stack, its weights, and held-out predictions of the rows `splits.tested`."""
@@ -87,7 +94,7 @@ class Stacking:
 
     def _members(self, X: Floats, Y: Floats, subjects: Rows) -> Stack:
         """Every learner with a weight of 1; none if these rows hold nothing to learn."""
-        inputs, offset = Inputs.of(X, subjects), Y.mean(axis=0)
+        inputs, offset = Inputs.of(X, subjects, self.n_parts), Y.mean(axis=0)
         centred = Y - offset
         values, axes = descending_eigh(centred.T @ centred)
         real = values > _NEGLIGIBLE * values[0] + 1e-26 * np.vdot(Y, Y)
@@ -105,6 +112,10 @@ class Stacking:
         sample = replace(training, Y=scores).at_most(_ROWS_FOR_MINOR_AXES)
         loadings = (np.hstack([np.eye(r), _minor_loadings(model, sample, r)]) for model in models)
         return Stack(inputs, models, tuple(unit * one @ axes.T for one in loadings), offset)
+
+
+def seed_of(random_state: Any) -> int:
+    return int(spawn_seeds(random_state, 1)[0].generate_state(1)[0]) // 2
 
 
 def _personal(scores: Floats, subjects: Rows, most: int) -> np.ndarray:

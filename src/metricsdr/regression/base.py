@@ -1,6 +1,5 @@
 """What the regressors of objects share."""
 
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -10,13 +9,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.errors import InputError, listing
-from metricsdr.core.ids import index_ids, subject_name
+from metricsdr.core.errors import InputError
+from metricsdr.core.ids import index_ids
 from metricsdr.data.pairing import matched_response
 from metricsdr.data.predictors import match_columns
 from metricsdr.data.study import Study
 from metricsdr.learners.splits import subjects_of
-from metricsdr.regression.extent import Extent
+from metricsdr.regression.extent import Extent, warn_of_outside
 from metricsdr.spaces.base import Response
 
 
@@ -72,7 +71,7 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
             Of the kind that was fitted; an array if y was one.
         """
         coded, ids = self._coded(X)
-        self._warn_of_outside(coded, ids)
+        warn_of_outside(self.extent_.outside(coded), ids)
         objects = named(self._objects(coded), ids)
         if self.array_shape_ is None:
             return objects
@@ -113,7 +112,9 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
         """
         check_is_fitted(self, "extent_")
         table, truth = match_columns(self, X), matched_response(X, y)
-        predicted = self._objects(self.coding_.admitting(table).apply(table))
+        predicted = self._objects(
+            self._with_parts(self.coding_.admitting(table).apply(table), table)
+        )
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight, float)
         # Joined to a prediction, the mean takes the metric of the fit.
         mean = predicted[0].joined([truth.means(weights[None] / weights.sum())])[1]
@@ -124,17 +125,11 @@ class ObjectRegressor(RegressorMixin, BaseEstimator, ABC):
     def _coded(self, X: Any) -> tuple[Floats, Any]:
         check_is_fitted(self, "extent_")
         table = match_columns(self, X)
-        return self.coding_.apply(table), index_ids(table)
+        return self._with_parts(self.coding_.apply(table), table), index_ids(table)
 
-    def _warn_of_outside(self, X: Floats, ids: Any) -> np.ndarray:
-        if (outside := self.extent_.outside(X)).any():
-            names = listing((subject_name(ids, row) for row in np.flatnonzero(outside).tolist()), 3)
-            warnings.warn(
-                f"The predictors of {names} are far outside the training data, so their "
-                "predictions are guesses. Check the values and their units.",
-                stacklevel=3,
-            )
-        return outside
+    def _with_parts(self, coded: Floats, table: Any) -> Floats:
+        """What `_objects` takes."""
+        return coded
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -26,7 +26,10 @@ _AXES = 100
 
 @dataclass(frozen=True)
 class HeldOutComparison:
-    """The R² of the same held-out subjects' coordinates in `metric`, by each set of predictors."""
+    """The R² of the same held-out subjects' coordinates in `metric`, by each set of predictors.
+
+    The mean of the other folds scores 0.
+    """
 
     all_predictors: float
     directions: float
@@ -48,12 +51,13 @@ def held_out_comparison(study: Study, fit: Any, most: int = 600) -> HeldOutCompa
     # Scored in coordinates, since large objects are slow to rebuild and to make valid.
     C = Embedding(in_mean_metric(study.observed).geometry).coordinates(len(order))[order]
     truth, reducer, study = C[splits.tested], at_own_dimension(fit, d), study.stored()
+    means = splits.training_means(C)[splits.fold_of_tested]
 
     def score(names: tuple[str, ...], each_X: list[Floats]) -> float:
         stacking = Stacking(named_learners(names, splits.redundancy), effort=_EFFORT)
         held_out = stacking.validate([X[order] for X in each_X], C[:, :_AXES], splits)[1]
-        left = ((truth[:, :_AXES] - held_out) ** 2).sum() + (truth[:, _AXES:] ** 2).sum()
-        return float(1 - left / (truth**2).sum())
+        left = ((truth - np.hstack([held_out, means[:, _AXES:]])) ** 2).sum()
+        return float(1 - left / ((truth - means) ** 2).sum())
 
     with single_blas(), warnings.catch_warnings(action="ignore", category=NoEvidenceWarning):
         refits = (fit_to_rows(reducer, study, order[train]) for train, _ in splits.folds)

@@ -1,6 +1,6 @@
 """What would give subjects away if a model were saved, and no fit can pool."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +8,12 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, listing
+from metricsdr.data.object_columns import ObjectAxes, objects_of
 from metricsdr.data.predictors import Coding
 from metricsdr.data.study import Study
 from metricsdr.learners.pooling import FEWEST, count_subjects, count_unusual
+from metricsdr.regression.labelled import Labelled
+from metricsdr.regression.part_coding import PartCoding
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.charts import CHARTS, Chart
 from metricsdr.spaces.curves import Curves
@@ -39,8 +42,22 @@ class Exposure:
         differing = Y.geometry.block(slice(None), slice(FEWEST)) > Y.geometry.rounding()
         if differing.sum(axis=0).min() < FEWEST <= len(Y) / 2:
             return cls(_refusal(f"under {FEWEST} responses differ from the rest", "Add subjects."))
+        if coding.axes:
+            return cls(_of_objects(coding.axes))
         exposure = cls.of(coding, study.X, [Y], groups)
         return replace(exposure, of_groups=exposure.of_groups or _too_few(groups[held_out]))
+
+    @classmethod
+    def of_classes(cls, data: Labelled, parts: dict[str, PartCoding]) -> Self:
+        if whole := [name for name, it in parts.items() if isinstance(it.layout, ObjectAxes)]:
+            return cls(_of_objects(whole))
+        objects, groups = [objects_of(data.table[it]) for it in parts], data.dependence.units.codes
+        found = cls.of(data.coding, data.X, objects, groups)
+        of_rows, of_groups = (
+            _rare_levels("y", tuple(data.classes), data.indicators, whose)
+            for whose in (np.arange(len(groups)), groups)
+        )
+        return cls(found.of_rows or of_rows, found.of_groups or of_groups)
 
     @classmethod
     def of(cls, coding: Coding, X: Floats, objects: list[Response], groups: Rows) -> Self:
@@ -59,18 +76,13 @@ class Exposure:
 
 
 def _faults(coding: Coding, X: Floats, objects: list[Response], subjects: Rows) -> Iterator[str]:
-    if coding.axes:
-        yield (
-            f"A model with objects as predictors ({listing(coding.axes)}) cannot be saved: it "
-            f"compares new objects with the training subjects' own, {_WHOLE}"
-        )
     if len(X) < 2 * FEWEST:
         yield _refusal(f"it was fitted to only {len(X)} rows", f"Fit it to {2 * FEWEST} or more.")
     yield _too_few(subjects)
     columns = np.split(X, np.cumsum([len(names) for names in coding.terms.values()]), axis=1)
     for name, levels, coded in zip(coding.columns, coding.levels, columns, strict=False):
         if levels:
-            yield rare_levels(
+            yield _rare_levels(
                 f"predictor {name}", levels, np.c_[~coded.any(axis=1), coded], subjects
             )
         elif 0 < (count := count_unusual(coded, subjects)[0]) < FEWEST:
@@ -83,11 +95,18 @@ def _faults(coding: Coding, X: Floats, objects: list[Response], subjects: Rows) 
             yield _refusal(fault, "Interpolate the curves at common times first.")
 
 
-def rare_levels(what: str, levels: tuple, indicators: Floats, subjects: Rows) -> str:
+def _rare_levels(what: str, levels: tuple, indicators: Floats, subjects: Rows) -> str:
     counts = dict(zip(levels, count_subjects(indicators, subjects), strict=True))
     rare = [f"{level} ({count})" for level, count in counts.items() if count < FEWEST]
     fault = f"in {what}, under {FEWEST} subjects have {listing(rare)}"
     return _refusal(fault, "Merge rare levels, or leave those subjects out.") if rare else ""
+
+
+def _of_objects(names: Iterable[str]) -> str:
+    return (
+        f"A model with these objects as predictors ({listing(names)}) cannot be saved: it compares "
+        f"new objects with the training subjects' own, {_WHOLE}"
+    )
 
 
 def _too_few(subjects: Rows) -> str:

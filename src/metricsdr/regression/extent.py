@@ -1,12 +1,15 @@
 """Which rows lie far outside the training data."""
 
+import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.columns import is_graded
+from metricsdr.core.errors import listing
+from metricsdr.core.ids import subject_name
 from metricsdr.learners.inputs import Inputs
 from metricsdr.learners.pooling import highest
 
@@ -51,8 +54,20 @@ class Extent:
         return cls(low - margin, high + margin, inputs, columns, axes, ridge, limit)
 
     def outside(self, X: Floats) -> np.ndarray:
+        X = X[:, : len(self.low)]  # without any objects' parts
         squares = _squares(self.inputs.apply(X)[:, self.columns], self.axes, self.ridge)
         return ((self.low > X) | (self.high < X)).any(axis=1) | (squares > self.limit)
+
+
+def warn_of_outside(outside: np.ndarray, ids: Any) -> np.ndarray:
+    if outside.any():
+        names = listing((subject_name(ids, row) for row in np.flatnonzero(outside).tolist()), 3)
+        warnings.warn(
+            f"The predictors of {names} are far outside the training data, so their predictions "
+            "are guesses. Check the values and their units.",
+            stacklevel=3,
+        )
+    return outside
 
 
 def _squares(U: Floats, axes: Floats, ridge: float) -> Floats:

@@ -15,18 +15,20 @@ from metricsdr.spaces.base import Response
 
 @dataclass(frozen=True, eq=False)
 class Misses:
-    """Each tested row's distances to its prediction and to the mean, and its parts' errors."""
+    """Each tested row's distances to its prediction and the others' mean; its parts' errors."""
 
     distances: Floats
     from_mean: Floats
     parts: Floats | None
 
     @classmethod
-    def of(cls, Y: Response, decoder: Axes | Anchors, held_out: Floats, splits: Splits) -> Self:
-        mean = decoder.objects(np.zeros_like(held_out[:1]))
+    def of(
+        cls, Y: Response, decoder: Axes | Anchors, held_out: Floats, means: Floats, splits: Splits
+    ) -> Self:
         distances, from_mean, parts = [], [], []
         for k, (train, test) in enumerate(splits.folds):
-            predicted = decoder.knowing(train).objects(held_out[splits.fold_of_tested == k])
+            known = decoder.knowing(train)
+            predicted, mean = map(known.objects, (held_out[splits.fold_of_tested == k], means[[k]]))
             distances.append(paired_distances(predicted, truth := Y[test]))
             from_mean.append(paired_distances(mean, truth))
             if both := part_values(predicted, truth, decoder.part_noun):

@@ -3,9 +3,11 @@
 import zipfile
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from metricsdr.core.errors import InputError
 from metricsdr.regression import archive
+from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.disclosure import Exposure
 from metricsdr.regression.saved import DAMAGE, FORMAT, RECORDS, VERSION
 from metricsdr.regression.stacked import MetricRegressor
@@ -16,8 +18,8 @@ _OF_VERSION_1 = Exposure(
 )
 
 
-def load(path: str | PathLike[str]) -> MetricRegressor:
-    """Open a model that `MetricRegressor.save` wrote, in this or any earlier release.
+def load(path: str | PathLike[str]) -> Any:
+    """Open a model that `save` wrote, in this or any earlier release.
 
     The file holds only arrays and JSON, so opening it runs no code.
 
@@ -27,8 +29,8 @@ def load(path: str | PathLike[str]) -> MetricRegressor:
 
     Returns
     -------
-    MetricRegressor
-        Fitted. It gives the predictions and regions of the model that was saved.
+    MetricRegressor or MetricClassifier
+        Fitted. It gives the predictions of the model that was saved.
 
     Examples
     --------
@@ -54,7 +56,8 @@ def load(path: str | PathLike[str]) -> MetricRegressor:
                 )
             content = archive.decoded(document["content"], file, RECORDS)
         exposure = _OF_VERSION_1 if document["version"] == 1 else Exposure()
-        return MetricRegressor._restored(content, exposure)
+        model = MetricClassifier if "labels" in content else MetricRegressor
+        return model._restored(content, exposure)
     except InputError:
         raise
     except DAMAGE as error:

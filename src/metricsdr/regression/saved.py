@@ -28,6 +28,7 @@ from metricsdr.regression.conformal import Calibration, Noise, Scores
 from metricsdr.regression.coordinates import Axes
 from metricsdr.regression.disclosure import Exposure
 from metricsdr.regression.extent import Extent
+from metricsdr.regression.part_coding import Layout, PartCoding
 from metricsdr.spaces import charts
 
 FORMAT, VERSION = "metricsdr model", 2
@@ -41,6 +42,8 @@ RECORDS: dict[str, type] = {
     "forest": Forest,
     "axes": Axes,
     "extent": Extent,
+    "parts": PartCoding,
+    "layout": Layout,
     "calibration": Calibration,
     "noise": Noise,
     "scores": Scores,
@@ -116,7 +119,7 @@ class Savable:
         fitted = {f"{name}_": content[name] for name in cls._saved} | {
             "coding_": Coding(**content["coding"]),
             "weights_": pd.Series(content["weights"], name="weight"),
-            "n_features_in_": len(content["coding"]["columns"]),
+            "n_features_in_": len(content["coding"]["columns"]) + len(content.get("parts", ())),
             "exposure_": exposure,
         }
         if content["feature_names"]:

@@ -8,6 +8,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.threads import single_blas
+from metricsdr.data.object_columns import asked_axes
 from metricsdr.data.study import Study
 from metricsdr.learners.choices import BUILT_IN, LEARNERS, named_learners
 from metricsdr.learners.splits import Splits
@@ -17,7 +18,9 @@ from metricsdr.regression.base import ObjectRegressor, explained_share, named
 from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
 from metricsdr.regression.coordinates import principal_coordinates
 from metricsdr.regression.disclosure import Exposure
+from metricsdr.regression.extent import warn_of_outside
 from metricsdr.regression.held_out import Misses
+from metricsdr.regression.part_coding import PartCoding, object_names
 from metricsdr.regression.region import Region
 from metricsdr.regression.saved import Savable
 from metricsdr.spaces.base import Metric, Response
@@ -35,7 +38,8 @@ class MetricRegressor(Savable, ObjectRegressor):
     learners : sequence of str or scikit-learn regressors
         By default all of "linear", "transformed linear", "splines", "index", "Gaussian process",
         "random forest" and "extra trees". A regressor of your own is fitted to each leading
-        coordinate, on the coded and standardised predictors.
+        coordinate, on the coded and standardised predictors. Where X holds objects, three more
+        learners see all their parts.
     random_state : int, optional
         The seed of the trees and of the search for splines.
 
@@ -43,6 +47,7 @@ class MetricRegressor(Savable, ObjectRegressor):
     ----------
     held_out_score_ : float
         The Fréchet R² of the subjects, each predicted by fits and weights from the other folds.
+        Those folds' mean scores 0.
     weights_ : pandas.Series
         The weight of each learner, and of the plain mean. They sum to 1.
     mean_metric_ : Metric
@@ -73,15 +78,23 @@ class MetricRegressor(Savable, ObjectRegressor):
 
     def _fit(self, study: Study) -> None:
         order, splits = study.dependence.order, Splits.of(study.dependence)
-        stacking = Stacking.of(self.learners, FewIndices(), self.random_state, splits)
         # In this order, a shuffled file gives the same fit.
         X, Y, tested = study.X[order], study.observed[order], splits.tested
+        columns = {name: study.table[name].iloc[order] for name in object_names(study.table)}
+        self.parts_ = {
+            name: PartCoding.learn(column, splits.subjects)
+            for name, column in columns.items()
+            if not asked_axes(column)
+        }
+        wide = self._with_parts(X, columns)
+        n_parts = wide.shape[1] - X.shape[1]
+        stacking = Stacking.of(self.learners, FewIndices(), self.random_state, splits, n_parts)
         C, decoder = principal_coordinates(Y, splits.subjects)
         with single_blas():  # the matrices are small, and threads would only wait for each other
-            self.stack_, self.weights_, held_out = stacking.fit(X, C, splits)
+            self.stack_, self.weights_, held_out = stacking.fit(wide, C, splits)
             spanned = np.vstack([self.stack_.offset, *self.stack_.loadings])
             self.decoder_ = decoder.spanning(spanned)
-            misses = Misses.of(Y, decoder, held_out, splits)
+            misses = Misses.of(Y, decoder, held_out, splits.training_means(C), splits)
             noise, sizes = Noise.fit(X[tested], held_out, misses.distances, splits, stacking.seed)
         self.held_out_score_ = explained_share(misses.distances, misses.from_mean)
         whose = study.dependence.units.codes[order[tested]], splits.subjects[tested]
@@ -92,6 +105,11 @@ class MetricRegressor(Savable, ObjectRegressor):
     @property
     def mean_metric_(self) -> Metric:
         return self.decoder_.objects(self.stack_.offset[None]).metric
+
+    def _with_parts(self, coded: Floats, table: Any) -> Floats:
+        if not self.coding_.axes:
+            return coded
+        return np.hstack([coded, *(it.apply(table[name]) for name, it in self.parts_.items())])
 
     def _objects(self, X: Floats) -> Response:
         return self.decoder_.objects(self.stack_.predict(X))
@@ -117,9 +135,10 @@ class MetricRegressor(Savable, ObjectRegressor):
         coded, ids = self._coded(X)
         calibration = self.calibration_
         calibration.require_level(level)
-        outside, coordinates = self._warn_of_outside(coded, ids), self.stack_.predict(coded)
+        outside = warn_of_outside(self.extent_.outside(coded), ids)
+        coordinates = self.stack_.predict(coded)
         centre = named(self.decoder_.objects(coordinates), ids)
-        sizes = calibration.noise.sizes(coded, coordinates)
+        sizes = calibration.noise.sizes(coded[:, : len(self.coding_.names)], coordinates)
         ball = centre, sizes * calibration.ball.bound(level), float(level), outside, ids
         parts = centre.parts(self.decoder_.part_noun)
         if parts is None or calibration.band is None or calibration.widths is None:
