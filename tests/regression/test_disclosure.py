@@ -79,6 +79,9 @@ def test_a_taxon_or_a_shape_that_one_subject_has_is_not_kept(rng):
     model = ms.MetricRegressor("linear").fit(X, ms.Compositions(values))
     assert not model.decoder_.centre[0]
     assert_allclose(model.decoder_.axes[:, 0], 0, atol=1e-12)
+    values[:, :3] = np.arange(60)[:, None] // 2 == [0, 1, 2]
+    centre = ms.MetricRegressor("linear").fit(X, ms.Compositions(values)).decoder_.centre
+    assert_allclose(centre[:3], np.sqrt(ms.Compositions(values).shares[:, :3] / 2).mean())
 
     values = X[:, :1] * rng.normal(size=400) + rng.normal(size=(60, 400))
     values[7] += (shape := 30 * rng.normal(size=400))

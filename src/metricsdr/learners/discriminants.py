@@ -17,7 +17,9 @@ from metricsdr.core.columns import squared_lengths
 from metricsdr.learners.ridge import spectrum
 
 _PENALTIES = np.geomspace(1e-4, 10, 25)  # in mean eigenvalues, among which the likelihood chooses
-_HEAVY = 10  # mean eigenvalues: only the few largest axes are discounted
+# In mean eigenvalues. The likelihood takes all axes to be alike, so it misjudges an effect that
+# lies on the minor axes alone, or on the major ones.
+_LIGHT, _HEAVY = 0.1, 10
 _SLAB = 8  # the variance of a real effect, in squared standard errors: its z is about 3
 _SHARPNESS = 8  # the power of an eigenvalue's size that weighs a pattern of edges
 
@@ -57,6 +59,7 @@ def discriminants(Z: Floats, Y: Floats, ends: Rows | None) -> Iterator[tuple[str
     precision, differences, sizes = Precision.of(Z), Z.T @ Y, squared_lengths(Z) + 1e-200
     usual = max(Z.shape) * sizes.mean() / len(Z)  # the mean of the eigenvalues that are not 0
     yield "ridge", precision.times(differences, precision.likeliest_penalty(differences, Y))
+    yield "light ridge", precision.times(differences, _LIGHT * usual)
     yield "heavy ridge", precision.times(differences, _HEAVY * usual)
     yield "single parts", differences * _inclusion(differences / np.sqrt(sizes * Y.var())[:, None])
 

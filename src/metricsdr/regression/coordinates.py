@@ -4,6 +4,7 @@ Coordinates c stand for the weights 1/n + C(CᵀC)⁻¹c of the subjects, whose 
 of C, and so for the Fréchet mean with those weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -102,12 +103,12 @@ def principal_coordinates(Y: Response, subjects: Rows) -> tuple[Floats, Axes | A
         C = embedding.coordinates(n_axes)
         C -= C.mean(axis=0)
         return C, Anchors(anchors, landmarks, C[landmarks])
-    chart, shared = with_shared_bounds(chart, Y, subjects), _shared_entries(chart, Y, subjects)
-    origin, basis = _frame(chart, Y, landmarks, n_axes, shared)
+    chart, vectors_of = with_shared_bounds(chart, Y, subjects), _pooling(chart, Y, subjects)
+    origin, basis = _frame(vectors_of, Y, landmarks, n_axes)
     C = np.empty((n, basis.shape[1]))
     products, total = np.zeros(basis.T.shape), np.zeros(len(origin))
     for run in spans(n, _FLOATS_AT_ONCE // len(origin)):
-        vectors = chart.vectors(Y[run]) * shared - origin
+        vectors = vectors_of(Y[run]) - origin
         C[run] = vectors @ basis
         products += C[run].T @ vectors
         total += vectors.sum(axis=0)
@@ -118,19 +119,28 @@ def principal_coordinates(Y: Response, subjects: Rows) -> tuple[Floats, Axes | A
     return C, Axes(chart, origin + total / n, np.eye(len(axes)), axes, reach)
 
 
-def _shared_entries(chart: Chart, Y: Response, subjects: Rows) -> np.ndarray:
-    """Whether five subjects have each taxon or edge. The mean of a rarer one would be theirs."""
+def _pooling(chart: Chart, Y: Response, subjects: Rows) -> Callable[[Response], Floats]:
+    """The chart's vectors, with each taxon or edge that few subjects have as the mean of all such.
+
+    Its own mean would describe those few. If even that is of under five subjects, it is 0.
+    """
     runs = spans(len(Y), _FLOATS_AT_ONCE // chart.vectors(Y[:1]).shape[1])
     held = np.vstack([chart.vectors(Y[run]) != 0 for run in runs])
-    return count_subjects(held, subjects) >= FEWEST
+    rare = held.any(axis=0) & (count_subjects(held, subjects) < FEWEST)
+    enough = len(np.unique(subjects[held[:, rare].any(axis=1)])) >= FEWEST
+
+    def vectors(objects: Response) -> Floats:
+        values = chart.vectors(objects)
+        return np.where(rare, values[:, rare].mean(axis=1, keepdims=True) if enough else 0, values)
+
+    return vectors
 
 
 def _frame(
-    chart: Chart, Y: Response, landmarks: Rows, n_axes: int, shared: np.ndarray
+    vectors_of: Callable[[Response], Floats], Y: Response, landmarks: Rows, n_axes: int
 ) -> tuple[Floats, Floats]:
     """The landmarks' mean, and orthonormal columns that span their leading axes."""
-    vectors = np.vstack([chart.vectors(Y[landmarks[run]]) for run in spans(len(landmarks), 50)])
-    vectors *= shared
+    vectors = np.vstack([vectors_of(Y[landmarks[run]]) for run in spans(len(landmarks), 50)])
     vectors -= (origin := vectors.mean(axis=0))
     if len(origin) <= n_axes:
         return origin, np.eye(len(origin))
