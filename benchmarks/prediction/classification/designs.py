@@ -1,6 +1,6 @@
 """Simulated diagnoses, written down before the classifier.
 
-It was built on `DEVELOPMENT` and the real data. Only its light ridge came after a run of `HELD_OUT`.
+It was built on `DEVELOPMENT` and the real data. Its light ridge came after a run of `HELD_OUT`.
 A design takes a generator and the labels, and gives the objects, or a table and the objects.
 """
 
