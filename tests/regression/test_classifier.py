@@ -146,6 +146,7 @@ def test_bad_labels_and_groups(rng):
         (X["a"], None, "continuous"),
         (y[:9], None, "12 rows"),
         (y, np.zeros(12), "group"),
+        (y, y, "Each class is one"),
     ]:
         with pytest.raises(ms.InputError, match=message):
             ms.MetricClassifier().fit(X, labels, groups)

@@ -99,7 +99,7 @@ def test_a_bound_that_two_subjects_reach_is_not_kept(rng):
 
 def test_what_cannot_be_pooled_is_refused(rng, tmp_path):
     X, y, rows = pd.DataFrame({"a": rng.normal(size=40)}), rng.normal(size=40), np.arange(40)
-    times = [np.r_[0, rng.uniform(), 1] for _ in rows]
+    times = [np.r_[0, 0.5, 1 + (row == 0)] for row in rows]
     for table, Y, groups, message in [
         (X.assign(b=np.where(rows < 3, "rare", "usual")), y, None, r"b, under 5 .* rare \(3\)"),
         (X.assign(b=rows * (rows < 5)), y, None, "b has one value in all but 4"),
@@ -108,7 +108,7 @@ def test_what_cannot_be_pooled_is_refused(rng, tmp_path):
         (X, 1.0 + (rows < 2), None, "under 5 responses differ"),
         (X, 1.0 * (rows < 2), None, "under 5 responses differ"),
         (X, y, rows // 10, "only 4 subjects"),
-        (X, ms.Curves(list(rng.normal(size=(40, 3))), times=times), None, "40 of the curves'"),
+        (X, ms.Curves(list(rng.normal(size=(40, 3))), times=times), None, "of the curves' times"),
     ]:
         with pytest.raises(ms.InputError, match=message):
             ms.MetricRegressor("linear").fit(table, Y, groups).save(tmp_path / "model")

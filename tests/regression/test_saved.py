@@ -64,6 +64,12 @@ def test_files_of_version_1_still_predict_the_same(file):
     assert_allclose(outcome(ms.load(file), NEW), expected, rtol=1e-7, atol=1e-9)
 
 
+def test_a_classifier_of_version_2_still_predicts_the_same():
+    model, objects = ms.load(FIXTURES / "version-2" / "classifier.npz"), example("networks", 2)[1]
+    X = ms.Predictors(NEW, brain=objects, gut=example("compositions", 2)[1])
+    assert_allclose(model.predict_proba(X)[:, 1], [0.417454399, 0.345529374], rtol=1e-6)
+
+
 def test_a_new_process_predicts_the_same(path):
     code = "import sys, metricsdr as ms; model = ms.load(sys.argv[1]); "
     code += "print(model.predict([[1, 2, 0]]).values.tolist())"

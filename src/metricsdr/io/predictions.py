@@ -12,7 +12,7 @@ from metricsdr.data.object_columns import object_column
 from metricsdr.data.predictors import Coding
 from metricsdr.io.kinds import KINDS
 from metricsdr.io.predictors import predictors_of
-from metricsdr.io.responses import read_response
+from metricsdr.io.responses import response_and_source
 from metricsdr.io.results import csv_text, write_together
 from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.subjects import Roles, incomplete, read_subjects
@@ -34,12 +34,13 @@ def read_new_subjects(
 
     `objects` are the predictors that have files of their own, each a kind and a file.
     """
-    objects = objects or {}
-    found = {
-        name: read_response(file, kind, id, **options) for name, (kind, file) in objects.items()
-    }
-    notes = tuple(note for response in found.values() for note in response.notes)
-    tables = [object_column(response).rename(name) for name, response in found.items()]
+    tables: list[pd.Series | pd.DataFrame] = []
+    notes: tuple[str, ...] = ()
+    for name, (kind, file) in (objects or {}).items():
+        response, source = response_and_source(file, kind, id, **options)
+        if path is None:  # else the options may be for the table
+            source.require_used()
+        tables, notes = [*tables, object_column(response).rename(name)], notes + response.notes
     if path is not None:
         table, read = _read_table(path, id, coding, join, options)
         tables, notes = [table, *tables], (*read, *notes)

@@ -49,7 +49,10 @@ class Forest:
         pairs = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
         children = np.vstack([pair + start for pair, start in zip(pairs, starts, strict=True)])
         splits = np.vstack(pairs)[:, 0] >= 0
-        shared = splits[:, None] & _shared_nodes(ensemble, rounded, subjects)[children]
+        enough = _shared_nodes(ensemble, rounded, subjects)
+        shared = splits[:, None] & enough[children]
+        # A bootstrap sample of very few rows can lack subjects even at the root.
+        starts = starts[enough[starts]] if enough[starts].any() else starts
         standing, kept = _spliced(starts, children, shared)
         inner, leaves = kept & shared.all(axis=1), kept & ~shared.any(axis=1)
         numbers = np.where(inner, inner.cumsum() - 1, -leaves.cumsum())[standing]
@@ -72,7 +75,7 @@ def _shared_nodes(ensemble: Any, U: np.ndarray, subjects: Rows) -> np.ndarray:
     """Whether each node of each tree was grown on enough subjects, and not only enough rows."""
     trees = [estimator.tree_ for estimator in ensemble.estimators_]
     if np.bincount(subjects).max() == 1:
-        return np.ones(sum(tree.node_count for tree in trees), dtype=bool)
+        return np.concatenate([tree.n_node_samples for tree in trees]) >= pool_size(subjects)
     U, drawn = np.ascontiguousarray(U), ensemble.estimators_samples_
     counts = [
         count_subjects(tree.decision_path(U)[rows], subjects[rows])

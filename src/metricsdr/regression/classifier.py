@@ -77,7 +77,8 @@ class MetricClassifier(Savable, ClassifierMixin, BaseEstimator):
         self
         """
         data = Labelled.of(X, y, groups)
-        table, order = match_columns(self, data.table, reset=True), data.dependence.order
+        match_columns(self, data.table, reset=True)
+        table, order = data.table, data.dependence.order
         fold, subjects = data.folds()[order], subjects_of(data.dependence)
         folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         # In this order, a shuffled file gives the same fit.
@@ -149,7 +150,7 @@ class MetricClassifier(Savable, ClassifierMixin, BaseEstimator):
 
     def _coded(self, X: Any) -> tuple[Floats, np.ndarray, pd.Index | None]:
         check_is_fitted(self, "extent_")
-        table = match_columns(self, X)
+        table: Any = match_columns(self, X)
         blocks = [coding.apply(table[name]) for name, coding in self.parts_.items()]
         far = [(parts**2).mean(axis=1) > _FAR**2 for parts in blocks]
         if self.extent_ is not None:

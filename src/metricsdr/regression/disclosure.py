@@ -120,10 +120,7 @@ def _refusal(fault: str, remedy: str) -> str:
 
 def _rare_times(curves: Curves, subjects: Rows) -> int:
     """How many times of the common grid are there because a few subjects were seen then."""
-    if curves._observed is None:
-        return 0
-    own = [curves._observed[row][0] for row in curves._stored_rows()]
-    seen = np.array([np.isin(curves.times, times) for times in own])
+    seen = np.array([np.isin(curves.times, times) for times, _ in curves.observations()])
     counts = count_subjects(seen, subjects)
     return int(((counts > 0) & (counts < FEWEST)).sum())
 

@@ -35,7 +35,8 @@ class Labelled:
 
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any) -> Self:
-        table, y = as_table(X), as_pandas(y)
+        table: Any = as_table(X)
+        y = as_pandas(y)
         classes, codes = _classes(y)
         objects = object_names(table)
         plain = without(table, objects)
@@ -59,6 +60,10 @@ class Labelled:
         if units.count < 2:
             raise InputError(Option("groups"), " has one group, so none can be held out. Drop it.")
         shares = (units.totals(self.indicators) / units.sizes[:, None]).round(12)
+        if units.count == 2 and (shares.max(axis=1) == 1).all():
+            raise InputError(
+                "Each class is one subject or group, so the class cannot be told from it. Add more."
+            )
         return (np.lexsort(shares.T).argsort() % _FOLDS)[units.codes]
 
 

@@ -41,7 +41,7 @@ class Layout:
         kind = type(objects).__name__, objects.scale
         if parts.ends is not None and parts.nodes is not None:
             return cls(*kind, tuple(parts.nodes), parts.ends[kept], parts.directed, None)
-        positions = np.asarray(parts.positions)[kept] if np.ndim(parts.positions) == 1 else None
+        positions = at[kept] if (at := np.asarray(parts.positions)).ndim == 1 else None
         return cls(*kind, tuple(map(str, parts.labels[kept])), None, False, positions)
 
     def apply(self, column: pd.Series) -> Floats:
