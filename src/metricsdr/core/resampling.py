@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.jobs import job_map
@@ -54,6 +55,12 @@ class Units:
         """The sum of each unit's rows."""
         starts = self.sizes.cumsum() - self.sizes
         return np.add.reduceat(values[self.rows], starts)
+
+    def summing(self, weights: Floats) -> sparse.csr_array:
+        """A row for each column of weights and each unit, which sums the unit's rows with them."""
+        width, ends = weights.shape[1], np.tile(self.sizes, weights.shape[1]).cumsum()
+        entries = weights[self.rows].T.ravel(), np.tile(self.rows, width), np.r_[0, ends]
+        return sparse.csr_array(entries, shape=(width * self.count, len(weights)))
 
     def means(self, columns: Floats) -> Floats:
         """For each row, the mean of its unit's rows."""

@@ -11,10 +11,11 @@ from metricsdr.core.errors import InputError
 from metricsdr.core.progress import progress
 from metricsdr.inference.association import approximations, described, least_pvalue, link_name
 from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
+from metricsdr.model.constants import LEVEL
 from metricsdr.model.evidence import Evidence, evidence, independent
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import step_down
-from metricsdr.model.overall import overall_pvalue
+from metricsdr.model.overall import overall_floor
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,8 +27,8 @@ class PredictorTests:
     statistics : array
         Standard deviations above chance; with `linear=True`, the pseudo-F.
     pvalues, adjusted : array
-        Of a change in the mean object. `adjusted` controls the chance of any false finding, and is
-        never below the overall test's p-value.
+        Of a change in the mean object. `adjusted` controls the chance of any false finding, and
+        rejects only if the overall test does.
     spread_pvalues, spread_adjusted : array
         The same, of a change in the scatter about the mean.
     links, views : tuple of str
@@ -99,12 +100,15 @@ def predictor_tests_in(model: Model) -> PredictorTests:
     overlaps = {
         name: closest(model, name) for name in names if found[name].tolerance < LEAST_TOLERANCE
     }
+    adjusted = step_down(means)
     crossed = (name for name, link in zip(names, links, strict=True) if link == "interaction")
     return PredictorTests(
         names=tuple(names),
         statistics=np.array(statistics),
         pvalues=np.array([each.pvalue() for each in tests]),
-        adjusted=step_down(means).clip(overall_pvalue(model)),
+        adjusted=adjusted.clip(overall_floor(model, means))
+        if adjusted.min() <= LEVEL
+        else adjusted,
         spread_pvalues=np.array([each.pvalue(scatter=True) for each in tests]),
         spread_adjusted=step_down(scatters),
         links=links,

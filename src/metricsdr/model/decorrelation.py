@@ -27,7 +27,10 @@ class Decorrelation:
         terms = [Term.fixed("mean", columns)] if 0 < 2 * columns.shape[1] < len(columns) else []
         units = study.dependence.units
         scheme = strata.spectral if strata.fields else Randomisation(units)
-        return cls(Components.fit(design, terms, response - response.mean(axis=0)), scheme)
+        return cls(
+            Components.fit(design, dict.fromkeys(terms, 0.0), response - response.mean(axis=0)),
+            scheme,
+        )
 
     @property
     def units(self) -> Units:

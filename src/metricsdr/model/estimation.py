@@ -19,7 +19,7 @@ from metricsdr.model.regression import Regression
 from metricsdr.model.reml import GroupEffect, LoneField, NestedGroups, inverse_cholesky, reml
 from metricsdr.model.terms import Term, stacked
 
-_LOOSE, _CLOSE = 0.02, 1e-7  # gains in deviance: groups alone are fitted as closely as by lme4
+_LOOSE, _CLOSE = 0.05, 1e-7  # gains in deviance: groups alone are fitted as closely as by lme4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,24 +33,31 @@ class Components:
     variances: dict[GroupEffect, Floats]
 
     @classmethod
-    def fit(cls, design: Design, terms: list[Term], F: Floats) -> "Components":
-        start = cls(design, F, dict.fromkeys(terms, 0.0), Covariance([]), {})
+    def fit(cls, design: Design, penalties: dict[Term, float], F: Floats) -> "Components":
+        """The search starts from any of these penalties that are not zero."""
+        start = cls(design, F, penalties, Covariance([]), {})
         if design.study.dependence.independent:
-            return start.with_terms(terms)
+            return start._with_curves()._with_steps()
         return start._with_dependence()._with_steps()
+
+    @property
+    def _start(self) -> Floats:
+        return np.array(
+            [1 / (size or np.inf) for term, size in self.penalties.items() if term.penalised]
+        )
 
     @cached_property
     def regression(self) -> Regression:
         sizes = np.repeat([0, *self.penalties.values()], [1, *(t.width for t in self.penalties)])
         return Regression(self.covariance.whiten(stacked(list(self.penalties), len(self.F))), sizes)
 
-    def with_terms(self, terms: list[Term]) -> Self:
-        """These terms' variances and steps, under the same covariance."""
-        prior = None
+    def _with_curves(self) -> Self:
+        """With the terms' variances, under the covariance as it is."""
+        terms, prior = list(self.penalties), None
         if any(term.penalised for term in terms):
             data = self.covariance.whiten(np.hstack([stacked(terms, len(self.F)), self.F]))
-            prior = reml(data, _spectra(terms), NestedGroups([], data), _LOOSE)
-        return self._undersmoothed(terms, prior)._with_steps()
+            prior = reml(data, _spectra(terms), NestedGroups([], data), _LOOSE, self._start)
+        return self._undersmoothed(terms, prior)
 
     def _with_dependence(self) -> Self:
         strata, terms = self.design.strata, list(self.penalties)
@@ -64,7 +71,8 @@ class Components:
             4 * count * (n + count), f"A model of {count:,} crossed groups", "Use fewer."
         )
         dense: list[Step] = [
-            (each.matrix.toarray(), np.ones((1, each.groups.count))) for each in crossing
+            (each.groups.summing(each.columns).toarray().T, np.ones((1, each.groups.count)))
+            for each in crossing
         ]
         dense += [(fields.basis, fields.spectra)] if fields and nested else []
         own, shared = stacked(terms, n), np.hstack([self.F[:, :0], *(z for z, _ in dense)])
@@ -72,7 +80,7 @@ class Components:
         outer = LoneField(fields, data) if fields and not nested else NestedGroups(nested, data)
         spectra = block_diag(_spectra(terms), *(spectrum for _, spectrum in dense))
         loosely = fields or any(term.penalised for term in terms)
-        prior = reml(data, spectra, outer, _LOOSE if loosely else _CLOSE)
+        prior = reml(data, spectra, outer, _LOOSE if loosely else _CLOSE, self._start)
         steps, random = outer.steps(), prior[own.shape[1] :]
         if shared.size:
             shared = Covariance(steps).whiten(shared * np.sqrt(random))
@@ -119,7 +127,11 @@ class Components:
         share = min(gains.max() / (noise + 1e-6), 1 - 1e-12)
         if -(len(F) - columns.shape[1]) * np.log1p(-share) < _bonferroni(len(F) * len(steps)):
             return self
-        return self.with_terms([*terms, steps[gains.argmax()]])
+        return (
+            replace(self, penalties=self.penalties | {steps[gains.argmax()]: 0.0})
+            ._with_curves()
+            ._with_steps()
+        )
 
 
 def _spectra(terms: list[Term]) -> Floats:

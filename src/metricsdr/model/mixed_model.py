@@ -81,7 +81,9 @@ class Model:
         else:
             _require_residuals(design.written)
         F = self.outcome.coordinates[:, self.outcome.signs > 0]
-        return Components.fit(design, terms, leading(F, constants.MOST_AXES // 4))
+        return Components.fit(
+            design, dict.fromkeys(terms, 0.0), leading(F, constants.MOST_AXES // 4)
+        )
 
     @property
     def covariance(self) -> Covariance:
@@ -133,8 +135,8 @@ class Model:
         """Wald's statistic for each of the term's columns, averaged over the response's axes."""
         terms, regression = list(self.components.penalties), self.regression
         own = 1 + sum(each.width for each in terms[: terms.index(term)]) + np.arange(term.width)
-        squares = regression.coefficients(self.whitened)[own] ** 2 @ self.outcome.signs
-        return squares / regression.inverse[own, own] / self.noise_variance
+        squares = regression.coefficients(self.whitened, True)[own] ** 2 @ self.outcome.signs
+        return squares / self.noise_variance
 
     @cached_property
     def noise_variance(self) -> float:
@@ -187,7 +189,7 @@ class Model:
         null = replace(self, given=replace(fit, penalties=kept))
         loss = (null.noise_variance / self.noise_variance - 1) * null.freedom
         if loss > null.freedom - self.freedom and (any(kept.values()) or fit.covariance.steps):
-            return replace(self, given=Components.fit(self.design, list(kept), fit.F))
+            return replace(self, given=Components.fit(self.design, kept, fit.F))
         return null
 
     def randomisation(self, term: Term) -> Randomisation:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import permutations
 from math import factorial
+from typing import Any
 
 import numpy as np
 
@@ -15,23 +16,29 @@ _TIED = 1e-4  # draws on many parts are summed in single precision
 class Null:
     count: int
     seed: np.random.SeedSequence
-    _made: dict[tuple[int, bool, bool], Rows] = field(default_factory=dict)
+    _made: dict[tuple[int, Any], Any] = field(default_factory=dict)
 
-    def positions(self, n_units: int, permuted: bool, flipped: bool) -> Rows:
-        """For each draw, the units' places in [sizes, −sizes]: all orders, if that is the count."""
-        if (key := (n_units, permuted, flipped)) not in self._made:
-            rng, places = (
-                np.random.default_rng(self.seed),
-                np.tile(np.arange(n_units), (self.count + 1, 1)),
+    def signs(self, n_units: int, precision: Any = np.float64) -> Floats:
+        if (key := (n_units, precision)) not in self._made:
+            flips = np.random.default_rng(self.seed).integers(
+                2, size=(self.count + 1, n_units), dtype=bool
             )
+            flips[0] = False
+            self._made[key] = 1 - 2 * flips.astype(precision)
+        return self._made[key]
+
+    def positions(self, n_units: int, flipped: bool) -> Rows:
+        """For each draw, the units' places in [sizes, −sizes]: all orders, if that is the count."""
+        if (key := (n_units, flipped)) not in self._made:
             if flipped:
-                flips = n_units * rng.integers(2, size=places[1:].shape, dtype=bool)
-            if permuted and factorial(min(n_units, 20)) == self.count + 1:
+                places = self.positions(n_units, False) + n_units * (self.signs(n_units) < 0)
+            elif factorial(min(n_units, 20)) == self.count + 1:
                 places = np.array(list(permutations(range(n_units))))
-            elif permuted:
-                rng.permuted(places[1:], axis=1, out=places[1:])
-            if flipped:
-                places[1:] += flips
+            else:
+                places = np.tile(np.arange(n_units), (self.count + 1, 1))
+                np.random.default_rng(self.seed.generate_state(4)).permuted(
+                    places[1:], axis=1, out=places[1:]
+                )
             self._made[key] = places
         return self._made[key]
 
@@ -39,9 +46,10 @@ class Null:
 def normal_scores(statistics: Floats) -> Floats:
     """On one scale: the cube root of a sum of squares is nearly normal (Wilson and Hilferty)."""
     roots = np.cbrt(np.maximum(statistics - 1e-8 * statistics.max(), 0), dtype=float)
-    if roots.std() <= 1e-6 * roots.max():
+    centred = roots - roots.mean()
+    if (spread := np.sqrt(centred @ centred / len(roots))) <= 1e-6 * roots.max():
         return np.full(len(roots), -np.inf)
-    return (roots - roots.mean()) / roots.std()
+    return centred / spread
 
 
 def tail(values: Floats, seen: Floats | float) -> Floats:

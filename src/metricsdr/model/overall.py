@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
@@ -23,6 +24,13 @@ def overall_evidence(model: Model) -> Evidence:
 
 def overall_pvalue(model: Model) -> float:
     return overall_evidence(model).pvalue(None)
+
+
+def overall_floor(model: Model, strengths: list[Floats]) -> float:
+    """The overall p-value if it is no finding, which then bars these terms from being findings."""
+    if max(each[0] for each in strengths) > _BEYOND_DOUBT:
+        return 0.0
+    return (pvalue := overall_pvalue(model)) * (pvalue > constants.LEVEL)
 
 
 def is_associated(study: Study, level: float = constants.LEVEL) -> bool:

@@ -8,7 +8,6 @@ alone have closed forms, and so cost only O(n); all other components are dense c
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
 from metricsdr.core.arrays import Floats
@@ -32,10 +31,6 @@ class GroupEffect:
     uses: frozenset[str] = frozenset()  # the predictors whose slopes vary
     is_added: bool = False  # by the model, and not by the formula
 
-    @property
-    def matrix(self) -> sparse.csr_array:
-        return sparse.hstack([indicators(self.groups.codes, z) for z in self.columns.T], "csr")
-
 
 class NestedGroups:
     """V⁻¹ = I − AAᵀ by Sherman and Morrison, for one column of one grouping at a time.
@@ -46,7 +41,7 @@ class NestedGroups:
     def __init__(self, effects: list[GroupEffect], data: Floats) -> None:
         self.effects, self._data = effects, data
         self.roots = [np.eye(effect.columns.shape[1]) for effect in effects]
-        self._matrices = [effect.matrix.T.tocsr() for effect in effects]
+        self._matrices = [effect.groups.summing(effect.columns) for effect in effects]
 
     @property
     def variances(self) -> dict[GroupEffect, Floats]:
@@ -65,13 +60,13 @@ class NestedGroups:
             strengths = np.bincount(groups.codes, z * solved).clip(0)
             self._downdates.append((groups, solved / np.sqrt(1 + strengths)[groups.codes]))
             logdet += np.log1p(strengths).sum()
-        self._A = [indicators(groups.codes, a) for groups, a in self._downdates]
-        self._along = [A.T @ self._data for A in self._A]
+        self._along = [groups.summing(a[:, None]) @ self._data for groups, a in self._downdates]
         return sum((along.T @ along for along in self._along), np.zeros(1)), logdet
 
     def update(self, fitting: Floats, residual: Floats) -> None:
         """P = V⁻¹ − TTᵀ with T = V⁻¹·data·fitting, and PY/σ = V⁻¹·data·residual."""
-        solved = self._data - sum(A @ each for A, each in zip(self._A, self._along, strict=True))
+        pairs = zip(self._downdates, self._along, strict=True)
+        solved = self._data - sum(a[:, None] * along[groups.codes] for (groups, a), along in pairs)
         for k, (effect, root) in enumerate(zip(self.effects, self.roots, strict=True)):
             reach, r = self._matrices[k] @ solved, len(root)
             lost = [(reach @ fitting).reshape(r, -1)]
@@ -120,17 +115,18 @@ class LoneField:
 
 
 def reml(
-    data: Floats, spectra: Floats, outer: NestedGroups | LoneField, tolerance: float
+    data: Floats, spectra: Floats, outer: NestedGroups | LoneField, tolerance: float, start: Floats
 ) -> Floats:
     """The variance of each column's coefficient. `outer` is fitted in place.
 
     `data` holds the columns and then the response. Component c gives the columns the variances
-    `spectra[c]`, and those that have none are fixed. It stops when the deviance gains less than
+    `spectra[c]`, and those that have none are fixed. The first start from any `start` that is not zero. It stops when the deviance gains less than
     `tolerance`.
     """
     (n, width), q = data.shape, spectra.shape[1]
     random, products = spectra.any(axis=0), data.T @ data
-    variances: Floats = 10 / (spectra @ products.diagonal()[:q] + 1e-300)
+    variances: Floats = 3 / (spectra @ products.diagonal()[:q] + 1e-300)
+    variances[: len(start)] = np.where(start, start, variances[: len(start)])
     freedom, deviance = n - (~random).sum(), np.inf
     for _ in range(_MOST_STEPS):
         absorbed, logdet = outer.absorbed()

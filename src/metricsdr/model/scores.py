@@ -10,7 +10,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.resampling import Units
 from metricsdr.model import constants
-from metricsdr.model.fields import Fields, indicators
+from metricsdr.model.fields import Fields
 from metricsdr.model.null import Null
 
 
@@ -56,7 +56,8 @@ class Sums(NamedTuple):
 class Scores:
     """Of the estimates weightsᵀ·outcome, whose residuals have the covariance I − basis·basisᵀ.
 
-    A `robust` one takes the sandwich in full, even if the noise seems even.
+    A `robust` one rests on no likeness of the units' noise: it only flips their signs, or where
+    permuting is exact, takes the sandwich in full.
     """
 
     def __init__(
@@ -70,71 +71,82 @@ class Scores:
         self.scale = np.linalg.norm(weights) or 1.0
         self.weights, self._scheme, self._robust = weights / self.scale, scheme, robust
         rows = scheme.rows(self.weights) + 1e-9  # a unit with no weight still shows the noise
-        units = _bundled(scheme.units, np.vecdot(rows, rows))
-        sizes = np.sqrt(units.totals(rows**2))
-        sizes *= np.where(units.totals(rows * scheme.orientation) < -1e-3 * sizes, -1, 1)
-        self._directions = [indicators(units.codes, d).T for d in (rows / sizes[units.codes]).T]
-        basis = scheme.rows(basis)
-        free = 1 - np.array([squared_lengths((d @ basis).T) for d in self._directions])
+        self._units = units = _bundled(scheme.units, np.vecdot(rows, rows))
+        sizes, self._directions = rows[units.rows], None
+        if units.count < len(rows):
+            sizes = np.sqrt(units.totals(rows**2))
+            sizes *= np.where(units.totals(rows * scheme.orientation) < -1e-3 * sizes, -1, 1)
+            self._directions = units.summing(rows / sizes[units.codes])
+        free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
         if scheme.fields is not None and (rank := len(rows) - len(weights)):
-            free -= [
-                squared_lengths((d[:, rank:] @ scheme.fields.basis).T) for d in self._directions
-            ]
+            free -= np.vecdot(
+                along := self._along(np.pad(scheme.fields.basis, [(rank, 0), (0, 0)])), along
+            )
         # Each unit gets back what fitting took from it. Those fitted exactly are left to the rest.
         shown = free > 1e-6
         self._gains = shown / np.sqrt((free * shown.mean(axis=1, keepdims=True)).clip(1e-9))
         self.freedom = float(free.sum(axis=1).mean())
+        is_exact = basis.shape[1] == 1 and self._directions is None
+        permuted = scheme.fields is None and (is_exact or not robust)
         # Sizes that do not sum to zero would keep their sum in every order, so signs are drawn too.
-        flipped = scheme.fields is not None or (sizes.sum(axis=0) ** 2).sum() > 0.5
-        self._places = null.positions(units.count, scheme.fields is None, bool(flipped))
+        flipped = not permuted or bool((sizes.sum(axis=0) ** 2).sum() > 0.5)
+        self._places = null.positions(units.count, flipped) if permuted else None
+        self._null, self._loads = null, np.vecdot(sizes, sizes)
         self._sizes = sizes.T * np.sqrt(1 - (not flipped) / units.count)
-        self._loads = np.vecdot(sizes, sizes)
         # How many of the estimates are fitted to the same noise.
-        self._width = (
-            min(1 / ((sizes.T @ sizes) ** 2).sum(), units.count - 1) if weights.any() else 1
-        )
+        self._width = float(min(1 / (((sizes.T @ sizes) ** 2).sum() + 1e-9), units.count - 1))
         self._local = scheme.fields.neighbourhoods if scheme.fields else []
         self._kept = 1 - squared_lengths(basis).sum() / len(weights)
+        local = [each.totals(np.vecdot(self.weights, self.weights)) for each in self._local]
+        self._concentrations = np.array([each @ each for each in [self._loads, *local]]).clip(
+            max=0.999
+        )
 
-    def _drawn(self, values: Floats, sign: int) -> Floats:
-        return np.concatenate([values, sign * values]).take(self._places, mode="wrap")
+    def _along(self, rows: Floats) -> Floats:
+        """For each estimate and unit, the unit's rows along their own weights."""
+        if self._directions is None:
+            return rows[None, self._units.rows]
+        return (self._directions @ rows).reshape(-1, self._units.count, rows.shape[1])
 
     @cached_property
     def _drawn_loads(self) -> Floats:
-        return self._drawn(self._loads, 1)
-
-    @cached_property
-    def _concentrations(self) -> Floats:
-        """Σ load² over the units, and over each kind of neighbourhood."""
-        loads = [units.totals(np.vecdot(self.weights, self.weights)) for units in self._local]
-        return np.array([each @ each for each in [self._loads, *loads]]).clip(max=0.999)
+        return (
+            self._loads[None]
+            if self._places is None
+            else np.tile(self._loads, 2).take(self._places)
+        )
 
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
-        rows, seen = self._scheme.rows(residuals), self.weights.T @ residuals
         precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
-        squares = energies = np.zeros((1, 1), precision)
-        local = np.zeros((1 + len(self._local), residuals.shape[1]))
-        for j, (sizes, direction) in enumerate(zip(self._sizes, self._directions, strict=True)):
-            noise = (direction @ rows * self._gains[j, :, None]).astype(precision)
-            drawn = self._drawn(sizes.astype(precision), -1) @ noise
-            squares = squares + drawn**2
-            shares = sizes**2 / np.vecdot(self._sizes.T, self._sizes.T)
-            energies = energies + shares[:, None].astype(precision) * noise**2
-            if self._local:
-                weight = self.weights[:, [j]]
-                left = residuals - weight * seen[j] / ((weight**2).sum() + 1e-300)
-                own = squared_lengths(
-                    sizes[:, None] * (noise - sizes[:, None] * seen[j] / (sizes @ sizes))
+        sizes, seen = self._sizes.astype(precision), self.weights.T @ residuals
+        noise = (self._along(self._scheme.rows(residuals)) * self._gains[:, :, None]).astype(
+            precision
+        )
+        terms = sizes[:, :, None] * noise
+        energies = np.einsum("jgk,jgk->gk", terms, terms) / np.vecdot(sizes.T, sizes.T)[:, None]
+        if self._places is None:
+            flat = terms.transpose(1, 0, 2).reshape(len(energies), -1)
+            draws = (self._null.signs(len(flat), precision) @ flat).reshape(-1, *seen.shape)
+            squares, drawn = np.einsum("bjk,bjk->bk", draws, draws), draws[:, -1]
+        else:
+            squares = np.zeros((len(self._places), residuals.shape[1]), precision)
+            for j, own in enumerate(sizes):
+                drawn = (
+                    np.concatenate([own, -own]).take(self._places, mode="wrap")
+                    @ noise[j % len(noise)]
                 )
-                local += [
-                    own,
-                    *(squared_lengths(u.totals(weight * left)) / self._kept for u in self._local),
-                ]
+                squares += drawn * drawn
         # What fitting took is put back as its expectation, for `variances` to take out again.
         squares[0] = self._loads @ energies if fitted else squared_lengths(seen)
-        local /= 1 - self._concentrations[:, None]
-        return Sums(squares, energies, local), drawn
+        local = np.zeros((len(self._concentrations), residuals.shape[1]))
+        if self._local:
+            local[0] = (_about_estimates(sizes, noise, seen) ** 2).sum(axis=(0, 1))
+            left = _about_estimates(self.weights.T, residuals, seen).transpose(1, 0, 2)
+            local[1:] = [
+                (each.totals(left) ** 2).sum(axis=(0, 1)) / self._kept for each in self._local
+            ]
+        return Sums(squares, energies, local / (1 - self._concentrations[:, None])), drawn
 
     def variances(self, sums: Sums, usual: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
         """For each draw and column: the pooled variance, its factor, and 1/freedom of that factor.
@@ -142,7 +154,7 @@ class Scores:
         The factor moves from `usual` to the sandwich's by James and Stein's rule, as far as the two
         differ by more than chance.
         """
-        (squares, energies, _), width = sums, float(self._width)
+        (squares, energies, _), width = sums, self._width
         count, concentration = len(energies), float(self._concentrations[0])
         own, total = min(width * concentration, 0.999), energies.sum(axis=0) + 1e-20
         pooled = np.maximum(total - width * squares, 1e-6 * total) / (count - width)
@@ -171,6 +183,12 @@ class Scores:
         pooled, factor, doubt = self.variances(sums)
         factor[0] *= self.widening(sums)
         return on_normal_scale(sums.squares / (pooled * factor), doubt)
+
+
+def _about_estimates(sizes: Floats, noise: Floats, estimates: Floats) -> Floats:
+    """Each unit's term in each estimate, once that estimate is fitted."""
+    slopes = estimates / (np.vecdot(sizes, sizes)[:, None] + 1e-300)
+    return sizes[:, :, None] * (noise - sizes[:, :, None] * slopes[:, None])
 
 
 def _james_stein(excess: Floats, chance: Floats) -> Floats:

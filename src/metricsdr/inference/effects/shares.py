@@ -138,7 +138,11 @@ def effects_in(model: Model, tests: PredictorTests) -> Effects:
         both[..., 0] if linear else both[..., 1].clip(0)
         for both in (models.ends[0], models.unique(), models.alone())
     )
-    is_clear = np.r_[tests.pvalues, overall_pvalue(model)] <= constants.LEVEL
+    is_clear = tests.pvalues <= constants.LEVEL
+    is_clear = np.r_[
+        is_clear,
+        tests.adjusted.min() <= constants.LEVEL or overall_pvalue(model) <= constants.LEVEL,
+    ]
     shares = raw if linear else np.where(is_clear[:-1], net.clip(0), 0)
     if not linear:  # chance lowers some of the others as it raises the rest
         shares[~is_clear[:-1]] = _not_negative(net[~is_clear[:-1]])
