@@ -41,7 +41,11 @@ class Study:
 
     def _whitened(self, latent):
         given = np.c_[np.ones(len(self.X)), self.X.drop(columns="x"), self.mean]
-        white = np.linalg.solve(np.linalg.cholesky(self.covariance), np.c_[given, self.tested, latent])
+        columns, covariance = np.c_[given, self.tested, latent], self.covariance
+        if self.features["grouping"] in ("between", "nested"):  # the test is of the persons' means
+            means = pd.get_dummies(self.groups["person"], dtype=float).to_numpy().T
+            columns, covariance = means @ columns, means @ covariance @ means.T
+        white = np.linalg.solve(np.linalg.cholesky(covariance), columns)
         given, rest = np.split(white, [given.shape[1]], axis=1)
         return rest - given @ np.linalg.lstsq(given, rest)[0]
 
@@ -100,8 +104,16 @@ def drawn(seed):
     width = 0 if features["covariates"] == "none" else rng.integers(1, 2 + min(unit.max() // 10, 5))
     Z = rng.normal(size=(unit.max() + 1, width + 1))
     if width:
-        Z[:, 0] = 0.9 * Z[:, 0] + 0.4 * Z[:, 1] + 0.3 * (features["covariates"] == "curved") * Z[:, 1] ** 2
-    X = pd.DataFrame(Z[unit, 1:]).add_prefix("z").assign(x=predictor(features["predictor"], Z[:, 0])[unit])
+        Z[:, 0] = (
+            0.9 * Z[:, 0]
+            + 0.4 * Z[:, 1]
+            + 0.3 * (features["covariates"] == "curved") * Z[:, 1] ** 2
+        )
+    X = (
+        pd.DataFrame(Z[unit, 1:])
+        .add_prefix("z")
+        .assign(x=predictor(features["predictor"], Z[:, 0])[unit])
+    )
     mean = Z[unit, 1:] @ rng.normal(size=width)
     if features["covariates"] == "curved":
         mean += rng.uniform(0.2, 1.5) * rng.choice([np.square, np.abs, np.exp, np.sin])(Z[unit, 1])
@@ -128,7 +140,16 @@ def drawn(seed):
     if grouping in ("within", "slopes", "crossed"):  # where x is judged within persons
         covariance = covariance + 1e4 * np.equal.outer(person, person)
     freedom = (n if grouping == "none" else count) - width - 2
-    return Study(features, X, pd.DataFrame(groups) if groups else None, mean, noise, covariance, freedom, seed)
+    return Study(
+        features,
+        X,
+        pd.DataFrame(groups) if groups else None,
+        mean,
+        noise,
+        covariance,
+        freedom,
+        seed,
+    )
 
 
 def contradictions(fit):
@@ -136,13 +157,18 @@ def contradictions(fit):
     row, parts = fit.effects().table().loc["x"], fit.part_effects("x")
     is_clear = row["pvalue"] <= LEVEL
     found = {
-        "a part without its predictor": (parts.found | (parts.qvalues <= LEVEL)).any() and not is_clear,
-        "a band against its p-value": (parts.found != ((parts.lower > 0) | (parts.upper < 0))).any(),
+        "a part without its predictor": (parts.found | (parts.qvalues <= LEVEL)).any()
+        and not is_clear,
+        "a band against its p-value": (
+            parts.found != ((parts.lower > 0) | (parts.upper < 0))
+        ).any(),
         "a share without its predictor": row["lower"] > 0 and not is_clear,
         "a predictor without a link": row["adjusted"] <= LEVEL < fit.association_test().pvalue,
     }
     if fit.model.study.coding.levels_of("x"):
-        found["a pair without its factor"] = fit.contrasts("x").adjusted.min() <= LEVEL and not is_clear
+        found["a pair without its factor"] = (
+            fit.contrasts("x").adjusted.min() <= LEVEL and not is_clear
+        )
     return [name for name, holds in found.items() if holds]
 
 
@@ -153,7 +179,10 @@ def measured(seed):
         ms.fit(study.X, study.response(study.latent(size)), groups=study.groups, n_permutations=199)
         for size in (0, z)
     )
-    pvalue, right = real.predictor_tests().table()["pvalue"]["x"], study.right_pvalue(study.latent(z))
+    pvalue, right = (
+        real.predictor_tests().table()["pvalue"]["x"],
+        study.right_pvalue(study.latent(z)),
+    )
     return study.features | {
         "seed": seed,
         "false finding": null.predictor_tests().table()["pvalue"]["x"] <= LEVEL,
@@ -169,7 +198,14 @@ def summary(rows):
     rates, counts = ["false finding", "found", "found by the right test"], list(rows)[-3:]
     rows = rows.assign(all="studies")
     tables = {
-        name: pd.concat([(by := rows.groupby(name)).size().rename("studies"), by[rates].mean(), by[counts].sum()], axis=1)
+        name: pd.concat(
+            [
+                (by := rows.groupby(name)).size().rename("studies"),
+                by[rates].mean(),
+                by[counts].sum(),
+            ],
+            axis=1,
+        )
         for name in ["all", *FEATURES]
     }
     return pd.concat(tables, names=["feature", "value"]).reset_index()

@@ -28,7 +28,9 @@ class Decorrelation:
         units = study.dependence.units
         scheme = strata.spectral if strata.fields else Randomisation(units)
         return cls(
-            Components.fit(design, dict.fromkeys(terms, 0.0), response - response.mean(axis=0)),
+            Components.fit(
+                design, dict.fromkeys(terms, 0.0), design.effects, response - response.mean(axis=0)
+            ),
             scheme,
         )
 

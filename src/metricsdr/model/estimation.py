@@ -33,12 +33,30 @@ class Components:
     variances: dict[GroupEffect, Floats]
 
     @classmethod
-    def fit(cls, design: Design, penalties: dict[Term, float], F: Floats) -> "Components":
+    def fit(
+        cls, design: Design, penalties: dict[Term, float], effects: list[GroupEffect], F: Floats
+    ) -> "Components":
         """The search starts from any of these penalties that are not zero."""
         start = cls(design, F, penalties, Covariance([]), {})
         if design.study.dependence.independent:
             return start._with_curves()._with_steps()
-        return start._with_dependence()._with_steps()
+        return start._with_dependence(effects)._with_steps()
+
+    @cached_property
+    def effects(self) -> list[GroupEffect]:
+        """Less the added slopes whose variance does not pass a χ² test, at Bonferroni's bar."""
+        count = max(sum(effect.is_added for effect in self.variances), 1)
+
+        def is_shown(effect: GroupEffect) -> bool:
+            finer = [step for step in self.covariance.steps if len(step[1]) > effect.groups.count]
+            strength = (
+                self.variances[effect][0, 0] * (Covariance(finer).whiten(effect.columns) ** 2).sum()
+            )
+            return bool(
+                strength + (groups := effect.groups.count) > chdtri(groups, constants.LEVEL / count)
+            )
+
+        return [effect for effect in self.variances if not effect.is_added or is_shown(effect)]
 
     @property
     def _start(self) -> Floats:
@@ -59,10 +77,10 @@ class Components:
             prior = reml(data, _spectra(terms), NestedGroups([], data), _LOOSE, self._start)
         return self._undersmoothed(terms, prior)
 
-    def _with_dependence(self) -> Self:
+    def _with_dependence(self, effects: list[GroupEffect]) -> Self:
         strata, terms = self.design.strata, list(self.penalties)
         (nested, crossing), fields, n = (
-            strata.arranged(self.design.effects),
+            strata.arranged(effects),
             strata.fields,
             len(self.F),
         )

@@ -75,14 +75,15 @@ class Model:
     def components(self) -> Components:
         if self.given is not None:
             return self.given
-        design, terms = self.design, self.design.terms
+        design, terms, effects = self.design, self.design.terms, self.design.effects
         if self.is_null:
             terms = without(terms, design.unconfounded)
+            effects = [effect for effect in effects if not effect.is_added]
         else:
             _require_residuals(design.written)
         F = self.outcome.coordinates[:, self.outcome.signs > 0]
         return Components.fit(
-            design, dict.fromkeys(terms, 0.0), leading(F, constants.MOST_AXES // 4)
+            design, dict.fromkeys(terms, 0.0), effects, leading(F, constants.MOST_AXES // 4)
         )
 
     @property
@@ -189,20 +190,11 @@ class Model:
         null = replace(self, given=replace(fit, penalties=kept))
         loss = (null.noise_variance / self.noise_variance - 1) * null.freedom
         if loss > null.freedom - self.freedom and (any(kept.values()) or fit.covariance.steps):
-            return replace(self, given=Components.fit(self.design, kept, fit.F))
+            return replace(self, given=Components.fit(self.design, kept, fit.effects, fit.F))
         return null
 
     def randomisation(self, term: Term) -> Randomisation:
-        sloped = [
-            effect.groups
-            for effect, variance in self.components.variances.items()
-            # An added slope counts once it is larger than the error of a group's own.
-            if effect.uses & term.uses
-            and (
-                not effect.is_added
-                or variance[0, 0] * (effect.columns**2).sum() > effect.groups.count
-            )
-        ]
+        sloped = [each.groups for each in self.components.effects if each.uses & term.uses]
         predictors = [self.study.coded(name) for name in term.uses]
         return self.design.strata.randomisation(
             predictors, term.values, [] if term.is_between else sloped
