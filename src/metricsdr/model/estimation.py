@@ -49,12 +49,10 @@ class Components:
 
         def is_shown(effect: GroupEffect) -> bool:
             finer = [step for step in self.covariance.steps if len(step[1]) > effect.groups.count]
-            strength = (
-                self.variances[effect][0, 0] * (Covariance(finer).whiten(effect.columns) ** 2).sum()
-            )
-            return bool(
-                strength + (groups := effect.groups.count) > chdtri(groups, constants.LEVEL / count)
-            )
+            lengths = effect.groups.totals(Covariance(finer).whiten(effect.columns) ** 2)
+            # The share of the variance of a group's own slope that is mere error.
+            errors, groups = 1 / (1 + self.variances[effect] * lengths), effect.groups.count
+            return bool(groups / errors.mean() > chdtri(groups, constants.LEVEL / count))
 
         return [effect for effect in self.variances if not effect.is_added or is_shown(effect)]
 

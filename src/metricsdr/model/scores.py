@@ -46,6 +46,7 @@ class Sums(NamedTuple):
     """Sums of squares, each with a column for each column of the outcome."""
 
     squares: Floats  # of the estimates, in each draw
+    held: Floats  # what the energies hold of the estimates that were seen
     energies: Floats  # of each unit's noise
     local: Floats  # under dates and places, sandwiches by the units, the rows and neighbourhoods
 
@@ -92,7 +93,7 @@ class Scores:
         flipped = not permuted or bool((sizes.sum(axis=0) ** 2).sum() > 0.5)
         self._places = null.positions(units.count, flipped) if permuted else None
         self._null, self._loads = null, np.vecdot(sizes, sizes)
-        self._sizes = sizes.T * np.sqrt(1 - (not flipped) / units.count)
+        self._sizes, self._centring = sizes.T, 1 - (not flipped) / units.count
         # How many of the estimates are fitted to the same noise.
         self._width = float(min(1 / (((sizes.T @ sizes) ** 2).sum() + 1e-9), units.count - 1))
         self._local = scheme.fields.neighbourhoods if scheme.fields else []
@@ -138,7 +139,8 @@ class Scores:
                 )
                 squares += drawn * drawn
         # What fitting took is put back as its expectation, for `variances` to take out again.
-        squares[0] = self._loads @ energies if fitted else squared_lengths(seen)
+        held = self._loads @ energies if fitted else squares[0].copy()
+        squares[0] = squared_lengths(seen) / self._centring
         local = np.zeros((len(self._concentrations), residuals.shape[1]))
         if self._local:
             local[0] = (_about_estimates(sizes, noise, seen) ** 2).sum(axis=(0, 1))
@@ -146,7 +148,9 @@ class Scores:
             local[1:] = [
                 (each.totals(left) ** 2).sum(axis=(0, 1)) / self._kept for each in self._local
             ]
-        return Sums(squares, energies, local / (1 - self._concentrations[:, None])), drawn
+        return Sums(
+            squares * self._centring, held, energies, local / (1 - self._concentrations[:, None])
+        ), drawn
 
     def variances(self, sums: Sums, usual: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
         """For each draw and column: the pooled variance, its factor, and 1/freedom of that factor.
@@ -154,7 +158,8 @@ class Scores:
         The factor moves from `usual` to the sandwich's by James and Stein's rule, as far as the two
         differ by more than chance.
         """
-        (squares, energies, _), width = sums, self._width
+        squares, energies, width = sums.squares / self._centring, sums.energies, self._width
+        squares[0] = sums.held
         count, concentration = len(energies), float(self._concentrations[0])
         own, total = min(width * concentration, 0.999), energies.sum(axis=0) + 1e-20
         pooled = np.maximum(total - width * squares, 1e-6 * total) / (count - width)
@@ -173,7 +178,7 @@ class Scores:
 
     def widening(self, sums: Sums) -> Floats:
         """An eigenbasis mixes the rows, and so hides uneven noise, or a slope that drifts."""
-        _, energies, local = sums
+        *_, energies, local = sums
         spread = (energies / (energies.mean(axis=0) + 1e-20)).var(axis=0)
         beyond = np.maximum(local[1:] - local[0], 0) / (self._loads @ energies + 1e-20)
         beyond *= _james_stein(beyond, spread * self._concentrations[1:, None])

@@ -7,7 +7,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
-from metricsdr.core.linear import descending_eigh
+from metricsdr.core.linear import descending_eigh, projected_off
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.outcome import beyond_huber, leading, part_runs
@@ -38,7 +38,9 @@ class Residuals:
         left = self.of(whitened := self.model.whitened)
         if self.model.design.linear:
             return left
-        left = self.of(whitened - beyond_huber(left))
+        # A subject that the tested columns explain is not wild. The overall test must not look.
+        wild = beyond_huber(left if self.model.is_null else projected_off(left, self.tested))
+        left = self.of(whitened - wild)
         return left @ descending_eigh(left.T @ left)[1] / (left.std() or 1)
 
     @cached_property
