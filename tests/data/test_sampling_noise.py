@@ -17,7 +17,7 @@ def predictors(rng):
 
 
 def balanced(sizes, X):
-    smaller = balanced_sizes(sizes := np.asarray(sizes).astype(int), zscore(X))
+    smaller = balanced_sizes(sizes := np.asarray(sizes).astype(int), X)
     assert (smaller <= sizes).all()
     return smaller
 

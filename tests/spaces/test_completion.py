@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,7 +78,7 @@ def test_an_influence_is_the_change_that_a_subject_makes(rng, make):
         mean = np.interp(times, Y.times, before.values[row] - residuals[row])
         observed[row] = times, values + 1e-3 * (values - mean)
         fit = GLS(Precisions(basis.products(observed), before.variances), before.fit.design)
-        after = type(before)(basis, before.form, fit, basis.known(observed), before.spans)
+        after = replace(before, fit=fit, known=basis.known(observed))
         changes.append(weights @ (after.values - before.values) / 1e-3)
     naive = weights[:8, None] * residuals[:8]
     assert np.linalg.norm(changes - influences[:8]) < 0.4 * np.linalg.norm(changes - naive)

@@ -4,9 +4,11 @@ A small sample lies further from its population than a large one, and in a parti
 tails are short and its rare taxa absent. No correction of the mean would do, since the tests see
 spread too. So subjects are subsampled until their sizes are unrelated to the predictors. Only the
 part of the sizes that the predictors explain is removed, which keeps more than rarefying all to
-the smallest does.
+the smallest does. For the mean, nothing need be lost: a column's average over many subsamples has
+the expectation of one, and uses all the data (Rao and Blackwell's argument).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,27 +36,57 @@ def without_size_effects(Y: Response, X: Floats) -> Response:
 
     The result has no `sizes`, so neither it nor its subsets are subsampled again.
     """
-    sizes = Y.sizes
-    if sizes is None or np.ptp(sizes) == 0 or not (Z := standard_scores(X[:, varies(X)])).size:
-        return Y
-    smaller = balanced_sizes(sizes, Z)
+    return next(subsamples(Y, X), Y)
+
+
+def subsamples(Y: Response, X: Floats) -> Iterator[Response]:
+    """Endless draws of Y at sizes that are unrelated to X; none if they already are."""
+    if (sizes := Y.sizes) is None:
+        return
+    smaller = balanced_sizes(sizes, X)
     if not (cut := smaller < sizes).any():
-        return Y
-    order = canonical_order(Z, Y.geometry)
-    drawn = Y[order].subsampled(smaller[order], np.random.default_rng(0))[np.argsort(order)]
+        return
+    order, rng = (
+        canonical_order(standard_scores(X[:, varies(X)]), Y.geometry),
+        np.random.default_rng(0),
+    )
     note = (
         f"The number of {Y.size_noun} differs with the predictors, and its sampling noise would "
         f"pass for an effect. So {cut.sum():,} of the {len(Y):,} {Y.noun} were subsampled at "
         f"random, from a median of {np.median(sizes[cut]):,.0f} {Y.size_noun} to "
         f"{np.median(smaller[cut]):,.0f}."
     )
-    return drawn.with_notes([*Y.notes, note, *drawn.notes[len(Y.notes) :]])
+    while True:
+        drawn = Y[order].subsampled(smaller[order], rng)[np.argsort(order)]
+        yield drawn.with_notes([*Y.notes, note, *drawn.notes[len(Y.notes) :]])
 
 
-def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
-    """Sizes no larger than these, and unrelated to the standardised predictors Z."""
+def tiny_samples(Y: Response, X: Floats) -> tuple[Rows, Floats]:
+    """The rows whose sizes stay below Tukey's fence, and the most that their variance can be.
+
+    A sample of a kth of the median size has at most k times a median one's mean squared error.
+    Two samples may be left unmatched in one level, and share their bias, so that is doubled.
+    """
+    logs = np.zeros(len(Y)) if Y.sizes is None else np.log(balanced_sizes(Y.sizes, X))
+    first, median, third = np.quantile(logs, [0.25, 0.5, 0.75])
+    rows = np.flatnonzero(logs < first - 1.5 * max(third - first, _RESOLUTION))
+    return rows, 2 * np.exp(median - logs[rows])
+
+
+def balanced_sizes(sizes: Rows, X: Floats) -> Rows:
+    """Sizes no larger than these, and unrelated to the coded predictors X.
+
+    The smallest sample has no say. In a rare level it would set the size of all the others.
+    """
+    others, smaller = (sizes > sizes.min()) | ((sizes == sizes.min()).sum() > 1), sizes.copy()
+    if len(sizes) > 1 and np.ptp(sizes[others]) and (varied := varies(X[others])).any():
+        smaller[others] = _balanced(sizes[others], standard_scores(X[others][:, varied]))
+    return smaller
+
+
+def _balanced(sizes: Rows, Z: Floats) -> Rows:
     terms, logs = _Terms.of(Z), np.log(sizes)
-    least = np.minimum(sizes, np.sort(sizes)[_few(len(sizes))])
+    least = np.minimum(sizes, np.sort(sizes)[1])
     scaled = np.maximum(np.rint(sizes / np.exp(_excess(logs, terms.selected(logs, Z)))), least)
     alarm = _bar(_CAP_LEVEL, 2 * terms.columns.shape[1])
     if terms.relation(np.log(scaled)).max() <= alarm:
@@ -64,22 +96,13 @@ def balanced_sizes(sizes: Rows, Z: Floats) -> Rows:
     return np.minimum(sizes, _common_cap(sizes, terms, related, alarm))
 
 
-def _few(n: int) -> int:
-    """How many of the smallest samples cannot set the others' size: five, or a tenth of all.
-
-    The signs of five subjects are too few to reach the 5% level, since 2/2⁵ is above it.
-    """
-    return min(max(n // 10, 1), 5)
-
-
 def _common_cap(sizes: Rows, terms: "_Terms", related: np.ndarray, alarm: float) -> int:
     """The highest size that raises no alarm; then lower, until the `related` terms are at chance.
 
     Stopping at the alarm would leave a rest that a test could see. The second step stops at a
     quarter of the cap, since anything further below it is a few failed samples.
     """
-    n = len(sizes)
-    ranks = np.geomspace(max(n / 2, 1), _few(n), 2 * n.bit_length()).round().astype(int)
+    ranks = np.geomspace(max(len(sizes) / 2, 1), 1, 2 * len(sizes).bit_length()).astype(int)
     quiet: list[int] = []
     for cap in np.unique(np.sort(sizes)[ranks])[::-1]:
         if quiet and cap < quiet[0] / 4:
@@ -109,8 +132,9 @@ def _excess(logs: Floats, columns: Floats) -> Floats:
     fit = _robust_fit(logs, columns)
     allowed = _clipped(logs - fit).var() / 4
     # The fit is cut off at a level. What stays below has the size of half a standard error, too
-    # little to move a test however closely the response follows the sizes.
-    rest = np.sort(fit)[_few(len(fit)) :]
+    # little to move a test however closely the response follows the sizes. No subject sets the
+    # level alone.
+    rest = np.sort(fit)[1:]
     low, high = rest[0], rest[-1]
     for _ in range(30):
         level = (low + high) / 2

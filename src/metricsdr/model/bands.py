@@ -14,6 +14,7 @@ from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import critical, tail
 from metricsdr.model.outcome import part_runs
 from metricsdr.model.scores import Randomisation, Scores, on_normal_scale, on_t_scale
+from metricsdr.spaces.completion import Completion
 
 CITATION = Citation(
     "Westfall & Young 1993",
@@ -39,9 +40,17 @@ class Band:
 
 
 def simultaneous_band(
-    model: Model, values: Floats, weights: Floats, scheme: Randomisation, threshold: float = np.inf
+    model: Model,
+    values: Floats,
+    weights: Floats,
+    scheme: Randomisation,
+    threshold: float = np.inf,
+    completion: Completion | None = None,
 ) -> Band:
-    """Of weightsᵀ·W·values, from the largest |t| in each draw of the residuals."""
+    """Of weightsᵀ·W·values, from the largest |t| in each draw of the residuals.
+
+    With the `completion` that filled the values in, an estimate is NaN where it has no data.
+    """
     varying = np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
     if not len(varying):
         raise InputError("Every part is the same in all subjects. Choose other parts.")
@@ -53,25 +62,34 @@ def simultaneous_band(
             "noise beside these predictors. Use fewer predictors."
         )
     sample = evenly(varying, constants.MOST_AXES)
-    left = np.hstack(
-        [regression.residuals(whiten(block)) for *_, block in part_runs(values, sample)]
-    )
-    usual = [_usual(scores, left) for scores in tested]
+    shown, carried = np.ones((len(tested), values.shape[1]), bool), []
+    if completion is not None:
+        pairs = list(zip(model.covariance.transposed(weights).T, weights.T, strict=True))
+        shown = np.array([completion.supported(rows) for rows, _ in pairs])
+        carried = [regression.residuals(completion.residual_terms(*pair)) for pair in pairs]
+
+    def noise(k: int, parts: Rows, scales: Floats, left: Floats) -> Floats:
+        return (left + carried[k][:, parts] / scales) * shown[k, parts] if carried else left
+
+    runs = [(p, s, regression.residuals(whiten(b))) for p, s, b in part_runs(values, sample)]
+    usual = [
+        _usual(scores, np.hstack([noise(k, *run) for run in runs]))
+        for k, scores in enumerate(tested)
+    ]
     estimates, errors, doubts, z_squared = np.zeros((4, len(tested), values.shape[1]))
     largest, pool, passing = np.zeros(model.null.count), [], []
     for parts, scales, block in part_runs(values, varying):
-        left = regression.residuals(whitened := whiten(block))
-        lengths = np.linalg.norm(left, axis=0)
-        left /= lengths + 1e-300
+        residuals = regression.residuals(whitened := whiten(block))
         for k, scores in enumerate(tested):
-            sums, signs = scores.sums(left, fitted=True)
+            lengths = np.linalg.norm(left := noise(k, parts, scales, residuals), axis=0)
+            sums, signs = scores.sums(left / (lengths + 1e-300), fitted=True)
             pooled, factor, doubt = scores.variances(sums, usual[k][0])
             doubt += usual[k][1]
             variances = pooled * factor
             drawn = on_normal_scale(sums.squares / variances, doubt)[1:]
             largest = np.maximum(largest, drawn.max(axis=1))
             pool.append(drawn[:, np.isin(parts, sample) & (lengths > 0)].ravel())
-            estimate = scores.weights[:, 0] @ whitened
+            estimate = scores.weights[:, 0] @ whitened * shown[k, parts]
             # Where a fit is exact, rounding error would otherwise be a finding.
             estimate *= np.abs(estimate) > 1e-7 * np.linalg.norm(whitened, axis=0)
             error = (
@@ -97,6 +115,7 @@ def simultaneous_band(
     )
     bar = critical(largest, constants.LEVEL)
     single = min(max(critical(every, constants.LEVEL), chdtri(1, constants.LEVEL)), bar)
+    estimates[~shown] = errors[~shown] = np.nan
     reach, pointwise = (errors * np.sqrt(on_t_scale(each, doubts)) for each in (bar, single))
     large = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
     return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, large)

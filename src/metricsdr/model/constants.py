@@ -22,3 +22,4 @@ MOST_EXACT = 2000  # subjects whose every axis is kept under linear=True
 MOST_IN_PRODUCTS = 25
 MOST_COLUMNS = 600  # in all curves together, and terms in a formula
 FLOATS_AT_ONCE = 1 << 20
+SUBSAMPLES, SUBSAMPLED_FLOATS = 16, 2_000_000  # they leave a sixteenth of one's added variance

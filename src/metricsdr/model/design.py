@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import eye_array
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
@@ -11,13 +12,16 @@ from metricsdr.core.errors import InputError, Option
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS
 from metricsdr.data.predictors import Coding
+from metricsdr.data.sampling_noise import tiny_samples
 from metricsdr.data.study import Study
 from metricsdr.model import constants, curves
+from metricsdr.model.covariance import Step
 from metricsdr.model.formula import Formula
 from metricsdr.model.reml import GroupEffect
 from metricsdr.model.strata import Strata
 from metricsdr.model.terms import Term, slope_columns, written_terms
 from metricsdr.model.variables import Interpreter, Table
+from metricsdr.spaces.completion import Completion
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +85,19 @@ class Design:
             Coding(tuple(names), (None,) * len(names)),
         )
         return replace(self.study, X=X, coding=coding, confounders=())
+
+    @cached_property
+    def completion(self) -> Completion | None:
+        """Of objects that were seen in part: their covariance, given the written terms."""
+        return self.study.Y.completed(np.hstack([term.values for term in self.written]))
+
+    @cached_property
+    def precision(self) -> list[Step]:
+        """The step of the covariance that gives tiny samples their little weight, if any are."""
+        rows, variances = tiny_samples(self.study.observed, self.study.X)
+        if self.linear or not len(rows):
+            return []
+        return [(eye_array(len(self.study.X), format="csc")[:, rows], variances - 1)]
 
     def is_confounder(self, term: Term) -> bool:
         return term.uses <= set(self.study.confounders)

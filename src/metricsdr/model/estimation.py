@@ -36,6 +36,7 @@ class Components:
     def fit(cls, design: Design, terms: list[Term], F: Floats) -> "Components":
         start = cls(design, F, dict.fromkeys(terms, 0.0), Covariance([]), {})
         if design.study.dependence.independent:
+            start = replace(start, covariance=Covariance(design.precision))
             return start.with_terms(terms)
         return start._with_dependence()._with_steps()
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.columns import squared_lengths
+from metricsdr.core.columns import squared_lengths, standard_scores
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.whitening import whiten
@@ -33,9 +33,10 @@ class Model:
 
     design: Design
     null: Null
-    outcome: Outcome
+    measured: Outcome
     is_null: bool = False
     given: Components | None = None  # of a model that was derived from another
+    refined: bool = True  # whether `outcome` may differ from what was `measured`
     tested: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)  # their evidence
 
     @classmethod
@@ -80,8 +81,34 @@ class Model:
             terms = without(terms, design.unconfounded)
         else:
             _require_residuals(design.written)
-        F = self.outcome.coordinates[:, self.outcome.signs > 0]
+        F = self.measured.coordinates[:, self.measured.signs > 0]
         return Components.fit(design, terms, leading(F, constants.MOST_AXES // 4))
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """With gaps filled in from this model's own terms, and with subsamples averaged."""
+        if not self.refined:
+            return self.measured
+        if (completion := self.design.completion) is None:
+            return self.measured.averaged
+        plain, bar = self._unrefined, np.log(len(self.study.X))  # Schwarz's criterion
+        columns = [
+            term.values[:, plain.z_squared(term) > bar] if penalty else term.values
+            for term, penalty in self.components.penalties.items()
+        ]
+        return self.measured.completed(completion.given(np.hstack([self.study.X[:, :0], *columns])))
+
+    @cached_property
+    def _unrefined(self) -> "Model":
+        return replace(self, given=self.components, refined=False)
+
+    def equating(self, weights: Floats) -> "Model":
+        """With gaps filled in as if the contrast with these row weights were zero."""
+        if (completion := self.outcome.completion) is None:
+            return self
+        return replace(
+            self._unrefined, measured=self.measured.completed(completion.without(weights))
+        )
 
     @property
     def covariance(self) -> Covariance:
@@ -110,6 +137,8 @@ class Model:
     @cached_property
     def _inflation(self) -> Floats:
         free = 1 - np.vecdot(self.regression.basis, self.regression.basis)
+        for rows, _ in self.design.precision:  # a tiny sample's distance is its sampling noise
+            free[rows.indices] = 0
         return np.where(free > 1e-6, free, np.nan) ** -0.5
 
     @cached_property
@@ -118,6 +147,10 @@ class Model:
 
         Distances from the mean would move with its error, and skewed noise would pass for uneven.
         """
+        if (completion := self.outcome.completion) is not None:
+            return standard_scores(completion.excess_scatter()[:, None])
+        if self.outcome is not self.measured:  # an average is less scattered than one subsample
+            return self._unrefined.scatter
         left, values = self.residuals, stacked(list(self.components.penalties), len(self.whitened))
         typical = np.median(lengths := np.linalg.norm(left, axis=1)) or lengths.max() or 1.0
         for _ in range(constants.MEDIAN_STEPS):  # towards the least Σ √(r² + typical²)

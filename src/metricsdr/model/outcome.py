@@ -1,16 +1,23 @@
 """The columns that describe the response: its coordinates in the metric, and its parts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.columns import squared_lengths
+from metricsdr.data.sampling_noise import subsamples
 from metricsdr.data.study import Study
+from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding
+from metricsdr.geometry.features import L2Features
 from metricsdr.model import constants
+from metricsdr.spaces.base import Response
+from metricsdr.spaces.completion import Completion
 from metricsdr.spaces.parts import Parts
 
 
@@ -21,6 +28,27 @@ class Outcome:
     study: Study
     exact: bool = False
     most_landmarks: int = constants.MOST_LANDMARKS
+    versions: tuple[Response, ...] = ()  # of the response, to be averaged in place of the study's
+    completion: Completion | None = None
+
+    def completed(self, completion: Completion) -> Self:
+        return replace(self, versions=(self.study.Y.filled_in(completion),), completion=completion)
+
+    @cached_property
+    def averaged(self) -> Self:
+        """Over as many subsamples as are cheap, if the response was subsampled."""
+        if not self.study.notes or self.parts is None:
+            return self
+        count = min(constants.SUBSAMPLED_FLOATS // self.parts.values.size, constants.SUBSAMPLES)
+        versions = tuple(islice(subsamples(self.study.observed, self.study.X), count))
+        return replace(self, versions=versions) if len(versions) > 1 else self
+
+    @property
+    def _geometry(self) -> Geometry:
+        """Only Euclidean coordinates can be averaged."""
+        each = [Y.geometry for Y in self.versions or [self.study.Y]]
+        points = [one.coordinates() for one in each if isinstance(one, L2Features) and each[1:]]
+        return L2Features(np.mean(points, axis=0)) if len(points) == len(each) else each[0]
 
     @property
     def coordinates(self) -> Floats:
@@ -47,7 +75,7 @@ class Outcome:
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats]:
-        geometry, n = self.study.Y.geometry, len(self.study.X)
+        geometry, n = self._geometry, len(self.study.X)
         # Landmarks at random: any rule that looked at X would tie the coordinates to it.
         landmarks = (
             self.study.dependence.sample(self.most_landmarks) if self._has_landmarks else None
@@ -67,7 +95,11 @@ class Outcome:
 
     @cached_property
     def parts(self) -> Parts | None:
-        return self.study.Y.parts()
+        each = [parts for Y in self.versions if (parts := Y.parts()) is not None]
+        if not each:
+            return self.study.Y.parts()
+        values = np.mean([parts.values for parts in each], axis=0)
+        return replace(each[0], values=values, completion=self.completion)
 
 
 def leading(axes: Floats, count: int) -> Floats:

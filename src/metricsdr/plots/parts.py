@@ -144,6 +144,10 @@ def _curves(ax: Axes | None, parts: Parts, series: _Series) -> Axes:
         ax.fill_between(x, series.lower[k], series.upper[k], color=colour, **band)
         dashes = style.dashes(look)
         ax.plot(x, series.values[k], dashes, color=colour, lw=1.5, label=key)
+        shown = np.pad(np.isfinite(series.values[k]), 1)
+        if (lone := shown[1:-1] & ~shown[:-2] & ~shown[2:]).any():  # which no line would show
+            ax.vlines(x[lone], series.lower[k, lone], series.upper[k, lone], colour, clip_on=False)
+            ax.plot(x[lone], series.values[k, lone], style.marker(look), c=colour, clip_on=False)
     if series.names:
         style.legend(ax, columns=4)
     return style.label_parts(ax, parts)

@@ -414,6 +414,10 @@ class Response:
         """Where objects were seen only in part, their parts given the columns of a design."""
         return None
 
+    def filled_in(self, completion: Completion) -> Self:
+        """These objects, as that completion of them has them."""
+        return self._like(completion.values, metric=self.metric)
+
     @property
     def sizes(self) -> Rows | None:
         """The number of values, reads or points that each object rests on, where it is known."""

@@ -26,7 +26,9 @@ from metricsdr.spaces.mixed_model import (
 )
 
 _RANKS = (1, 2, 4, 6, 9, 13, 20, 30)
+_SLIGHT_WEIGHT = 0.1  # of the rows' root mean square
 _MOST_COMPARED = 1000  # curves on which the form of the covariance is chosen
+_MOST_COEFFICIENTS = 600  # of a design under which the covariance is estimated again
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Completion:
     fit: GLS
     known: Floats
     spans: Floats  # each curve's first and last time
+    kept_noise: float = 0.0  # see `_gain`
 
     @classmethod
     def of(cls, observed: list[Observed]) -> Self:
@@ -55,10 +58,17 @@ class Completion:
         return cls._fitted(observed, basis, form, variances, data, np.ones((len(observed), 1)))
 
     def refitted(self, observed: list[Observed], columns: Floats) -> Self:
-        """The same model of these curves, with the covariance that is left given the columns."""
+        """The same model of these curves, with the covariance that is left given the columns.
+
+        A wide design would leave little to estimate it from, so there it stays as it is.
+        """
         data, design = self.basis.products(observed), _design(columns)
-        variances, _ = reml(data, design, self.form)
-        return self._fitted(observed, self.basis, self.form, variances, data, design)
+        (n, p), variances = design.shape, self.variances
+        if 4 * p <= n and p * data.cross.shape[1] <= _MOST_COEFFICIENTS:
+            variances, _ = reml(data, design, self.form)
+        fitted = self._fitted(observed, self.basis, self.form, variances, data, design)
+        values_a_spline = data.counts.mean() / data.cross.shape[1]
+        return replace(fitted, kept_noise=self.basis.smooth * variances.noise / values_a_spline)
 
     @classmethod
     def _fitted(
@@ -77,6 +87,11 @@ class Completion:
     def given(self, columns: Floats) -> Self:
         """Given other columns, such as a test's null model, under the same covariance."""
         return replace(self, fit=GLS(self.fit.precisions, _design(columns)))
+
+    def without(self, weights: Floats) -> Self:
+        """Given that `weights @ values` has the expectation zero."""
+        columns = self.fit.design[:, 1:]
+        return self.given(columns @ null_space([weights @ columns]))
 
     @property
     def description(self) -> str:
@@ -107,9 +122,18 @@ class Completion:
         scores = scores_about(Precisions(self.basis.products(observed), self.variances), mean)
         return np.where(np.isnan(known), self._predicted(mean, scores) + self._shared_detail, known)
 
-    def _predicted(self, means: Floats, scores: Floats) -> Floats:
+    @cached_property
+    def _gain(self) -> Floats:
+        """From a subject's scores to its curve's distance from its mean: RRᵀ, for the expected one.
+
+        A test must also see an effect along which subjects do not vary. So where no value is kept
+        as observed, a curve that is given a design keeps its noise, spread over the splines.
+        """
         root = self.variances.root
-        return self.basis.centre + (means + scores @ root @ root.T) @ self.basis.functions
+        return (root @ root.T + self.kept_noise * np.eye(len(root))) @ self.basis.functions
+
+    def _predicted(self, means: Floats, scores: Floats) -> Floats:
+        return self.basis.centre + means @ self.basis.functions + scores @ self._gain
 
     @cached_property
     def _smooth(self) -> Floats:
@@ -133,23 +157,44 @@ class Completion:
         """What each subject adds to the error of `weights @ values` through the others' gaps.
 
         With its own weighted residual, that is its influence function, whose squares sum to the
-        sandwich variance of generalised least squares.
+        sandwich variance of generalised least squares. The few curves that reach a time have much
+        leverage there. What exceeds their leverage in complete data is put back as by a jackknife.
         """
-        fit, root, functions = self.fit, self.variances.root, self.basis.functions
+        fit, functions = self.fit, self.basis.functions
         (n, p), size = fit.design.shape, len(functions)
         # The weight of each known value beyond its own, and that of each prediction.
         lent = self._seen_shares * (weights @ ~self._seen)
         predicted = weights[:, None] * ~self._seen - lent
-        # A prediction moves with the subject's mean by I − RRᵀΨᵀV⁻¹Ψ.
-        pull = root.T @ fit.precisions.information
-        slopes = np.empty((p, size, len(functions.T)))
+        slopes = np.empty((p, *functions.shape))  # of the estimate in B
         for slope, column in zip(slopes, fit.design.T, strict=True):
-            pulled = (pull.reshape(n, -1).T * column) @ predicted
-            own = np.einsum("klt,kt->lt", pulled.reshape(-1, *slope.shape), root.T @ functions)
-            slope[:] = functions * (column @ predicted) - own
-        through_means = fit.covariance @ slopes.reshape(p * size, -1)
-        scores = (fit.design[:, :, None] * fit.scores[:, None]).reshape(n, -1)
-        return scores @ through_means + lent * (self.values - self._smooth - self._shared_detail)
+            information = fit.precisions.information.reshape(n, -1).T @ (
+                column[:, None] * predicted
+            )
+            held = np.einsum("lkt,kt->lt", information.reshape(size, size, -1), self._gain)
+            slope[:] = functions * (column @ predicted) - held
+        scores = fit.deleted_scores * (1 - np.vecdot(fit.design, fit.design) / n)[:, None]
+        stacked = (fit.design[:, :, None] * scores[:, None]).reshape(n, -1)
+        through_means = stacked @ (fit.covariance @ slopes.reshape(p * size, -1))
+        through_detail = lent * (self.values - self._smooth - self._shared_detail)
+        return (
+            through_means + through_detail + weights[:, None] * ((scores - fit.scores) @ self._gain)
+        )
+
+    def residual_terms(self, weights: Floats, whitened: Floats) -> Floats:
+        """`carried`, to be added to whitened residuals that get the `whitened` weights.
+
+        Rows of next to no weight would need huge residuals, and pass on less than they carry.
+        """
+        squares = np.maximum(whitened**2, _SLIGHT_WEIGHT**2 * np.mean(whitened**2) + 1e-300)
+        return self.carried(weights) * (whitened / squares)[:, None]
+
+    def excess_scatter(self) -> Floats:
+        """Each curve's squared distance from its mean, less its expectation at those times."""
+        squares = self._gain @ self._gain.T
+        own = np.vecdot(self.fit.scores @ squares, self.fit.scores)
+        information = self.fit.precisions.information
+        residual = information - information @ self.fit.uncertainty() @ information
+        return own - np.einsum("nkl,kl->n", residual, squares)
 
     def supported(self, weights: Floats) -> np.ndarray:
         """The times at which the curves that have data there determine `weights @ values`.

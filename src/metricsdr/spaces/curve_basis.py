@@ -93,9 +93,11 @@ class CurveBasis:
         return Products(gram.reshape(n, size, size), cross.reshape(n, size), squares, counts)
 
     def known(self, observed: list[Observed]) -> Floats:
-        """The values at `times` that need no model, and NaN for the rest."""
+        """The values at `times` that need no model, and NaN for the rest; one column if all are."""
+        if self.smooth:
+            return np.full((len(observed), 1), np.nan)
         known = np.full((len(observed), len(self.times)), np.nan)
-        for row, (times, values) in zip(known, [] if self.smooth else observed, strict=False):
+        for row, (times, values) in zip(known, observed, strict=True):
             before = np.r_[-np.inf, times][np.searchsorted(times, self.times, "right")]
             after = np.r_[times, np.inf][np.searchsorted(times, self.times)]
             near = after - before <= self.reach

@@ -14,11 +14,12 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.linear import inverse_root
+from metricsdr.core.memory import require_memory
 
 LEAST_NOISE = 1e-7  # about the root of the rounding error, by which the noise divides
 _VAGUE = 1e5, 1e3  # prior variances of a step in the mean and in an effect
 _REWEIGHTINGS = 3
-_LEAST_GAIN = 0.01  # of deviance: a step of a tenth of a standard error
+_LEAST_GAIN = 1e-4  # of deviance, a subject: a step of a tenth of a standard error among 100
 _MOST_STEPS = 50
 
 
@@ -66,6 +67,7 @@ class GLS:
     def __init__(self, precisions: Precisions, design: Floats) -> None:
         self.precisions, self.design = precisions, design
         (n, p), size = design.shape, precisions.scores.shape[1]
+        require_memory(p**2 * (5 * size**2 + n), "Completing the curves", "Use fewer predictors.")
         weights, noise = precisions.information.reshape(n, -1), precisions.variances.noise
         blocks = np.array([(design.T * column) @ weights for column in design.T])
         self.information = _swapped(blocks.reshape(p, p, size, size))
@@ -99,6 +101,13 @@ class GLS:
         pairs = (self.design[:, :, None] * self.design[:, None]).reshape(n, -1)
         return (pairs @ blocks).reshape(n, size, size)
 
+    @cached_property
+    def deleted_scores(self) -> Floats:
+        """Each subject's scores about the fit to the others."""
+        leverages = self.precisions.information @ self.uncertainty()
+        rest = (1 + LEAST_NOISE) * np.eye(leverages.shape[1]) - leverages
+        return np.linalg.solve(rest, self.scores[..., None])[..., 0]
+
 
 def _swapped(blocks: Floats) -> Floats:
     """The matrix whose rows run over the first and third axes."""
@@ -125,7 +134,7 @@ def reml(data: Products, design: Floats, start: Variances) -> tuple[Variances, f
         explained = 2 * data.cross - (data.gram @ fitted[..., None])[..., 0]
         errors = max(data.squares.sum() - np.vdot(fitted, explained), 0)
         deviance = precisions.log_determinant + fit.deviance + errors / noise + np.sum(effects**2)
-        if abs(last - (last := deviance)) < _LEAST_GAIN:
+        if abs(last - (last := deviance)) < _LEAST_GAIN * len(design):
             break
 
         weighted = precisions.information @ root

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.spaces.completion import Completion
 
 _PLURALS = {"taxon": "taxa", "entry": "entries", "block": "pairs of blocks"}
 
@@ -39,6 +40,8 @@ class Parts:
         Whether no part can be below the one before it, as with quantiles.
     definition : str
         A sentence for a paper's methods, where the parts are not the values as measured.
+    completion : Completion or None
+        In a fit to incomplete curves, the model that filled in the values.
 
     Examples
     --------
@@ -60,6 +63,7 @@ class Parts:
     directed: bool = False
     rising: bool = False
     definition: str = ""
+    completion: Completion | None = None
 
     @property
     def plural(self) -> str:

@@ -99,7 +99,8 @@ def contrasts_in(focus: Focus) -> Contrasts:
     for weight in weights.T:  # under the model in which this pair is equal
         unit = weight[:, None] / np.linalg.norm(weight)
         scores = Scores(unit, projected_off(model.regression.basis, unit), scheme, model.null)
-        tests.append(Evidence(Residuals(model, unit, model.scatter).trends([scores])[0], scheme))
+        equal = model.equating(model.covariance.transposed(unit)[:, 0])
+        tests.append(Evidence(Residuals(equal, unit, model.scatter).trends([scores])[0], scheme))
     rows = model.covariance.transposed(weights)
     product, _, total, notes = gower_product(model.study, rows)
     distances = np.sqrt(total) * np.sqrt(np.vecdot(rows.T, product.T).clip(0))

@@ -97,8 +97,10 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
         Covariance(steps[:-1] if model.design.strata.fields else steps).dual(mean)
     )
     errors = changes + constant * error / np.linalg.norm(constant)
-    band = simultaneous_band(model, parts.values, errors, focus.randomisation)
-    fitted, reach = weights @ parts.values, band.reach
+    band = simultaneous_band(
+        model, parts.values, errors, focus.randomisation, completion=parts.completion
+    )
+    fitted, reach = np.where(np.isnan(band.reach), np.nan, weights @ parts.values), band.reach
     return FittedObjects(
         *(
             focus.name,
@@ -107,7 +109,7 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
             *parts.tightened(fitted, fitted - reach, fitted + reach),
         ),
         weights,
-        model.study.Y,
+        model.study.Y if parts.completion is None else model.study.Y.filled_in(parts.completion),
         band_method(focus, parts, f"Mean {model.study.Y.noun}"),
         (*model.notes, *settings.notes),
     )

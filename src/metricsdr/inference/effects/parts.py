@@ -37,6 +37,7 @@ class PartEffects:
         The values of the predictor: the effect is the change from the first.
     effect, lower, upper : array
         In the parts' own units. The band covers all the effects at once, 95 times in 100.
+        They are NaN at times when the curves of a compared level have no data.
     se, pointwise_lower, pointwise_upper, pvalues : array
         Each part's own standard error, 95% interval and p-value.
     adjusted, qvalues : array
@@ -138,7 +139,11 @@ def by_part(parts: Parts, columns: dict[str, Any]) -> pd.DataFrame:
 
 
 def parts_of(model: Model, noun: str | None) -> Parts:
-    if (parts := model.outcome.parts if noun is None else model.study.Y.parts(noun)) is None:
+    if (
+        parts := model.outcome.parts
+        if noun in (None, *model.study.Y.part_nouns[:1])
+        else model.study.Y.parts(noun)
+    ) is None:
         raise InputError(
             f"These {model.study.Y.noun} have only distances, and no parts. Use effects, contrasts "
             "or FrechetRegression."
@@ -154,7 +159,12 @@ def part_effects_in(focus: Focus, noun: str | None, values: Any, threshold: floa
     settings, levels, contrast, compared = comparing(focus, values)
     has_edges, scheme = parts.noun == "edge" and parts.ends is not None, focus.randomisation
     band = simultaneous_band(
-        model, parts.values, focus.changes(settings), scheme, threshold if has_edges else np.inf
+        model,
+        parts.values,
+        focus.changes(settings),
+        scheme,
+        threshold if has_edges else np.inf,
+        parts.completion,
     )
     lower, upper = band.estimates - band.reach, band.estimates + band.reach
     # A part is a finding only if its predictor is one, as in a closed test.
