@@ -97,21 +97,24 @@ class Analysis(Record):
             write_together(folder, contents(self))
         return folder / "report.html"
 
-    def save_model(self, path: str | PathLike[str]) -> Path:
+    def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
         """Fit a `MetricRegressor` to all the columns of X, and save it for `load`.
 
         Parameters
         ----------
         path : path
+        groups_are_sites : bool
+            As in `MetricRegressor.save`.
 
         Returns
         -------
         Path
         """
-        require_savable(study := self.study)
+        require_savable(study := self.study, groups_are_sites)
         with status("The model"):
             estimator = MetricRegressor(random_state=self.request.random_state)
-            fitted(estimator, study.table, study.observed, study.dependence.keywords()).save(path)
+            model = fitted(estimator, study.table, study.observed, study.dependence.keywords())
+            model.save(path, groups_are_sites=groups_are_sites)
         return Path(path)
 
     def __repr__(self) -> str:

@@ -133,3 +133,12 @@ def test_predict_serves_a_classifier_of_objects(run, study):
     ms.MetricClassifier().fit(day[pd.Index(day.ids).get_indexer(table.index)], y).save("model.npz")
     line = "predict model.npz --id id --out out --object distributions=distribution:y.csv"
     assert "of 40 subjects" in run(line).out
+
+
+def test_a_model_of_a_few_sites_is_refused_before_the_analysis_until_they_are_declared(run, study):
+    study[0].assign(site=np.arange(40) // 10).to_csv("x.csv")
+    line = "analyze x.csv y.csv --kind vector --id id --out out --groups site --save-model m.npz"
+    line += " --method sa-ols --dims 1 --skip prediction,intervals,figures,masking,fit_check"
+    assert ("--groups-are-sites" in run(line).err, Path("out").exists()) == (True, False)
+    assert run(line, "--groups-are-sites").code == 0
+    assert ms.load("m.npz").coding_.columns == ("a", "b")

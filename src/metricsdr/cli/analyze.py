@@ -8,6 +8,7 @@ from metricsdr.cli.declaring import option
 from metricsdr.cli.messages import show, spelled
 from metricsdr.cli.outputs import output_folder, require_writable
 from metricsdr.cli.study import Columns, Model, Names
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.progress import status
 
 _SUBJECTS_WORTH_WORKERS = 200
@@ -39,6 +40,9 @@ def analyze(
     save_model: Annotated[
         opt.Text, option("--save-model", "FILE", "Save a model for metricsdr predict.")
     ] = None,
+    groups_are_sites: Annotated[
+        bool, option("--groups-are-sites", None, "In that model, each row is another person.")
+    ] = False,
 ) -> None:
     """Fit, test and diagnose your own files, and write a report."""
     with status("Reading"):
@@ -61,7 +65,13 @@ def analyze(
         keywords |= {"title": f"Analysis of {_name(response)}"}
         keywords |= names.keywords(study.Y, reading.encoding)
         keywords |= study.about | ({"dates": False} if columns.independent else {})
-        model_file = _model_file(save_model, study, inputs, [folder / it for it in OUTPUT_FILES])
+        if model_file := Path(save_model).expanduser() if save_model else None:
+            require_writable(
+                [model_file], inputs, "save_model", [folder / it for it in OUTPUT_FILES]
+            )
+            _require_savable(study, model.formula, groups_are_sites)
+        elif groups_are_sites:
+            raise InputError(Option("groups_are_sites"), " is for ", Option("save_model"), ".")
     given = {
         "id": id,
         **vars(layout),
@@ -83,7 +93,7 @@ def analyze(
         )
         if model_file:
             model_file.parent.mkdir(parents=True, exist_ok=True)
-            result.save_model(model_file)
+            result.save_model(model_file, groups_are_sites=groups_are_sites)
             show(f"The model is in {model_file}")
 
 
@@ -93,17 +103,13 @@ def _is_long(Y: Any, method: str) -> bool:
     return len(Y) >= _SUBJECTS_WORTH_WORKERS and (Y.metric.slow or refits)
 
 
-def _model_file(name: opt.Text, study: Any, inputs: list[str], outputs: list[Path]) -> Path | None:
-    """Where to save the model, once it is sure that it can be saved."""
-    if name is None:
-        return None
-    from metricsdr.data.study import Study
+def _require_savable(read: Any, formula: opt.Text, groups_are_sites: bool) -> None:
+    from metricsdr.model.declaring import declared_study
     from metricsdr.regression.saved import require_savable
 
-    path = Path(name).expanduser()
-    require_writable([path], inputs, "save_model", outputs)
-    require_savable(Study.of(study.X, study.Y.without_sizes(), dates=False))
-    return path
+    ties = {"groups": read.about.get("groups"), "dates": False}
+    study, _ = declared_study(read.X, read.Y.without_sizes(), formula, **ties)
+    require_savable(study, groups_are_sites)
 
 
 def _name(path: str) -> str:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
-from metricsdr.core.errors import InputError, listing
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.data.object_columns import ObjectAxes, objects_of
 from metricsdr.data.predictors import Coding
 from metricsdr.data.study import Study
@@ -71,7 +71,9 @@ class Exposure:
         if self.of_groups and not groups_are_sites:
             raise InputError(
                 f"{self.of_groups} Each group counts as one subject. If the groups are sites or "
-                "cohorts, and each row is another person, call save(path, groups_are_sites=True)."
+                "cohorts, and each row is another person, save it with ",
+                Option("groups_are_sites", True),
+                ".",
             )
 
 

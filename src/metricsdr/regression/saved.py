@@ -63,9 +63,9 @@ DAMAGE = (
 )
 
 
-def require_savable(study: Study) -> None:
+def require_savable(study: Study, groups_are_sites: bool = False) -> None:
     """Refuse, before any work, a study whose regressor could not be saved."""
-    Exposure.of_study(study).refuse()
+    Exposure.of_study(study).refuse(groups_are_sites)
 
 
 class Savable:
