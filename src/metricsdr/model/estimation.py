@@ -39,6 +39,7 @@ class Components:
         """The search starts from any of these penalties that are not zero."""
         start = cls(design, F, penalties, Covariance([]), {})
         if design.study.dependence.independent:
+            start = replace(start, covariance=Covariance(design.precision))
             return start._with_curves()._with_steps()
         return start._with_dependence(effects)._with_steps()
 
