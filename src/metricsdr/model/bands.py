@@ -93,7 +93,9 @@ def simultaneous_band(
             # Where a fit is exact, rounding error would otherwise be a finding.
             estimate *= np.abs(estimate) > 1e-7 * np.linalg.norm(whitened, axis=0)
             error = (
-                np.maximum(np.sqrt(variances[0] * usual[k][2]) * lengths, 1e-7 * np.abs(estimate))
+                np.maximum(
+                    np.sqrt(variances[0] * scores.widening) * lengths, 1e-7 * np.abs(estimate)
+                )
                 + 1e-100
             )
             estimates[k, parts], errors[k, parts] = (
@@ -121,10 +123,10 @@ def simultaneous_band(
     return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, large)
 
 
-def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats, Floats]:
-    """What the parts share: the variance's factor and 1/freedom in each draw, and the widening."""
+def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:
+    """What the parts share in each draw: the variance's factor, and 1/freedom."""
     sums = scores.sums(residuals / (np.linalg.norm(residuals, axis=0) + 1e-300), fitted=True)[0]
     _, factor, doubt = scores.variances(sums := sums.mixed(np.ones((residuals.shape[1], 1))))
     doubt[0] += 1 / scores.freedom
     doubt[1:] += 1 / (len(sums.energies) - 1)
-    return factor, doubt, scores.widening(sums)
+    return factor, doubt

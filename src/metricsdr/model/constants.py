@@ -5,6 +5,8 @@ N_DRAWS = 999
 
 # Tuned.
 UNDERSMOOTHING = 0.05  # the share of the degrees of freedom that curves may take beyond REML's
+UNEVENNESS = 0.5  # the prior standard deviation of a sandwich over the pooled variance
+GARROTE = 4  # the z² below which a predictor has no bearing on the noise's size
 CURVE_SIZE = 10  # columns in a predictor's curve
 TESTED_CURVES = 5  # the first of them, in which a test looks for a bend
 SHAPE_HANDICAP = 1.2  # in standard deviations: most links have a trend, and a bend must show more

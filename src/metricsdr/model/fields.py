@@ -26,7 +26,6 @@ class Fields:
     spectra: Floats
     cells: list[Units]  # of the dates, and of the places
     rest: Units  # the independent units of what the basis leaves
-    neighbourhoods: list[Units]  # the rows, and about √n blocks of them
 
     @classmethod
     def of(cls, dependence: Dependence) -> Self:
@@ -42,11 +41,6 @@ class Fields:
             rest = dependence.blocks(int(np.sqrt(2 * most)))
         elif dependence.groups is None and not own[0].contain(axes[0]).all():
             rest = own[0]
-        n = len(axes[0])
-        local = [
-            Units.of(np.arange(n)),
-            *(Units.of(cells(points, int(np.sqrt(n)))) for points in axes),
-        ]
         indicator = sparse.hstack([indicators(codes) for codes, _ in fields], format="csr")
         gram = (indicator.T @ indicator).toarray()
         sizes, vectors = (
@@ -60,7 +54,7 @@ class Fields:
         ].copy()
         turned = [(root @ turn, kernels) for root, kernels in pairs]
         spectra = np.array([np.vecdot(r.T, (K @ r).T) for r, kernels in turned for K in kernels])
-        return cls(indicator @ (vectors / np.sqrt(sizes) @ turn), spectra.clip(0), own, rest, local)
+        return cls(indicator @ (vectors / np.sqrt(sizes) @ turn), spectra.clip(0), own, rest)
 
 
 def indicators(codes: Rows, values: Floats | None = None) -> sparse.csr_array:

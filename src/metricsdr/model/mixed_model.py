@@ -154,11 +154,16 @@ class Model:
             return standard_scores(completion.excess_scatter()[:, None])
         if self.outcome is not self.measured:  # an average is less scattered than one subsample
             return self._unrefined.scatter
-        left, values = self.residuals, stacked(list(self.components.penalties), len(self.whitened))
+        left, fixed = (
+            self.residuals,
+            [term for term in self.components.penalties if not term.penalised],
+        )
+        values = stacked(fixed, len(left))
+        regression = Regression(self.covariance.whiten(values), np.zeros(values.shape[1]))
         typical = np.median(lengths := np.linalg.norm(left, axis=1)) or lengths.max() or 1.0
         for _ in range(constants.MEDIAN_STEPS):  # towards the least Σ √(r² + typical²)
             pulls = left / np.sqrt(1 + np.vecdot(left, left) / typical**2)[:, None]
-            left = left - values @ self.regression.coefficients(self.covariance.whiten(pulls))
+            left = left - values @ regression.coefficients(self.covariance.whiten(pulls))
         sizes = np.hypot(1, np.linalg.norm(left, axis=1) / typical * self._inflation)
         if self.is_null:  # no tested term has moved the centre, so a logarithm is safe too
             sizes = np.log(sizes)
@@ -229,9 +234,26 @@ class Model:
     def randomisation(self, term: Term) -> Randomisation:
         sloped = [each.groups for each in self.components.effects if each.uses & term.uses]
         predictors = [self.study.coded(name) for name in term.uses]
-        return self.design.strata.randomisation(
-            predictors, term.values, [] if term.is_between else sloped
-        )
+        strata = self.design.strata
+        scheme = strata.randomisation(predictors, term.values, [] if term.is_between else sloped)
+        drifting = self.covariance if strata.fields else None
+        return replace(scheme, noise_sizes=self.noise_sizes, drifting=drifting)
+
+    @cached_property
+    def noise_sizes(self) -> Floats:
+        """Log-linear in the written terms, with the slopes shrunk by Breiman's garrote."""
+        terms = [term for term in self.components.penalties if term in self.design.written]
+        X, squares = np.arcsinh(stacked(terms, len(self.radii))), self.radii**2
+        shown = ~np.isnan(squares)
+        if not terms or 2 * X.shape[1] > shown.sum() or not squares[shown].any():
+            return np.ones((len(X), 1))
+        logs = np.log(squares[shown] + np.mean(squares[shown]) / 10)
+        inverse = np.linalg.pinv(X[shown].T @ X[shown])
+        slopes = inverse @ (X[shown].T @ logs)
+        errors = inverse.diagonal() * (logs - X[shown] @ slopes).var()
+        slopes *= np.maximum(1 - (constants.GARROTE * errors / (slopes**2 + 1e-300)) ** 2, 0)
+        sizes = np.exp(X @ slopes / 2)[:, None]
+        return sizes / np.sqrt(np.mean(sizes**2))
 
     def weights(self, uses: frozenset[str], tables: list[Table], contrasts: Floats) -> Floats:
         """Weights on the whitened rows, for contrasts between the fitted means on these tables."""

@@ -120,8 +120,8 @@ def reml(
     """The variance of each column's coefficient. `outer` is fitted in place.
 
     `data` holds the columns and then the response. Component c gives the columns the variances
-    `spectra[c]`, and those that have none are fixed. The first start from any `start` that is not zero. It stops when the deviance gains less than
-    `tolerance`.
+    `spectra[c]`, and those that have none are fixed. The first variances
+    start from any `start` that is not zero. It stops at a gain in deviance below `tolerance`.
     """
     (n, width), q = data.shape, spectra.shape[1]
     random, products = spectra.any(axis=0), data.T @ data

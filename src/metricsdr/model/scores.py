@@ -10,6 +10,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.resampling import Units
 from metricsdr.model import constants
+from metricsdr.model.covariance import Covariance
 from metricsdr.model.fields import Fields
 from metricsdr.model.null import Null
 
@@ -26,6 +27,8 @@ class Randomisation:
     noun: str = ""
     orientation: Floats | float = 1.0
     fields: Fields | None = None
+    noise_sizes: Floats | float = 1.0  # of the rows
+    drifting: Covariance | None = None  # the covariance, if it has fields that those sizes scale
 
     def rows(self, whitened: Floats) -> Floats:
         if self.fields is None:
@@ -34,6 +37,18 @@ class Randomisation:
         if len(along) == len(whitened):
             return along
         return np.vstack([along, whitened - self.fields.basis @ along])
+
+    @property
+    def evening(self) -> Floats | float:
+        """What the rows are divided by. An eigenbasis mixes them, and has `widening` instead."""
+        return self.noise_sizes if self.fields is None else 1.0
+
+    def widening(self, weights: Floats) -> float:
+        """A field whose size follows a predictor acts like a slope that drifts, unseen by units."""
+        if (covariance := self.drifting) is None:
+            return 1.0
+        true = covariance.dual(self.noise_sizes * covariance.transposed(weights))
+        return max(float((true**2).sum() / (((self.evening * weights) ** 2).sum() + 1e-300)), 1.0)
 
     @property
     def phrase(self) -> str:
@@ -48,7 +63,6 @@ class Sums(NamedTuple):
     squares: Floats  # of the estimates, in each draw
     held: Floats  # what the energies hold of the estimates that were seen
     energies: Floats  # of each unit's noise
-    local: Floats  # under dates and places, sandwiches by the units, the rows and neighbourhoods
 
     def mixed(self, weights: Floats) -> "Sums":
         return Sums(*(each @ weights.astype(each.dtype) for each in self))
@@ -69,9 +83,13 @@ class Scores:
         null: Null,
         robust: bool = False,
     ) -> None:
-        self.scale = np.linalg.norm(weights) or 1.0
-        self.weights, self._scheme, self._robust = weights / self.scale, scheme, robust
-        rows = scheme.rows(self.weights) + 1e-9  # a unit with no weight still shows the noise
+        self.scale = np.linalg.norm(weights * scheme.evening) or 1.0
+        self.weights, self._scheme = weights / self.scale, scheme
+        # If the fitted sizes of the noise matter here, the pooled variance is no surer than they.
+        self._trusts_sandwich = robust or (self.weights**2).sum() < 1 / (1 + constants.UNEVENNESS)
+        self.widening = scheme.widening(weights)
+        # A unit with no weight still shows the noise.
+        rows = scheme.rows(self.weights * scheme.evening) + 1e-9
         self._units = units = _bundled(scheme.units, np.vecdot(rows, rows))
         sizes, self._directions = rows[units.rows], None
         if units.count < len(rows):
@@ -88,20 +106,20 @@ class Scores:
         self._gains = shown / np.sqrt((free * shown.mean(axis=1, keepdims=True)).clip(1e-9))
         self.freedom = float(free.sum(axis=1).mean())
         is_exact = basis.shape[1] == 1 and self._directions is None
+        if robust and not is_exact:  # HC3, since noisy units lose more than their leverage says
+            self._gains = self._gains / np.sqrt(free.clip(1 - constants.MOST_LEVERAGE))
         permuted = scheme.fields is None and (is_exact or not robust)
-        # Sizes that do not sum to zero would keep their sum in every order, so signs are drawn too.
-        flipped = not permuted or bool((sizes.sum(axis=0) ** 2).sum() > 0.5)
+        # The sizes' sum is the same in every order. Where it is much of them, signs are drawn too.
+        common = float((sizes.sum(axis=0) ** 2).sum()) / units.count
+        flipped = not permuted or common > 0.5
         self._places = null.positions(units.count, flipped) if permuted else None
         self._null, self._loads = null, np.vecdot(sizes, sizes)
-        self._sizes, self._centring = sizes.T, 1 - (not flipped) / units.count
+        self._sizes, self._centring = sizes.T, 1.0
+        self._is_centred = not flipped
+        if not flipped:
+            self._centring = (1 - 1 / units.count) / (1 - common)
         # How many of the estimates are fitted to the same noise.
         self._width = float(min(1 / (((sizes.T @ sizes) ** 2).sum() + 1e-9), units.count - 1))
-        self._local = scheme.fields.neighbourhoods if scheme.fields else []
-        self._kept = 1 - squared_lengths(basis).sum() / len(weights)
-        local = [each.totals(np.vecdot(self.weights, self.weights)) for each in self._local]
-        self._concentrations = np.array([each @ each for each in [self._loads, *local]]).clip(
-            max=0.999
-        )
 
     def _along(self, rows: Floats) -> Floats:
         """For each estimate and unit, the unit's rows along their own weights."""
@@ -121,9 +139,10 @@ class Scores:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
         precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
         sizes, seen = self._sizes.astype(precision), self.weights.T @ residuals
-        noise = (self._along(self._scheme.rows(residuals)) * self._gains[:, :, None]).astype(
-            precision
-        )
+        rows = self._scheme.rows(residuals / self._scheme.evening)
+        noise = (self._along(rows) * self._gains[:, :, None]).astype(precision)
+        if self._is_centred:
+            noise -= noise.mean(axis=1, keepdims=True)
         terms = sizes[:, :, None] * noise
         energies = np.einsum("jgk,jgk->gk", terms, terms) / np.vecdot(sizes.T, sizes.T)[:, None]
         if self._places is None:
@@ -141,63 +160,35 @@ class Scores:
         # What fitting took is put back as its expectation, for `variances` to take out again.
         held = self._loads @ energies if fitted else squares[0].copy()
         squares[0] = squared_lengths(seen) / self._centring
-        local = np.zeros((len(self._concentrations), residuals.shape[1]))
-        if self._local:
-            local[0] = (_about_estimates(sizes, noise, seen) ** 2).sum(axis=(0, 1))
-            left = _about_estimates(self.weights.T, residuals, seen).transpose(1, 0, 2)
-            local[1:] = [
-                (each.totals(left) ** 2).sum(axis=(0, 1)) / self._kept for each in self._local
-            ]
-        return Sums(
-            squares * self._centring, held, energies, local / (1 - self._concentrations[:, None])
-        ), drawn
+        return Sums(squares * self._centring, held, energies), drawn
 
     def variances(self, sums: Sums, usual: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
         """For each draw and column: the pooled variance, its factor, and 1/freedom of that factor.
 
-        The factor moves from `usual` to the sandwich's by James and Stein's rule, as far as the two
-        differ by more than chance.
+        The factor moves from `usual` to the sandwich's as an empirical Bayes estimate: further if
+        the sandwich is precise, and if the two differ by more than chance.
         """
         squares, energies, width = sums.squares / self._centring, sums.energies, self._width
-        squares[0] = sums.held
-        count, concentration = len(energies), float(self._concentrations[0])
+        squares[0], count, concentration = (
+            sums.held,
+            len(energies),
+            float(self._loads @ self._loads),
+        )
         own, total = min(width * concentration, 0.999), energies.sum(axis=0) + 1e-20
         pooled = np.maximum(total - width * squares, 1e-6 * total) / (count - width)
-        sandwich = np.maximum(
-            self._drawn_loads.astype(energies.dtype, copy=False) @ energies - own * squares, 0
-        ) / (1 - own)
-        spread = (energies * (count / total)).var(axis=0)
-        chance = spread * (max(concentration - 1 / count, 0) / (1 - own))
-        excess = sandwich / pooled - usual
-        trust = (
-            np.ones_like(excess)
-            if self._robust
-            else _james_stein(excess * pooled * count / total, chance)
-        )
+        loaded = self._drawn_loads.astype(energies.dtype, copy=False) @ energies
+        excess = np.maximum(loaded - own * squares, 0) / ((1 - own) * pooled) - usual
+        imprecision = max(concentration - 1 / count, 0) / (1 - own)
+        chance = (energies * (count / total)).var(axis=0) * imprecision
+        trust = 1 - chance / ((excess * pooled * (count / total)) ** 2 + 1e-20)
+        least = 1 if self._trusts_sandwich else 1 / (1 + 2 * imprecision / constants.UNEVENNESS**2)
+        trust = np.maximum(trust, least)
         return pooled, usual + trust * excess + 1e-6, trust**2 * (chance / 2)
-
-    def widening(self, sums: Sums) -> Floats:
-        """An eigenbasis mixes the rows, and so hides uneven noise, or a slope that drifts."""
-        *_, energies, local = sums
-        spread = (energies / (energies.mean(axis=0) + 1e-20)).var(axis=0)
-        beyond = np.maximum(local[1:] - local[0], 0) / (self._loads @ energies + 1e-20)
-        beyond *= _james_stein(beyond, spread * self._concentrations[1:, None])
-        return 1 + beyond.max(axis=0, initial=0)
 
     def studentised(self, sums: Sums) -> Floats:
         pooled, factor, doubt = self.variances(sums)
-        factor[0] *= self.widening(sums)
+        factor[0] *= self.widening
         return on_normal_scale(sums.squares / (pooled * factor), doubt)
-
-
-def _about_estimates(sizes: Floats, noise: Floats, estimates: Floats) -> Floats:
-    """Each unit's term in each estimate, once that estimate is fitted."""
-    slopes = estimates / (np.vecdot(sizes, sizes)[:, None] + 1e-300)
-    return sizes[:, :, None] * (noise - sizes[:, :, None] * slopes[:, None])
-
-
-def _james_stein(excess: Floats, chance: Floats) -> Floats:
-    return np.maximum(1 - chance / (excess**2 + 1e-20), 0)
 
 
 def on_normal_scale(t_squared: Floats, doubt: Floats) -> Floats:
