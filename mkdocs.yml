@@ -37,6 +37,7 @@ nav:
   - Questions:
       - inference.md
       - effects.md
+      - taxa.md
       - metric-sdr.md
       - many-predictors.md
       - influence.md

@@ -88,6 +88,7 @@ class Fit:
         *,
         parts: str | None = None,
         values: Any = None,
+        by: str | int | None = None,
         threshold: float = THRESHOLD,
     ) -> PartEffects:
         """One predictor's effect on every part of the response, averaged over the other predictors.
@@ -105,10 +106,13 @@ class Fit:
             As in `Response.parts`, such as "node" or "block" for a network.
         values : sequence, optional
             Two values of the predictor to compare, or some levels, the reference first.
+        by : str or int, optional
+            A factor of X, such as the cohort: the effects in each of its levels, with a test that
+            they differ. Its interaction with the predictor is added.
         threshold : float
             For networks, the size of z past which edges are joined into connected sets.
         """
-        return part_effects_in(Focus.of(self.model, predictor), parts, values, threshold)
+        return part_effects_in(Focus.of(self.model, predictor), parts, values, threshold, by)
 
     def fitted_objects(
         self, predictor: str | int, values: Any = None, *, parts: str | None = None

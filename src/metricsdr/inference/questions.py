@@ -76,6 +76,7 @@ def part_effects(
     *,
     parts: str | None = None,
     values: Any = None,
+    by: str | int | None = None,
     threshold: float = THRESHOLD,
     **options: Any,
 ) -> PartEffects:
@@ -83,7 +84,7 @@ def part_effects(
 
     Parameters
     ----------
-    predictor, parts, values, threshold
+    predictor, parts, values, by, threshold
         As in `Fit.part_effects`.
     X, Y, **options
         As in `fit`.
@@ -97,7 +98,7 @@ def part_effects(
     array([[False, False,  True,  True]])
     """
     return fit(X, Y, **options).part_effects(
-        predictor, parts=parts, values=values, threshold=threshold
+        predictor, parts=parts, values=values, by=by, threshold=threshold
     )
 
 

@@ -46,10 +46,12 @@ def simultaneous_band(
     scheme: Randomisation,
     threshold: float = np.inf,
     completion: Completion | None = None,
+    given: Floats | None = None,
 ) -> Band:
     """Of weightsᵀ·W·values, from the largest |t| in each draw of the residuals.
 
     With the `completion` that filled the values in, an estimate is NaN where it has no data.
+    Estimates that are `given` take the place of those sums, and have their errors.
     """
     varying = np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
     if not len(varying):
@@ -90,6 +92,8 @@ def simultaneous_band(
             largest = np.maximum(largest, drawn.max(axis=1))
             pool.append(drawn[:, np.isin(parts, sample) & (lengths > 0)].ravel())
             estimate = scores.weights[:, 0] @ whitened * shown[k, parts]
+            if given is not None:
+                estimate = given[k, parts] / (scores.scale * scales)
             # Where a fit is exact, rounding error would otherwise be a finding.
             estimate *= np.abs(estimate) > 1e-7 * np.linalg.norm(whitened, axis=0)
             error = (

@@ -12,6 +12,7 @@ from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.columns import squared_lengths
 from metricsdr.data.sampling_noise import subsamples
 from metricsdr.data.study import Study
+from metricsdr.data.two_part import FEWEST, TwoPart
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.features import L2Features
@@ -100,6 +101,19 @@ class Outcome:
             return self.study.Y.parts()
         values = np.mean([parts.values for parts in each], axis=0)
         return replace(each[0], values=values, completion=self.completion)
+
+    @cached_property
+    def taxa(self) -> TwoPart | None:
+        if self.parts is None or self.parts.amounts is None:
+            return None
+        return TwoPart.of(self.parts.amounts, self.study.observed.sizes is not None, self.study.X)
+
+    @cached_property
+    def part_columns(self) -> Floats | None:
+        """What the tests see of the parts: the same as their effects rest on."""
+        if self.taxa is not None:
+            return self.taxa.columns()[0][:, self.taxa.support() >= FEWEST]
+        return None if self.parts is None else self.parts.values
 
 
 def leading(axes: Floats, count: int) -> Floats:

@@ -109,14 +109,18 @@ class Scores:
         loads = [units.totals(np.vecdot(self.weights, self.weights)) for units in self._local]
         return np.array([each @ each for each in [self._loads, *loads]]).clip(max=0.999)
 
+    def noise(self, residuals: Floats, j: int = 0) -> Floats:
+        """Each unit's residuals, along its own weights in estimate j."""
+        return self._directions[j] @ self._scheme.rows(residuals) * self._gains[j, :, None]
+
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
-        rows, seen = self._scheme.rows(residuals), self.weights.T @ residuals
+        seen = self.weights.T @ residuals
         precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
         squares = energies = np.zeros((1, 1), precision)
         local = np.zeros((1 + len(self._local), residuals.shape[1]))
-        for j, (sizes, direction) in enumerate(zip(self._sizes, self._directions, strict=True)):
-            noise = (direction @ rows * self._gains[j, :, None]).astype(precision)
+        for j, sizes in enumerate(self._sizes):
+            noise: Floats = self.noise(residuals, j).astype(precision)
             drawn = self._drawn(sizes.astype(precision), -1) @ noise
             squares = squares + drawn**2
             shares = sizes**2 / np.vecdot(self._sizes.T, self._sizes.T)

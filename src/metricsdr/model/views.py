@@ -56,8 +56,8 @@ class Residuals:
             mixtures["minor axes"] = np.r_[len(axes) / (variances + ridge), 0]
         columns = np.c_[axes, self.scatter]
         found = [_views("trend", scores, columns, mixtures) for scores in tested]
-        parts = self.model.outcome.parts if has_views else None
-        on_parts = [] if parts is None else self._on_parts(tested, parts.values)
+        parts = self.model.outcome.part_columns if has_views else None
+        on_parts = [] if parts is None else self._on_parts(tested, parts)
         return [
             views | more for views, more in zip(found, on_parts or [{}] * len(found), strict=True)
         ]

@@ -1,7 +1,7 @@
 """Estimates over the parts of a response, with their bands."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import fill
 from typing import Any
 
@@ -49,13 +49,16 @@ def over_parts(
     names: Sequence[str] = (),
     first: int | None = None,
     starred: np.ndarray | None = None,
+    adjusted: Floats | None = None,
+    beside: Sequence[str] | None = None,
     most: int | None = None,
 ) -> Axes:
     """A number for each part, or a row of them for each of `names`, beside zero.
 
     Parts in order are drawn as a curve, and many edges as chords, without those whose band holds
     zero. Of other parts, or if `most` is given, the clearest are listed. `names` are levels, from
-    the one numbered `first`; the reference is 0. Parts that are `starred` have q ≤ 0.05.
+    the one numbered `first`; the reference is 0. Parts that are `starred` have q ≤ 0.05. Taxa are
+    chosen and filled by their `adjusted` p-values, and have their prevalences `beside` them.
     """
     values = np.atleast_2d(np.asarray(values, dtype=float))
     if values.shape[1] != len(parts.labels):
@@ -67,7 +70,7 @@ def over_parts(
     lower, upper = (np.reshape(each if banded else values, values.shape) for each in (lower, upper))
     label = "\n".join(fill(line, _LABEL_WIDTH) for line in (label or parts.unit).splitlines())
     series = _Series(values, lower, upper, names, int(len(names) > 1) if first is None else first)
-    found = (lower > 0) | (upper < 0)
+    found = (lower > 0) | (upper < 0) if adjusted is None else adjusted <= LEVEL
     if parts.positions is not None:
         ax = _curves(ax, parts, series)
         ax.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
@@ -75,6 +78,9 @@ def over_parts(
             _mark_clear(ax, parts.positions, series, found)
         return style.label_axes(ax, ax.get_xlabel(), label)
     clarity = np.abs(values) / (upper - lower + 1e-300) if banded else np.abs(values)
+    if adjusted is not None:
+        clarity = np.minimum(clarity, 1) + 1 / (adjusted + 1e-9)
+        series = replace(series, values=np.where(upper > lower, values, np.nan))  # else unseen
     if most is None and parts.noun == "block" and len(values) == 1:
         return changed_blocks(parts, values[0], found[0] & banded, label, ax)
     count = found.any(axis=0).sum()
@@ -96,7 +102,14 @@ def over_parts(
     ax = _rows(ax, parts, chosen, series, found)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     label += style.out_of(len(chosen), values.shape[1], "clearest" if banded else "largest")
-    keys = ["hollow: the band holds zero"] * bool(banded and not found[:, chosen].all())
+    if beside is not None:
+        right = ax.secondary_yaxis("right")
+        right.set_yticks(range(len(chosen)), [beside[j] for j in chosen], fontsize="small")
+        right.set_ylabel("Prevalence")
+        right.tick_params(length=0)
+        right.spines["right"].set_visible(False)
+    hollow = "the band holds zero" if adjusted is None else "no clear change"
+    keys = [f"hollow: {hollow}"] * bool(banded and not found[:, chosen].all())
     if starred is not None and (stars := (starred & ~found).any(axis=0)[chosen]).any():
         rows = zip(parts.labels[chosen], stars, strict=True)
         style.name_rows(ax, [f"{name}{' *' * int(star)}" for name, star in rows])

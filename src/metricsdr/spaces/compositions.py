@@ -338,14 +338,20 @@ class Compositions(Rowwise):
         ratios[:, unseen] = ratios[:, unseen].mean(axis=0)
         zeros = f", after {added:.3g} was added to every entry" * bool(added)
         definition = f"The {len(labels):,} taxa were taken as centred log ratios{zeros}."
-        return Parts(ratios, labels, "taxon", "Centred log ratio", definition=definition)
+        unit = "Centred log ratio"
+        return Parts(ratios, labels, "taxon", unit, definition=definition, amounts=self.abundances)
 
     def _log_ratios(self) -> tuple[Floats, float]:
-        """And what was added for zeros: the metric's pseudocount, or half the least entry."""
+        """And what was added for zeros: the metric's pseudocount, or half the least count.
+
+        Of shares, it is half the median of the subjects' least, so no one entry sets the scale.
+        """
         if isinstance(self.metric, Aitchison):
             return self.metric.log_ratios(self), self.metric.pseudocount
-        parts = self.shares if (self.values % 1).any() else self.values
-        added = 0.0 if parts.all() else float(parts[parts > 0].min() / 2)
+        whole = not (self.values % 1).any()
+        parts = self.values if whole else self.shares
+        least = parts.min(axis=1, initial=np.inf, where=parts > 0)
+        added = 0.0 if parts.all() else float(least.min() if whole else np.median(least)) / 2
         return _centred_logs(parts + added), added
 
     def _summaries(self) -> dict[str, Floats]:

@@ -42,6 +42,8 @@ class Parts:
         A sentence for a paper's methods, where the parts are not the values as measured.
     completion : Completion or None
         In a fit to incomplete curves, the model that filled in the values.
+    amounts : ndarray of shape (n, q) or None
+        For parts of a whole, the counts or shares, in which 0 is an absence.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Parts:
     rising: bool = False
     definition: str = ""
     completion: Completion | None = None
+    amounts: Floats | None = None
 
     @property
     def plural(self) -> str:

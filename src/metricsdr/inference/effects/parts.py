@@ -1,6 +1,6 @@
 """What does a predictor do to each quantile, time, edge, node, taxon or entry?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -10,8 +10,10 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, Option, require_choice, require_count
+from metricsdr.inference.effects import by_level
 from metricsdr.inference.effects import components as nbs
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
+from metricsdr.inference.taxa import table as taxa
 from metricsdr.model.bands import CITATION, simultaneous_band
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
@@ -49,6 +51,8 @@ class PartEffects:
         The number of each edge's set, or 0.
     method : str
     notes : tuple of str
+    beside : dict of arrays
+        The table's further columns: for taxa, and for the test that effects differ `by` a factor.
     """
 
     predictor: str
@@ -70,11 +74,17 @@ class PartEffects:
     method: str
     citations: tuple[Citation, ...]
     notes: tuple[str, ...]
+    beside: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def found(self) -> np.ndarray:
-        """Where the band misses zero, which is where `adjusted` is at most 0.05."""
+        """Where `adjusted` is at most 0.05: the band misses zero, or a prevalence changes."""
         return self.adjusted <= LEVEL
+
+    @property
+    def direction(self) -> Floats:
+        """The sign of each effect; for a taxon, of its prevalence's, if that is the clearer."""
+        return self.beside.get("direction", np.sign(self.effect))
 
     def table(self) -> pd.DataFrame:
         """A row for each part, level by level. An edge in no connected set has `component` 0."""
@@ -83,7 +93,7 @@ class PartEffects:
         extra = {} if self.component_of is None else {"component": self.component_of}
         own = {"se": self.se, "pvalue": self.pvalues}
         own |= {"pointwise_lower": self.pointwise_lower, "pointwise_upper": self.pointwise_upper}
-        table = by_part(self.parts, columns | extra | own)
+        table = by_part(self.parts, columns | extra | own | self.beside)
         if self.levels:
             table.insert(0, "level", np.repeat(self.levels, len(self.parts.labels)))
         return table
@@ -112,18 +122,23 @@ class PartEffects:
             names=names if len(names) > 1 else (),
             first=first,
             starred=self.qvalues[rows] <= LEVEL,
+            adjusted=self.adjusted[rows] if self.parts.amounts is not None else None,
+            beside=taxa.prevalences(self.beside, rows),
             most=most and require_count("most", most),
         )
 
     def __repr__(self) -> str:
         found, count = self.found.any(axis=0).sum(), len(self.parts.labels)
+        clear = "the band misses zero at" if self.parts.amounts is None else "a clear change in"
         title = (
             f"Effects of {self.predictor} on {count:,} {self.parts.plural}, {self.contrast}: "
-            f"the band misses zero at {found:,}{' in some level' * (len(self.levels) > 1)}. "
+            f"{clear} {found:,}{' in some level' * (len(self.levels) > 1)}. "
             "The clearest:"
         )
         clarity = np.abs(self.effect) / (self.upper - self.lower + 1e-300)
-        table = self.table().iloc[np.argsort(-clarity.ravel(), kind="stable")[:_ROWS_SHOWN]]
+        table = self.table().iloc[
+            np.lexsort([-clarity.ravel(), self.pvalues.ravel()])[:_ROWS_SHOWN]
+        ]
         table = table.drop(columns=["pointwise_lower", "pointwise_upper"])
         lines = [title, table.to_string(float_format="{:.3g}".format)]
         if self.components is not None and len(sets := self.components.query("pvalue <= 0.05")):
@@ -151,24 +166,36 @@ def parts_of(model: Model, noun: str | None) -> Parts:
     return parts
 
 
-def part_effects_in(focus: Focus, noun: str | None, values: Any, threshold: float) -> PartEffects:
-    model, parts = focus.model, parts_of(focus.model, noun)
+def part_effects_in(
+    focus: Focus, noun: str | None, values: Any, threshold: float, by: str | int | None = None
+) -> PartEffects:
     if not 1 <= threshold < np.inf:
         raise InputError(Option("threshold", threshold), " must be a size of t, of at least 1.")
     comparing = _interaction if len(focus.columns) > 1 else _comparison
     settings, levels, contrast, compared = comparing(focus, values)
-    has_edges, scheme = parts.noun == "edge" and parts.ends is not None, focus.randomisation
-    band = simultaneous_band(
-        model,
-        parts.values,
-        focus.changes(settings),
-        scheme,
-        threshold if has_edges else np.inf,
-        parts.completion,
-    )
+    gate = focus.evidence.pvalue()
+    if by is None:
+        weights = focus.changes(settings)
+    else:
+        focus, settings, weights = by_level.crossed(focus, settings[0], by)
+        _interaction(focus, None)  # which requires every combination
+        levels, contrast = by_level.names(levels, contrast, focus.columns[1], settings[1])
+        gate, compared = min(gate, focus.evidence.pvalue()), None
+    model, parts, scheme = focus.model, parts_of(focus.model, noun), focus.randomisation
+    has_edges, citations = parts.noun == "edge" and parts.ends is not None, [CITATION]
+    if parts.amounts is not None and (two_part := model.outcome.taxa) is not None:
+        band, columns, notes = taxa.taxon_band(focus, two_part, settings, weights, by is not None)
+        parts = replace(parts, unit=taxa.UNIT, definition=taxa.DEFINITION)
+        citations += [taxa.LINDA]
+    else:
+        columns, notes, least = {}, [], threshold if has_edges else np.inf
+        band = simultaneous_band(model, parts.values, weights, scheme, least, parts.completion)
+    if by is not None:
+        columns |= by_level.heterogeneity(band, len(settings[1].values))
+        notes += [by_level.note(focus)]
     lower, upper = band.estimates - band.reach, band.estimates + band.reach
     # A part is a finding only if its predictor is one, as in a closed test.
-    if (gate := focus.evidence.pvalue()) > LEVEL:
+    if gate > LEVEL:
         lower, upper = lower.clip(max=0), upper.clip(0)
     floor = gate * (gate > LEVEL)
     method, table, members = band_method(focus, parts, f"Effects on each {parts.noun}"), None, None
@@ -199,8 +226,9 @@ def part_effects_in(focus: Focus, noun: str | None, values: Any, threshold: floa
         components=table,
         component_of=members,
         method=method,
-        citations=(CITATION, nbs.CITATION) if has_edges else (CITATION,),
-        notes=(*model.notes, *settings[0].notes, *[note] * (constant > 1)),
+        citations=(*citations, *[nbs.CITATION] * has_edges),
+        notes=(*model.notes, *settings[0].notes, *[note] * (constant > 1), *notes),
+        beside=columns,
     )
 
 

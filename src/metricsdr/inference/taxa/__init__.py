@@ -1,0 +1,1 @@
+"""Which taxa change, against those that do not."""
