@@ -120,12 +120,14 @@ def test_the_bias_of_each_column_is_its_slope_in_the_log_depth(rng):
     counts = [rng.poisson(means * factor) for factor in np.exp([-0.2, 0, 0.2])]
     logs = [digamma(each + 1.0) for each in counts]
     present = [each > 0 for each in counts]
-    taxa = TwoPart(1.0 * present[1], logs[1], 1.0 * (counts[1] == 1), np.full(100_000, digamma(2)))
+    cells = np.nonzero(counts[1])
+    single, ones = 1.0 * (counts[1][cells] == 1), np.ones(len(cells[0]))
+    taxa = TwoPart(means.shape, *cells, ones, logs[1][cells], single, digamma(2) * ones)
     low, _, high = (
         np.r_[np.log(p.mean(axis=0)), np.average(y, 0, p)]
         for p, y in zip(present, logs, strict=True)
     )
-    assert_allclose(taxa.columns()[1], (high - low) / 0.4, atol=0.04)
+    assert_allclose(taxa.columns(np.zeros(100_000, int)).bias[0], (high - low) / 0.4, atol=0.04)
 
 
 def test_shared_noise_is_a_ridge_regression_with_honest_errors(rng):

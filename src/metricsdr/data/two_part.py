@@ -1,7 +1,7 @@
 """Each taxon as two columns: whether it is present, and its log abundance where it is."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import digamma, exp1
@@ -14,15 +14,29 @@ FEWEST = 4  # samples with a taxon, or without it. With fewer, two equal arms ca
 _WINSOR = 2.5  # standard deviations, so that no one cell makes an effect
 
 
-@dataclass(frozen=True, eq=False)
-class TwoPart:
-    """A row for each sample and a column for each taxon.
+class TaxonColumns(NamedTuple):
+    """Every taxon's presence, and then every taxon's abundance, each over its prevalence.
 
-    `presence` is 0 or 1, or for thinned counts the chance of presence. `logs` are relative to the
-    sample's typical taxon, and mean nothing where a taxon is absent. `singletons` is the chance of
-    a count of 1, and `log_units` each sample's value for such a count.
+    A small change in a column's mean is then a log ratio. The rest have a row for each stratum.
     """
 
+    values: Floats  # centred, and divided by their `spreads`
+    spreads: Floats
+    bias: Floats  # the rise in the mean with the log of a factor on every amount
+    support: Floats  # how many samples inform the column
+
+
+@dataclass(frozen=True, eq=False)
+class TwoPart:
+    """The cells that are not zero, in the table of this `shape`.
+
+    `presence` is 1, or for thinned counts its chance. `logs` are relative to the sample's typical
+    taxon. `singletons` is the chance of a count of 1, and `log_units` what its log would be.
+    """
+
+    shape: tuple[int, ...]
+    samples: Rows
+    taxa: Rows
     presence: Floats
     logs: Floats
     singletons: Floats
@@ -34,39 +48,58 @@ class TwoPart:
 
         So counts are thinned until the typical taxon's count is unrelated to the predictors X.
         """
-        present = amounts > 0
-        rows, values = np.nonzero(present)[0], amounts[present]
-        presence, (logs, singletons) = present.astype(float), np.zeros((2, *amounts.shape))
-        logs[present] = digamma(values + 1) if counted else np.log(values)
-        depths = _log_depths(presence, logs, np.log(amounts.sum(axis=1)))
+        taxa, samples = np.nonzero((amounts > 0).T)
+        values = amounts[samples, taxa]
+        presence, singletons = np.ones(len(values)), 1.0 * (values == 1) * counted
+        logs = digamma(values + 1) if counted else np.log(values)
+        depths = _log_depths(samples, taxa, logs, np.log(amounts.sum(axis=1)))
+        kept = np.ones(len(values))
         if counted:
             sizes = np.ceil(np.exp(depths)).astype(np.intp)
-            kept = balanced_sizes(sizes, standard_scores(X[:, varies(X)])) / sizes
-            presence[present], logs[present], singletons[present] = thinned(values, kept[rows])
-            depths = depths + np.log(kept)
-        return cls(presence, logs - depths[:, None], singletons, digamma(2) - depths)
+            kept = (balanced_sizes(sizes, standard_scores(X[:, varies(X)])) / sizes)[samples]
+            cut = kept < 1
+            presence[cut], logs[cut], singletons[cut] = thinned(values[cut], kept[cut])
+        depths = depths[samples] + np.log(kept)
+        return cls(
+            amounts.shape, samples, taxa, presence, logs - depths, singletons, digamma(2) - depths
+        )
 
-    def support(self, rows: Rows | slice = slice(None)) -> Floats:
-        """How many of these samples inform each of the `columns`."""
-        counts = self.presence[rows].sum(axis=0)
-        return np.r_[np.minimum(counts, len(self.presence[rows]) - counts), counts].round(6)
+    @property
+    def prevalence(self) -> Floats:
+        return np.bincount(self.taxa, self.presence, self.shape[1]) / self.shape[0]
 
-    def columns(self, rows: Rows | slice = slice(None)) -> tuple[Floats, Floats]:
-        """For these samples, the presences and then the abundances, each over its prevalence.
+    def columns(self, strata: Rows) -> TaxonColumns:
+        """Within the strata, which are numbered from 0.
 
-        A small change in a column's mean is then a log ratio. Also, how much each mean rises with
-        the log of a factor on every amount: for any g of a Poisson count K, E K·(g(K) − g(K − 1)).
+        For any function g of a Poisson count K, the bias is E K·(g(K) − g(K − 1)).
         """
-        presence, logs, singletons = self.presence[rows], self.logs[rows], self.singletons[rows]
-        counts = presence.sum(axis=0) + 1e-100
-        logs = logs - (centres := _totals(presence, logs) / counts)
-        spreads = np.sqrt(_totals(presence, logs**2) / counts)
-        logs = logs.clip(-_WINSOR * spreads, _WINSOR * spreads)
-        logs -= _totals(presence, logs) / counts
-        entering = singletons.sum(axis=0) / counts
-        rising = 1 + self.log_units[rows] @ singletons / counts - entering * (centres + 1)
-        columns = np.hstack([presence, presence * logs * (spreads > 1e-9)])
-        return columns * np.tile(len(presence) / counts, 2), np.r_[entering, rising]
+        m, sizes = self.shape[1], np.bincount(strata)[:, None]
+        own, presence = strata[self.samples], self.presence
+        cells = own * m + self.taxa
+        counts = np.bincount(cells, presence, sizes.size * m) + 1e-100
+
+        def mean(values: Floats) -> Floats:
+            return np.bincount(cells, values, len(counts)) / counts
+
+        centres = mean(presence * self.logs)[cells]
+        limits = _WINSOR * np.sqrt(mean(presence * (self.logs - centres) ** 2))[cells]
+        logs = (self.logs - centres).clip(-limits, limits)
+        logs = presence * (logs - mean(presence * logs)[cells])
+        rising = 1 + mean(self.singletons * (self.log_units - centres - 1))
+        seen, entering, rising, presences, abundances = np.reshape(
+            [counts, mean(self.singletons), rising, mean(presence**2), mean(logs**2)], (5, -1, m)
+        )
+        gains, means = np.tile(sizes / seen, 2), np.hstack([seen > 1e-99, 0 * seen])
+        variances = np.hstack([presences, abundances]) * gains - means
+        spreads = np.sqrt(variances * (variances > 1e-12))
+        # Errors pool all the rows, even those of a stratum in which the column is constant.
+        varying = np.average(spreads > 0, 0, sizes[:, 0])
+        units = 1 / np.where(spreads > 0, spreads * np.sqrt(varying), np.inf)
+        values = (-means * units).T.take(strata, axis=1).T  # by columns, as they are read
+        for columns, part in ((self.taxa, presence), (self.taxa + m, logs)):
+            values[self.samples, columns] += part * (gains * units)[own, columns]
+        support = np.hstack([np.minimum(seen, sizes - seen), seen]).round(6)
+        return TaxonColumns(values, spreads, np.hstack([entering, rising]), support)
 
 
 def thinned(counts: Floats, kept: Floats) -> tuple[Floats, Floats, Floats]:
@@ -82,23 +115,19 @@ def thinned(counts: Floats, kept: Floats) -> tuple[Floats, Floats, Floats]:
     return seen, (means - digamma(1)) / seen + digamma(1), single
 
 
-def _log_depths(presence: Floats, logs: Floats, totals: Floats) -> Floats:
+def _log_depths(samples: Rows, taxa: Rows, logs: Floats, totals: Floats) -> Floats:
     """Each sample's log total, were it made of typical taxa: a robust mean of its log ratios.
 
     Common taxa weigh most, since a rare one is seen only where it is high.
     """
-    counts, depths = presence.sum(axis=0) + 1e-100, totals
+    counts, depths = np.bincount(taxa).clip(1), totals
     for _ in range(2):
-        left = logs - depths[:, None]
-        left -= _totals(presence, left) / counts
-        variances = (_totals(presence, left**2) + 1) / counts
-        weights = presence * (counts**2 / variances)
-        weights /= weights.sum(axis=1, keepdims=True)
-        means = np.vecdot(weights, left)
-        within = (left - means[:, None]).clip(-np.sqrt(variances), np.sqrt(variances))
-        depths = depths + means + np.vecdot(weights, within)
+        left = logs - depths[samples]
+        left -= (np.bincount(taxa, left) / counts)[taxa]
+        spreads = np.sqrt((np.bincount(taxa, left**2) + 1) / counts)
+        weights, limits = ((counts / spreads) ** 2)[taxa], spreads[taxa]
+        weights /= np.bincount(samples, weights)[samples]
+        means = np.bincount(samples, weights * left)
+        within = (left - means[samples]).clip(-limits, limits)
+        depths = depths + means + np.bincount(samples, weights * within)
     return depths
-
-
-def _totals(presence: Floats, values: Floats) -> Floats:
-    return np.einsum("ij,ij->j", presence, values)

@@ -112,7 +112,8 @@ class Outcome:
     def part_columns(self) -> Floats | None:
         """What the tests see of the parts: the same as their effects rest on."""
         if self.taxa is not None:
-            return self.taxa.columns()[0][:, self.taxa.support() >= FEWEST]
+            columns = self.taxa.columns(np.zeros(len(self.study.X), np.intp))
+            return columns.values[:, columns.support[0] >= FEWEST]
         return None if self.parts is None else self.parts.values
 
 

@@ -348,7 +348,7 @@ class Compositions(Rowwise):
         """
         if isinstance(self.metric, Aitchison):
             return self.metric.log_ratios(self), self.metric.pseudocount
-        whole = not (self.values % 1).any()
+        whole = (self.values == np.rint(self.values)).all()
         parts = self.values if whole else self.shares
         least = parts.min(axis=1, initial=np.inf, where=parts > 0)
         added = 0.0 if parts.all() else float(least.min() if whole else np.median(least)) / 2

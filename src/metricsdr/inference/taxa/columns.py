@@ -14,14 +14,14 @@ _SLIGHT = 0.01  # a stratum with less of a contrast's variance is no part of tha
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """`TwoPart.columns` in each stratum, over their `spreads` there, so that the noise is even.
+    """`TwoPart.columns`, whose noise is even across the strata.
 
     `loads` are the strata's shares of each contrast's variance. The rest have a row for each
     contrast: its `sums` on both sides, its `bias`, and the least `support` among its strata.
     """
 
     values: Floats
-    members: list[Rows]
+    strata: Rows
     spreads: Floats
     loads: Floats
     sums: Floats
@@ -30,22 +30,15 @@ class Columns:
 
     @classmethod
     def of(cls, taxa: TwoPart, strata: Rows, w: Floats) -> Self:
-        members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
-        loads = np.array([(w[:, rows] ** 2).sum(axis=1) for rows in members]).T
-        loads /= loads.sum(axis=1, keepdims=True) + 1e-300
-        support = np.tile(taxa.support(), (len(w), 1))
-        values = np.empty((len(strata), support.shape[1]))
-        biases, spreads = np.empty((2, len(members), support.shape[1]))
-        for k, (rows, used) in enumerate(zip(members, loads.T > _SLIGHT, strict=True)):
-            block, biases[k] = taxa.columns(rows)
-            values[rows], spreads[k] = block - block.mean(axis=0), block.std(axis=0)
-            support[used] = np.minimum(support[used], taxa.support(rows))
-        sums, spreads = np.array([w.clip(0), (-w).clip(0)]) @ values, spreads * (spreads > 1e-9)
-        # The errors pool all the rows, even those of a stratum in which the column is constant.
-        varying = np.average(spreads > 0, 0, [len(rows) for rows in members])
-        for rows, spread in zip(members, spreads * np.sqrt(varying), strict=True):
-            values[rows] /= np.where(spread > 0, spread, np.inf)
-        return cls(values, members, spreads, loads, sums, loads @ biases, support)
+        strata = np.unique(strata, return_inverse=True)[1]
+        values, spreads, bias, support = taxa.columns(strata)
+        members = strata == np.arange(len(spreads))[:, None]
+        loads = w**2 @ members.T / ((w**2).sum(axis=1, keepdims=True) + 1e-300)
+        least = np.where(loads[:, :, None] > _SLIGHT, support, len(strata)).min(axis=1)
+        units = spreads * np.sqrt(np.average(spreads > 0, 0, members.sum(axis=1)))
+        sides = np.array([w.clip(0), (-w).clip(0)])
+        sums = sum(sides * rows @ values * unit for rows, unit in zip(members, units, strict=True))
+        return cls(values, strata, spreads, loads, np.asarray(sums), loads @ bias, least)
 
     @property
     def sizes(self) -> Floats:
@@ -56,10 +49,9 @@ class Columns:
         """These values, which are overwritten, with each taxon's sum in place of its abundance."""
         m = values.shape[1] // 2
         totals = np.hypot(self.spreads[:, :m], self.spreads[:, m:])
-        for rows, spread, total in zip(self.members, self.spreads, totals + 1e-100, strict=True):
-            values[rows, m:] = (
-                values[rows, :m] * spread[:m] + values[rows, m:] * spread[m:]
-            ) / total
+        presence, abundance = np.split(self.spreads / np.tile(totals + 1e-100, 2), 2, axis=1)
+        values.T[m:] *= abundance.T.take(self.strata, axis=1)
+        values.T[m:] += values.T[:m] * presence.T.take(self.strata, axis=1)
         return replace(self, values=values, spreads=np.hstack([self.spreads[:, :m], totals]))
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.data.two_part import FEWEST, TwoPart
 from metricsdr.inference.taxa.columns import Columns, Sides
 from metricsdr.inference.taxa.reference import SharedNoise
 from metricsdr.model.bands import Band, simultaneous_band
+from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.scores import Randomisation, Scores
 
@@ -31,9 +32,9 @@ def taxon_effects(
     model: Model, taxa: TwoPart, weights: Floats, scheme: Randomisation, strata: Rows
 ) -> TaxonEffects:
     """For these weights on the whitened rows. Ratios are taken within each of the `strata`."""
-    m, w = taxa.presence.shape[1], model.covariance.transposed(weights).T
+    m, w = taxa.shape[1], model.covariance.transposed(weights).T
     columns = Columns.of(taxa, strata, w)
-    sides = Sides.of(w, columns.sums, taxa.presence.mean(axis=0))
+    sides = Sides.of(w, columns.sums, taxa.prevalence)
     usable, seen = (columns.support >= FEWEST) & (columns.sizes > 1e-9), columns.support[:, m:] > 0
     shared = _shared_noise(model, columns, weights, scheme, usable)
 
@@ -47,7 +48,8 @@ def taxon_effects(
     overlaps = np.hstack([sides.logarithmic_mean, sides.geometric_mean])
     prevalence, abundance = np.split(changes / overlaps, 2, axis=1)
 
-    left = columns.values - shared.predicted(columns.values) * columns.values.any(axis=0)
+    left = shared.predicted(columns.values)
+    np.subtract(columns.values, left, out=left)
     columns = columns.with_fold_changes(left)
     scales = inflation * columns.sizes / overlaps
     given = np.hstack([prevalence, prevalence + abundance]) / scales
@@ -69,7 +71,9 @@ def _shared_noise(
 ) -> SharedNoise:
     """Among the contrasts' independent units. The columns of most support are the predictors."""
     scores = Scores(weights.sum(axis=1)[:, None], model.regression.basis, scheme, model.null)
-    noise = scores.noise(model.regression.residuals(model.covariance.whiten(columns.values)))
+    runs = spans(columns.values.shape[1], FLOATS_AT_ONCE // len(weights))
+    whitened = (model.covariance.whiten(columns.values[:, run]) for run in runs)
+    noise = np.hstack([scores.noise(model.regression.residuals(each)) for each in whitened])
     ranked = np.lexsort([columns.sizes.sum(axis=0), -columns.support.min(axis=0)])
     bias = (columns.bias * (columns.sizes > 1e-9) / columns.sizes).mean(axis=0)
     return SharedNoise.of(

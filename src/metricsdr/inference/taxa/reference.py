@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.columns import squared_lengths
 
 _BISQUARE = 4.685  # Tukey's, for 95% efficiency
 _MODE_EFFICIENCY = 3**1.5 / 8  # of a Gaussian kernel as wide as the errors, against the mean
@@ -48,8 +49,8 @@ class SharedNoise:
         slopes[:, predictors] = np.eye(len(predictors)) - precision / precision.diagonal()
         inflation = 1 / (1 - (sizes / (sizes + ridge)).sum() / freedom)
         predicted = noise[:, predictors] @ slopes
-        predictable, left = (np.linalg.norm(e, axis=0) for e in (predicted, noise - predicted))
-        slopes *= spreads / spreads[predictors, None]
+        predictable, left = np.sqrt([squared_lengths(e) for e in (predicted, noise - predicted)])
+        slopes *= spreads * (spreads > 1e-9) / spreads[predictors, None]
         return cls(
             predictors,
             slopes,
@@ -60,7 +61,7 @@ class SharedNoise:
         )
 
     def predicted(self, columns: Floats) -> Floats:
-        return columns[..., self.predictors] @ self.slopes
+        return (self.slopes.T @ columns[..., self.predictors].T).T
 
     def changes(self, estimates: Floats, bias: Floats, usable: np.ndarray) -> tuple[Floats, Floats]:
         """For estimates whose errors are the noise's size; and the factor on each one's error.

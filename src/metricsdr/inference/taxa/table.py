@@ -40,7 +40,7 @@ def taxon_band(
     levels = [_levels(focus, *each) for each in zip(focus.columns, settings, strict=True)]
     strata = reduce(lambda a, b: a * (b.max() + 1) + b, levels[1:], np.zeros(len(study.X), int))
     found = taxon_effects(model, taxa, weights, focus.randomisation, strata)
-    band, amounts = found.band, cast(Any, study.observed.parts()).amounts
+    band, amounts = found.band, cast(Any, study.observed).abundances
     columns = {"prevalence_effect": found.prevalence, "abundance_effect": found.abundance}
     columns["direction"] = found.direction
     opposed: np.ndarray = np.zeros(band.estimates.shape, bool)
