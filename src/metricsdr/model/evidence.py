@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import nearest_orthonormal, projected_off, unaliased
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
@@ -99,8 +100,11 @@ def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:
         terms, schemes, lefts, residuals.trends(tested), strict=True
     ):
         for link, columns in _shapes(model, term).items():
-            beyond = regression.residuals(whiten(columns))
+            beyond = regression.residuals(whole := whiten(columns))
             beyond = beyond if link == RANKS else projected_off(beyond, together)
+            # Each keeps its own weight, however much of it the null model takes.
+            lengths = squared_lengths(whole)
+            beyond *= np.sqrt(lengths / (squared_lengths(beyond) + 1e-3 * lengths + 1e-300))
             views |= residuals.shapes(link, beyond, scheme)
         found.append(Evidence(views, scheme, float(np.linalg.svdvals(left).min(initial=1) ** 2)))
     return found

@@ -127,35 +127,41 @@ class Scores:
             return rows[None, self._units.rows]
         return (self._directions @ rows).reshape(-1, self._units.count, rows.shape[1])
 
+    def _drawn(self, sizes: Floats) -> Floats:
+        if self._places is None:
+            return self._null.signs(len(sizes), sizes.dtype.type) * sizes
+        return np.concatenate([sizes, -sizes]).take(self._places, mode="wrap")
+
     @cached_property
     def _drawn_loads(self) -> Floats:
-        return (
-            self._loads[None]
-            if self._places is None
-            else np.tile(self._loads, 2).take(self._places)
+        return self._loads[None] if self._places is None else np.abs(self._drawn(self._loads))
+
+    def _noise(self, residuals: Floats) -> Floats:
+        noise = (
+            self._along(self._scheme.rows(residuals / self._scheme.evening))
+            * self._gains[:, :, None]
         )
+        return noise - noise.mean(axis=1, keepdims=True) if self._is_centred else noise
+
+    def noise(self, residuals: Floats) -> Floats:
+        """Each unit's residuals, along its own weights in the first estimate."""
+        return self._noise(residuals)[0]
 
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
         precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
         sizes, seen = self._sizes.astype(precision), self.weights.T @ residuals
-        rows = self._scheme.rows(residuals / self._scheme.evening)
-        noise = (self._along(rows) * self._gains[:, :, None]).astype(precision)
-        if self._is_centred:
-            noise -= noise.mean(axis=1, keepdims=True)
+        noise = self._noise(residuals).astype(precision, copy=False)
         terms = sizes[:, :, None] * noise
         energies = np.einsum("jgk,jgk->gk", terms, terms) / np.vecdot(sizes.T, sizes.T)[:, None]
-        if self._places is None:
+        if self._places is None:  # all the estimates at once
             flat = terms.transpose(1, 0, 2).reshape(len(energies), -1)
             draws = (self._null.signs(len(flat), precision) @ flat).reshape(-1, *seen.shape)
             squares, drawn = np.einsum("bjk,bjk->bk", draws, draws), draws[:, -1]
         else:
             squares = np.zeros((len(self._places), residuals.shape[1]), precision)
             for j, own in enumerate(sizes):
-                drawn = (
-                    np.concatenate([own, -own]).take(self._places, mode="wrap")
-                    @ noise[j % len(noise)]
-                )
+                drawn = self._drawn(own) @ noise[j % len(noise)]
                 squares += drawn * drawn
         # What fitting took is put back as its expectation, for `variances` to take out again.
         held = self._loads @ energies if fitted else squares[0].copy()
