@@ -50,7 +50,7 @@ def test_the_size_of_a_sample_is_no_finding(rng):
 def test_looking_for_curves_costs_a_trend_little(rng):
     """Without the handicaps, these p-values would be three times the F test's."""
     ratios = []
-    for _ in range(8):
+    for _ in range(40):
         X, noise = rng.normal(size=(100, 3)), rng.normal(size=100)
         Q = np.linalg.qr(np.c_[np.ones(100), X]).Q
         noise -= Q @ (Q.T @ noise)

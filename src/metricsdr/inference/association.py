@@ -15,7 +15,7 @@ from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import tail
 from metricsdr.model.overall import overall_evidence
-from metricsdr.model.views import CHANGE, ONE_TERM, RANKS
+from metricsdr.model.views import CHANGE, RANKS, SCATTER
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -71,8 +71,10 @@ def association_test_in(model: Model) -> AssociationTest:
     found = overall_evidence(model)
     strongest, best = found.strongest(None), dict[str, float]()
     for (link, view), strengths in found.strengths(None).items():
-        kind = "single predictor" if view == ONE_TERM else link_name(link)
+        kind = SCATTER if view == SCATTER else link_name(link)
         best[kind] = max(best.get(kind, -np.inf), float(strengths[0]))
+    if found.pvalue() <= constants.LEVEL:  # under the null, a mean that moves passes for scatter
+        best.pop(SCATTER)
     links = {kind: (it, float(tail(strongest, it))) for kind, it in best.items() if it > -np.inf}
     return AssociationTest(
         *(

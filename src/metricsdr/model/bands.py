@@ -26,13 +26,15 @@ CITATION = Citation(
 class Band:
     """A row for each estimate and a column for each part. A constant part has no error.
 
-    `reach` is half of the simultaneous band, and `pointwise` half of each part's own interval.
+    `reach` is half of the simultaneous band, `pointwise` of each part's own interval, and
+    `bonferroni` of the band that suffices for normal noise.
     """
 
     estimates: Floats
     errors: Floats
     reach: Floats
     pointwise: Floats
+    bonferroni: Floats
     pvalues: Floats
     adjusted: Floats
     qvalues: Floats
@@ -122,9 +124,10 @@ def simultaneous_band(
     bar = critical(largest, constants.LEVEL)
     single = min(max(critical(every, constants.LEVEL), chdtri(1, constants.LEVEL)), bar)
     estimates[~shown] = errors[~shown] = np.nan
-    reach, pointwise = (errors * np.sqrt(on_t_scale(each, doubts)) for each in (bar, single))
+    bars = bar, single, chdtri(1, constants.LEVEL / z_squared.size)
+    reach, pointwise, normal = (errors * np.sqrt(on_t_scale(each, doubts)) for each in bars)
     large = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
-    return Band(estimates, errors, reach, pointwise, pvalues, adjusted, qvalues, large)
+    return Band(estimates, errors, reach, pointwise, normal, pvalues, adjusted, qvalues, large)
 
 
 def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:
@@ -133,4 +136,4 @@ def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:
     _, factor, doubt = scores.variances(sums := sums.mixed(np.ones((residuals.shape[1], 1))))
     doubt[0] += 1 / scores.freedom
     doubt[1:] += 1 / (len(sums.energies) - 1)
-    return factor, doubt
+    return factor.clip(1), doubt  # that most parts are quiet in a level says little of the rest

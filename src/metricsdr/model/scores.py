@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,17 +38,22 @@ class Randomisation:
             return along
         return np.vstack([along, whitened - self.fields.basis @ along])
 
-    @property
-    def evening(self) -> Floats | float:
-        """What the rows are divided by. An eigenbasis mixes them, and has `widening` instead."""
-        return self.noise_sizes if self.fields is None else 1.0
+    def evening(self, weights: Floats) -> Floats | float:
+        """What the rows are divided by. An eigenbasis mixes them, and has `widening` instead.
+
+        Never so as to lower a variance: a few subjects who all miss a rare outcome look noiseless.
+        """
+        is_noisy = ((self.noise_sizes * weights) ** 2).sum() > (weights**2).sum()
+        return self.noise_sizes if is_noisy and self.fields is None else 1.0
 
     def widening(self, weights: Floats) -> float:
         """A field whose size follows a predictor acts like a slope that drifts, unseen by units."""
         if (covariance := self.drifting) is None:
             return 1.0
         true = covariance.dual(self.noise_sizes * covariance.transposed(weights))
-        return max(float((true**2).sum() / (((self.evening * weights) ** 2).sum() + 1e-300)), 1.0)
+        return max(
+            float((true**2).sum() / (((self.evening(weights) * weights) ** 2).sum() + 1e-300)), 1.0
+        )
 
     @property
     def phrase(self) -> str:
@@ -83,13 +88,14 @@ class Scores:
         null: Null,
         robust: bool = False,
     ) -> None:
-        self.scale = np.linalg.norm(weights * scheme.evening) or 1.0
+        self._evening = scheme.evening(weights)
+        self.scale = np.linalg.norm(weights * self._evening) or 1.0
         self.weights, self._scheme = weights / self.scale, scheme
         # If the fitted sizes of the noise matter here, the pooled variance is no surer than they.
         self._trusts_sandwich = robust or (self.weights**2).sum() < 1 / (1 + constants.UNEVENNESS)
         self.widening = scheme.widening(weights)
         # A unit with no weight still shows the noise.
-        rows = scheme.rows(self.weights * scheme.evening) + 1e-9
+        rows = scheme.rows(self.weights * self._evening) + 1e-9
         self._units = units = _bundled(scheme.units, np.vecdot(rows, rows))
         sizes, self._directions = rows[units.rows], None
         if units.count < len(rows):
@@ -137,10 +143,7 @@ class Scores:
         return self._loads[None] if self._places is None else np.abs(self._drawn(self._loads))
 
     def _noise(self, residuals: Floats) -> Floats:
-        noise = (
-            self._along(self._scheme.rows(residuals / self._scheme.evening))
-            * self._gains[:, :, None]
-        )
+        noise = self._along(self._scheme.rows(residuals / self._evening)) * self._gains[:, :, None]
         return noise - noise.mean(axis=1, keepdims=True) if self._is_centred else noise
 
     def noise(self, residuals: Floats) -> Floats:
@@ -149,10 +152,10 @@ class Scores:
 
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
-        precision = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
+        precision: Any = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64
         sizes, seen = self._sizes.astype(precision), self.weights.T @ residuals
         noise = self._noise(residuals).astype(precision, copy=False)
-        terms = sizes[:, :, None] * noise
+        terms: Floats = sizes[:, :, None] * noise
         energies = np.einsum("jgk,jgk->gk", terms, terms) / np.vecdot(sizes.T, sizes.T)[:, None]
         if self._places is None:  # all the estimates at once
             flat = terms.transpose(1, 0, 2).reshape(len(energies), -1)

@@ -100,7 +100,9 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
     band = simultaneous_band(
         model, parts.values, errors, focus.randomisation, completion=parts.completion
     )
-    fitted, reach = np.where(np.isnan(band.reach), np.nan, weights @ parts.values), band.reach
+    # Among thousands of sparse parts, some draw fits a small level exactly, and has an endless t.
+    reach = np.minimum(band.reach, band.bonferroni)
+    fitted = np.where(np.isnan(reach), np.nan, weights @ parts.values)
     return FittedObjects(
         *(
             focus.name,
