@@ -16,6 +16,7 @@ from .inference.questions import effects as effects
 from .inference.questions import fitted_objects as fitted_objects
 from .inference.questions import part_effects as part_effects
 from .inference.questions import predictor_tests as predictor_tests
+from .inference.screening.screen import screen as screen
 from .inference.selection import split_selection as split_selection
 from .inference.sensitivity import sensitivity as sensitivity
 from .inference.stability import stability as stability

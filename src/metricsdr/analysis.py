@@ -49,6 +49,8 @@ class Analysis(Record):
         "found", "none" or "untested", by the overall test.
     fit : Fit
         The one model behind the tests, shares and effects.
+    screen : Screen
+        Where the predictors are too many to fit; `fit` then has those that it found.
     model : estimator
         The fitted dimension reduction.
     association, tests, effects, fit_check, prediction, intervals
@@ -240,8 +242,6 @@ def analyze(
             analysis = _reduced(request, fit, estimator)
         analysis.add_notes("data", [*notes, *study.observed.notes, *fit.model.notes])
         analysis.add_notes("fit", getattr(analysis.model, "notes_", ()))
-        if analysis.chose_among_many:
-            analysis.fit = _run(analysis, "selection", steps.other_half, analysis) or fit
         _test(analysis)
         _measure_changes(analysis)
         _diagnose(analysis)
@@ -253,6 +253,8 @@ def analyze(
 def _focus(given: Any, fit: Fit) -> tuple[str, ...]:
     """Predictors, terms and interactions."""
     names, model = [given] if isinstance(given, str) else list(given or ()), fit.model
+    if not names:  # the terms of very many predictors are slow to make
+        return ()
     crossed = [str(name) for name in names if crossed_columns(model, name)]
     single = [name for name, term in model.design.tested.items() if len(term.uses) == 1]
     return require_among(
@@ -287,9 +289,17 @@ def _reduced(request: Request, fit: Fit, estimator: Any) -> Analysis:
 
 def _test(record: Record) -> None:
     run, fit = partial(_run, record), record.fit
-    record.association = run("association", steps.decisive, fit.association_test, record)
+    overall = fit.association_test
+    if record.is_screened:
+        record.screen = run("screen", steps.screened, record)
+        overall = partial(steps.overall_with_screen, record)
+    record.association = run("association", steps.decisive, overall, record)
     if record.association and hasattr(record.model, "associated_"):
         record.model.associated_ = record.status == "found"  # its own test had the default seed
+    if record.is_screened:
+        if (fit := run("selection", steps.fit_to_findings, record)) is None:
+            return
+        record.fit = fit
     record.tests = run("predictor_tests", steps.decisive, fit.predictor_tests, record)
     record.effects = run("effects", fit.effects)
 
@@ -321,18 +331,21 @@ def _measure_changes(record: Record) -> None:
 
 def _diagnose(record: Record) -> None:
     run = partial(_run, record)
-    if record.status != "none":
+    has_fit = not record.is_screened or record.tested is not record.study
+    if record.status != "none" and has_fit:
         record.fit_check = run("fit_check", record.fit.check_fit)
-    if record.chose_among_many:
-        study = restricted(record.study, record.model.selected_ or record.tested.predictors)
-    else:
+    if record.chose_among_many and record.model.selected_:
+        study = restricted(record.study, record.model.selected_)
+    elif has_fit:
         study = record.fit.model.design.study_of_terms
+    else:
+        return
     record.influence = run("influence", cooks_distance_in, study)
     if record.influence:
         record.first_axis = run("first_axis", cooks_distance_in, study, n_axes=1)
         record.masked = run("masking", masked_groups_in, study, "auto", record.request.random_state)
     few = 0 < record.flagged_rows.sum() <= steps.MOST_RETESTED_WITHOUT
-    if few and record.status == "found" and record.effects and not record.is_split:
+    if few and record.status == "found" and record.effects and not record.is_screened:
         record.retest = run("retest", steps.retest, record)
 
 
@@ -346,7 +359,8 @@ def _examine_directions(record: Record) -> None:
         record.sensitivity = run("sensitivity", steps.other_fits, record)
     if record.loadings is None:
         return
-    record.intervals = run("intervals", steps.intervals, record)
+    if not record.chose_among_many:  # resamples would not allow for the choice
+        record.intervals = run("intervals", steps.intervals, record)
     if record.flagged_rows.any() and len(record.loadings.names) > record.scores.shape[1]:
         record.comparison = run(
             "without_influential", without_influential_in, study, model, record.influence

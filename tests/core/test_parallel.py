@@ -82,6 +82,13 @@ def everything():
     return Y.with_metric("bures").distances(), ms.stability(ms.WIRE(), X, Y).values, table
 
 
+def test_a_cluster_gives_the_local_screen(scheduler):
+    X, Y = example("samples", n=100)
+    with on_cluster(scheduler):
+        table = ms.screen(X, Y).table()
+    assert_frame_equal(table, ms.screen(X, Y).table())
+
+
 def test_a_cluster_gives_the_local_results(scheduler):
     with on_cluster(scheduler):
         distances, stability, table = everything()

@@ -339,20 +339,27 @@ def test_a_direction_that_does_nothing_is_not_drawn(study, tmp_path):
 
 
 @pytest.mark.usefixtures("quickly")
-def test_many_predictors_are_chosen_on_one_half_and_tested_on_the_other(rng, tmp_path):
-    X = pd.DataFrame(rng.normal(size=(100, 150))).add_prefix("gene")
+def test_many_predictors_are_screened_on_all_the_subjects(rng, tmp_path):
+    X = pd.DataFrame(rng.normal(size=(100, 350))).add_prefix("gene")
     Y = ms.Distributions(rng.normal(X[["gene7"]] + rng.normal(0, 0.4, (100, 1)), size=(100, 20)))
     analysis = ms.analyze(X, Y, skip=["prediction"])
     summary, page = analysis.summary(), page_of(analysis, tmp_path)
     assert analysis.not_computed == {}
     assert (summary["fit"]["method"], summary["fit"]["selected"]) == ("sparse", ["gene7"])
     assert summary["finding"]["headline"].endswith("most of all with gene7.")
-    assert "tested on the other 50" in page
-    half = ms.split_selection(X, Y)
-    expected = ms.predictor_tests(half.X, half.Y, **half.keywords).table()
-    pd.testing.assert_frame_equal(analysis.tests.table(), expected)
+    assert (summary["data"]["n_tested"], list(analysis.part_effects)) == (100, ["gene7"])
+    expected = ms.screen(X, Y).strongest(350)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "screen.csv", index_col=0), expected)
     np.testing.assert_allclose(analysis.influence.values, ms.cooks_distance(X[["gene7"]], Y).values)
     assert "could not be" not in page
+
+
+def test_a_21st_predictor_is_fitted_like_the_others(rng):
+    X = rng.normal(size=(100, 21))
+    y = 0.6 * X[:, 0] + rng.normal(size=100)
+    analysis = ms.analyze(X, y, skip=all_but("predictor_tests"))
+    assert analysis.screen is None
+    assert (analysis.tested.X.shape, analysis.clear_predictors) == ((100, 21), ["x0"])
 
 
 @pytest.mark.usefixtures("quickly")

@@ -44,9 +44,7 @@ class Coding:
     def learn(cls, X: pd.DataFrame | Floats) -> Self:
         if not isinstance(X, pd.DataFrame):
             return cls(_numbered(X.shape[1]), (None,) * X.shape[1])
-        if (names := as_text(X.columns)).has_duplicates:
-            repeated = listing(names[names.duplicated()])
-            raise InputError(f"X has several columns named {repeated}. Rename or drop them.")
+        require_unique_names(X.columns)
         levels: dict[str, Any] = dict.fromkeys(map(str, X.columns))
         absent, shares, axes = {}, {}, {}
         for label, column in X.select_dtypes(exclude=float).items():
@@ -179,6 +177,12 @@ class Coding:
         by_value = by_value[by_value.index.notna() & ~by_value.index.duplicated(keep=False)]
         equal = pd.to_numeric(text, errors="coerce").map(by_value)
         return text.where(same | equal.isna(), equal)
+
+
+def require_unique_names(columns: pd.Index) -> None:
+    if (names := as_text(columns)).has_duplicates:
+        repeated = listing(names[names.duplicated()])
+        raise InputError(f"X has several columns named {repeated}. Rename or drop them.")
 
 
 def as_table(X: Any) -> pd.DataFrame | Floats:

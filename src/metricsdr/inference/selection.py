@@ -1,12 +1,14 @@
-"""Inference when predictors are many: choose them on half of the subjects, and test on the rest."""
+"""When predictors are many, and how to choose them on half of the subjects to test on the rest."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.linalg import svds
 
 from metricsdr.core.arrays import Rows
+from metricsdr.core.columns import standard_scores
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.threads import single_blas
@@ -17,6 +19,7 @@ from metricsdr.reduction.index.sparse_search import ROWS_PER_COLUMN, Choice, gro
 from metricsdr.spaces.base import Response
 
 _ALWAYS_FEW = 20
+_ROWS_PER_FITTED = 3  # with fewer, the other columns cost each test over a third of the subjects
 _SHORTLIST, _ROWS_PER_SHORTLISTED = 10, 10
 _FEWEST_IN_A_HALF = 10
 
@@ -99,13 +102,18 @@ def split_selection(
     study = Study.of(
         X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
     )
-    return split_selection_in(study, random_state)
+    return _split(study, random_state)
 
 
-def are_many(study: Study) -> bool:
-    """Whether the predictors are too many to fit and test all at once."""
+def are_many(study: Study, rows_per_column: int = ROWS_PER_COLUMN) -> bool:
+    """Whether the predictors are too many for directions that use them all."""
     n, p = study.X.shape
-    return p >= n or p > max(_ALWAYS_FEW, n / ROWS_PER_COLUMN)
+    return p >= n or p > max(_ALWAYS_FEW, n / rows_per_column)
+
+
+def need_a_screen(study: Study) -> bool:
+    """Whether they are too many for each to be tested given all the others."""
+    return are_many(study, _ROWS_PER_FITTED)
 
 
 def restricted(study: Study, names: Any) -> Study:
@@ -116,7 +124,18 @@ def restricted(study: Study, names: Any) -> Study:
     return Study.of(table, study.observed, confounders=study.confounders, **keywords)
 
 
-def split_selection_in(study: Study, random_state: Any = 0) -> Selection:
+def principal_components(study: Study) -> Study:
+    """The study of the confounders, and of what the predictors have most in common."""
+    Z = standard_scores(study.X[:, ~study.is_confounder])
+    count = min(_ALWAYS_FEW, len(Z) // ROWS_PER_COLUMN + 1, Z.shape[1] - 1)
+    vectors, lengths, _ = svds(Z, count, v0=np.linalg.norm(Z, axis=int(len(Z) < Z.shape[1])))
+    scores = vectors[:, lengths > 1e-6 * lengths.max()]
+    table = as_frame(study.table)[list(study.confounders)]
+    table = table.assign(**{f"component {k + 1}": x for k, x in enumerate(scores.T[::-1])})
+    return Study.of(table, study.Y, confounders=study.confounders, **study.dependence.keywords())
+
+
+def _split(study: Study, random_state: Any) -> Selection:
     halves = _halves(study.dependence, np.random.default_rng(spawn_seeds(random_state, 1)[0]))
     if min(sizes := [len(rows) for rows in halves]) < _FEWEST_IN_A_HALF:
         raise InputError(
@@ -126,7 +145,7 @@ def split_selection_in(study: Study, random_state: Any = 0) -> Selection:
     with single_blas():
         shortlist = _shortlist(study.take(halves[0]))
     other = study.take(halves[1])
-    chosen = _testable(other, shortlist)
+    chosen = testable(other, shortlist)
     if not chosen:
         raise InputError(
             f"The predictors chosen on one half of the subjects ({listing(shortlist)}) are "
@@ -164,7 +183,7 @@ def _shortlist(study: Study) -> list[str]:
     return [str(names[term]) for term in [*choice.terms, *following] or choice.ranked()[0][:1]]
 
 
-def _testable(study: Study, names: list[str]) -> list[str]:
+def testable(study: Study, names: list[str]) -> list[str]:
     """Those that vary in these rows, beyond what the confounders and earlier ones explain."""
     owners = study.owners
     columns = {name: np.flatnonzero(owners == name) for name in [*study.confounders, *names]}

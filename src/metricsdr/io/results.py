@@ -15,7 +15,7 @@ from metricsdr.core.errors import InputError, listing
 
 OUTPUT_FILES = (
     *("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv"),
-    *("effects.csv", "part_effects.csv", "contrasts.csv", "figures.zip"),
+    *("effects.csv", "part_effects.csv", "contrasts.csv", "screen.csv", "figures.zip"),
 )
 CHECKSUMS, LOCK = ".metricsdr-checksums.json", ".metricsdr-lock"
 
@@ -29,6 +29,7 @@ _BEGINNINGS = {
     "effects.csv": rb"predictor,share,lower,upper,",
     "part_effects.csv": rb"predictor,comparison,part,effect,",
     "contrasts.csv": rb"factor,first,second,distance,",
+    "screen.csv": rb"predictor,pvalue,adjusted,qvalue,",
     "figures.zip": rb"PK.{28}captions\.txt",
 }
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")

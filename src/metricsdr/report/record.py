@@ -22,7 +22,8 @@ from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.effects.shares import Effects
 from metricsdr.inference.fit import Fit
 from metricsdr.inference.predictor_tests import PredictorTests
-from metricsdr.inference.selection import are_many
+from metricsdr.inference.screening.screen import Screen
+from metricsdr.inference.selection import are_many, need_a_screen
 from metricsdr.inference.sensitivity import Sensitivity
 from metricsdr.influence.comparison import Comparison
 from metricsdr.influence.masking import MaskedGroups
@@ -67,13 +68,14 @@ class Record:
 
     request: Request
     study: Study
-    fit: Fit  # to that study; or, where predictors are chosen, to the subjects that did not choose
+    fit: Fit  # to that study; or, after a screen, to the predictors that it found
     model: Any
     loadings: Loadings | None  # of a linear reduction
     scores: Floats
     notes: dict[str, str] = field(default_factory=dict)  # each note, and the step it is about
     not_computed: dict[str, str] = field(default_factory=dict)
 
+    screen: Screen | None = None
     association: AssociationTest | None = None
     tests: PredictorTests | None = None
     effects: Effects | None = None
@@ -121,8 +123,15 @@ class Record:
         )
 
     @property
-    def is_split(self) -> bool:
-        return self.tested is not self.study
+    def is_screened(self) -> bool:
+        return need_a_screen(self.study) and not self.request.formula
+
+    @property
+    def screened_predictors(self) -> list[str]:
+        """Those that clearly matter by themselves, the strongest first."""
+        if self.screen is None:
+            return []
+        return list(self.screen.strongest(int((self.screen.adjusted <= LEVEL).sum())).index)
 
     @property
     def status(self) -> str:
@@ -186,8 +195,9 @@ class Record:
         return list(crossing)[:_MOST_IN_FOCUS] if self.focus else []
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
-        tested, columns = self.fit.model.design.tested, list[str]()
+        columns = list[str]()
         for name in terms:
+            tested = self.fit.model.design.tested
             uses = tested[name].uses if name in tested else {name}
             is_between = name in tested and tested[name].is_between
             columns += [name] if is_between else filter(uses.__contains__, self.study.predictors)

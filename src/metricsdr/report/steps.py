@@ -1,6 +1,7 @@
 """The steps of an analysis that need more than one call, each cut to a size that keeps it quick."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.errors import InputError, Option
 from metricsdr.data.study import Study
 from metricsdr.geometry.embedding import Embedding
+from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap, bootstrap_in
 from metricsdr.inference.effects.shares import Effects
 from metricsdr.inference.fit import Fit
-from metricsdr.inference.selection import split_selection_in
+from metricsdr.inference.screening.screen import Screen, screen
+from metricsdr.inference.screening.tails import from_cauchy, to_cauchy
+from metricsdr.inference.selection import principal_components, restricted, testable
 from metricsdr.inference.sensitivity import Sensitivity, sensitivity
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.adjusted import adjusted
-from metricsdr.reduction.fitting import fitted
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.reduction.residuals import regress_out
 from metricsdr.regression.comparison import HeldOutComparison, held_out_comparison
@@ -29,6 +32,8 @@ MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a dist
 MOST_RETESTED_WITHOUT = 500  # flagged rows: a finding that rests on more does not rest on a few
 MOST_PICTURED = 3  # directions
 
+_MOST_TESTED_TOGETHER = 300  # predictors, each of which has draws of its own
+_MOST_DESCRIBED = 10  # of those that a screen finds
 _OTHER_METHODS = ("sa-ols", "sa-sir")
 _MOST_SUMMARISED = 5000  # more would only darken a scatter plot
 _MOST_EMBEDDED, _LANDMARKS, _AXES = 2000, 300, 50
@@ -49,11 +54,38 @@ def decisive(test: Callable[..., Any], record: Record) -> Any:
     )
 
 
-def other_half(record: Record) -> Fit:
-    """The fit to the subjects on which a choice of predictors can be tested."""
-    selection = split_selection_in(record.study, record.request.random_state)
-    record.add_notes("selection", selection.notes)
-    return _refitted(record, selection.study.stored(record.request.n_jobs))
+def screened(record: Record) -> Screen:
+    study, n_jobs = record.study, record.request.n_jobs
+    ties = study.dependence.keywords()
+    return screen(study.table, study.observed, confounders=study.confounders, n_jobs=n_jobs, **ties)
+
+
+def overall_with_screen(record: Record) -> AssociationTest:
+    """The model's test sees what many predictors share, and the screen what one does alone."""
+    study, fit, method = record.study, record.fit, "{}"
+    if len(study.predictors) > _MOST_TESTED_TOGETHER:
+        fit = _refitted(record, principal_components(study))
+        method = f"{{}} for {len(fit.model.study.predictors)} principal components"
+    test = fit.association_test()
+    if record.screen is None:
+        return test
+    simes = record.screen.qvalues.min()
+    return replace(
+        test,
+        pvalue=float(from_cauchy(to_cauchy(np.array([test.pvalue, simes])).mean())),
+        least_pvalue=min(test.least_pvalue, simes) if simes <= LEVEL else test.least_pvalue,
+        method=f"{method.format(test.method)}, combined with Simes's test of the screen",
+    )
+
+
+def fit_to_findings(record: Record) -> Fit | None:
+    """Of the predictors in focus and those that the screen found, to all the subjects."""
+    study, asked = record.study, [name for term in record.request.focus for name in term.split(":")]
+    names = [name for name in [*record.request.focus, *asked] if name in study.predictors]
+    names += record.screened_predictors[: min(_MOST_DESCRIBED, len(study.X) // 10 + 1)]
+    if not names or not (names := testable(study, list(dict.fromkeys(names)))):
+        return None
+    return _refitted(record, restricted(study, names).stored(record.request.n_jobs))
 
 
 def _refitted(record: Record, study: Study) -> Fit:
@@ -64,20 +96,11 @@ def _refitted(record: Record, study: Study) -> Fit:
 
 
 def intervals(record: Record) -> Bootstrap:
-    return bootstrap_in(record.fit.model, _fit_to_tested(record), **record.request.drawing)
+    return bootstrap_in(record.fit.model, record.model, **record.request.drawing)
 
 
 def prediction(record: Record) -> HeldOutComparison:
-    return held_out_comparison(record.tested, _fit_to_tested(record))
-
-
-def _fit_to_tested(record: Record) -> Any:
-    if not record.is_split:
-        return record.model
-    half = record.tested
-    d = min(record.scores.shape[1], int((~half.is_confounder).sum()))
-    estimator = adjusted(named_estimator("auto", d), half)
-    return fitted(estimator, half.table, half.Y, half.dependence.keywords())
+    return held_out_comparison(record.study, record.model)
 
 
 def retest(record: Record) -> Effects:

@@ -25,7 +25,8 @@ OPTIONAL_STEPS = {
 }
 STEPS = OPTIONAL_STEPS | {
     "data": "The data",
-    "selection": "The choice of predictors",
+    "screen": "The screen of the predictors",
+    "selection": "The fit to the predictors that the screen found",
     "fit": "The directions",
     "sensitivity": "The comparison of metrics and methods",
     "wording": "Some of the report's text or tables",

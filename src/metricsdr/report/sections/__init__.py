@@ -15,11 +15,13 @@ from metricsdr.report.sections import (
     methods,
     predictors,
     retest,
+    screen,
     sensitivity,
 )
 
 SECTIONS: list[Section] = [
     link.SECTION,
+    screen.SECTION,
     predictors.SECTION,
     changes.SECTION,
     directions.SECTION,

@@ -9,7 +9,7 @@ from metricsdr.report.section import Facts, Section
 from metricsdr.report.words import STEPS, count, method_name, series
 
 # The page has the notes on the other steps.
-_PRINTED = ("data", "selection", "fit", "contrasts", "part_effects", "influence", "first_axis")
+_PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
 _WISHED = NOT_CHOSEN, ON_REQUEST
 
 

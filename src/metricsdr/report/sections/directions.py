@@ -36,8 +36,7 @@ def _fit(record: Record) -> Facts:
 def _loadings(record: Record) -> pd.DataFrame:
     if (fit := record.loadings) is None:
         return pd.DataFrame()
-    # After a split, the intervals belong to another fit.
-    intervals = None if record.is_split else record.intervals
+    intervals = record.intervals
     d, p = fit.values.shape
     table = pd.DataFrame(
         {
@@ -50,11 +49,6 @@ def _loadings(record: Record) -> pd.DataFrame:
     )
     scaled = table[["loading", "lower", "upper"]].mul(np.tile(fit.scale, d), axis=0)
     return table.join(scaled.add_prefix("standardised_"))
-
-
-def _held_out_loadings(record: Record) -> pd.DataFrame | None:
-    intervals = record.intervals
-    return intervals.table(standardised=True) if intervals and record.is_split else None
 
 
 def _columns(record: Record) -> list[str]:
@@ -86,7 +80,7 @@ def _sentences(record: Record, facts: Facts) -> Iterator[str]:
     form = "a weighted sum" if record.loadings else "a smooth function"
     yield f"{how} {count(d, 'direction')}, {'each ' * (d > 1)}{form} of the predictors."
     if selected := facts["fit"]["selected"]:
-        yield f"The fit to all the subjects chose {series(selected, 12)}."
+        yield f"The search chose {series(selected, 12)}."
     for direction in range(1, d + 1) if record.loadings else ():
         yield f"Direction {direction} {_make_up(record, facts, direction)}."
 
@@ -157,9 +151,6 @@ def _content(record: Record, facts: Facts) -> Facts:
         height = 0.9 + 1.5 * facts["fit"]["n_directions"]
         pictures.append(Picture(partial(record.model.plot, record.study.table), caption, height))
     pictures += _object_pictures(record)
-    if held_out := _largest(facts["held_out_loadings"] or [], "loading"):
-        caption = "A fit to the subjects that did not choose the predictors, with 95% intervals."
-        pictures.append(_loadings_picture(pd.DataFrame(held_out), caption))
     if len(facts["fit"]["dimension_scores"] or []) > 2:
         scores = np.array(facts["fit"]["dimension_scores"], dtype=float)
         caption = (
@@ -209,7 +200,7 @@ SECTION = Section(
     facts={
         "fit": _fit,
         "loadings": _loadings,
-        "held_out_loadings": _held_out_loadings,
+        "held_out_loadings": lambda record: None,  # version 1 of the summary has the key
         "n_resamples": lambda record: record.intervals and len(record.intervals.resamples),
     },
     tables={"loadings.csv": _loadings_table, "scores.csv": _scores_table},

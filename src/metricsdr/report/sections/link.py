@@ -47,7 +47,8 @@ def _verdict(record: Record, facts: Facts) -> str:
     test = f"{fixed} (p = {pvalue(record.association.pvalue)})"
     if record.status == "none":
         return f"No association was found between the {noun} and {predictors}{test}."
-    leading = record.clear_terms[:3] if len(study.predictors) > 1 else []
+    clear = record.screened_predictors if record.screen else record.clear_terms
+    leading = clear[:3] if len(study.predictors) > 1 else []
     how = "most of all" if leading == list(record.ranking.index[: len(leading)]) else "most clearly"
     named = f", {how} with {series(leading)}" if leading else ""
     return f"The {noun} vary with {predictors}{test}{named}."
@@ -56,19 +57,13 @@ def _verdict(record: Record, facts: Facts) -> str:
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     if facts["undeclared_dependence"]:
         yield f"Everything below takes the rows to be independent. {_verdict(record, facts)}"
-    if record.is_split:
-        yield (
-            f"The {len(record.study.predictors):,} predictors are too many to test at once. So "
-            f"{len(record.tested.predictors)} were chosen on some of the subjects, and tested on "
-            f"the other {len(record.tested.Y):,}."
-        )
     if record.status == "none":
         size = count(record.n_groups or len(record.Y), "group" if record.n_groups else "subject")
         yield (
             f"This does not show that there is no link: {size} may be too few to see a weak one, "
             f"and the {record.Y.metric.name} metric may miss what changes."
         )
-    elif effects := facts["effects"]:
+    elif (effects := facts["effects"]) and not record.is_screened:
         who = "It accounts" if len(record.study.predictors) == 1 else "Together they account"
         interval = f"95% interval {span(effects['r2_interval'])}"
         net = f", or {percent(max(effects['adjusted_r2'], 0))} net of chance" * effects["linear"]

@@ -25,7 +25,6 @@ def opening(record: Record) -> Iterator[str | Citation]:
     yield from record.Y.description
     yield dependence(record)
     yield from study.notes
-    yield from (note for note, step in record.notes.items() if step == "selection")
 
 
 def dependence(record: Record) -> str:

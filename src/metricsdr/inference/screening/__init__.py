@@ -1,0 +1,1 @@
+"""Each of very many predictors by itself, with analytic p-values."""
