@@ -14,6 +14,7 @@ VIEW_HANDICAP = 0.6  # likewise for the views other than the metric's, which the
 MAJOR_AXES = 6  # of the residuals: bends are sought along them, and the minor axes lie beyond
 HARMONICS = 4  # of each cycle in the dates
 KERNEL_RANGES = 5  # of the exponential kernels over dates and places
+SMOOTH_LEAD = 50  # the weight of the smooth kernels in the fields' basis
 MEDIAN_STEPS = 5  # from the fitted mean towards the median, about which scatter is measured
 MOST_LEVERAGE = 0.9  # it bounds the inflation of a leave-one-out residual in the shares
 

@@ -49,9 +49,8 @@ class Fields:
         sizes, vectors = sizes[sizes > 1e-9], vectors[:, sizes > 1e-9]
         roots = np.split(vectors * np.sqrt(sizes), np.cumsum([len(k[0]) for _, k in fields])[:-1])
         pairs = [(root, kernels) for root, (_, kernels) in zip(roots, fields, strict=True)]
-        turn = descending_eigh(np.sum([root.T @ sum(K) @ root for root, K in pairs], axis=0))[
-            1
-        ].copy()
+        total = np.sum([root.T @ sum(kernels) @ root for root, kernels in pairs], axis=0)
+        turn = descending_eigh(total)[1].copy()
         turned = [(root @ turn, kernels) for root, kernels in pairs]
         spectra = np.array([np.vecdot(r.T, (K @ r).T) for r, kernels in turned for K in kernels])
         return cls(indicator @ (vectors / np.sqrt(sizes) @ turn), spectra.clip(0), own, rest)
@@ -72,7 +71,9 @@ def _field(points: Floats, most_cells: int) -> Field:
     nearest = np.median(np.where(D > 0, D, np.inf).min(axis=1))
     ranges = np.geomspace(nearest, D.max(), constants.KERNEL_RANGES)
     kernels = [np.exp(-np.minimum(D / reach, 50)) for reach in ranges]
-    kernels += [np.exp(-(np.minimum(D / reach, 7) ** 2)) for reach in ranges[-3:-1]]
+    # They lead the basis, since a smooth field would leak into every vector of a rough one's.
+    smooth = (np.exp(-(np.minimum(D / reach, 7) ** 2)) for reach in ranges[-3:-1])
+    kernels += [constants.SMOOTH_LEAD * kernel for kernel in smooth]
     return codes, [np.eye(len(D))] * (len(D) < len(codes)) + kernels
 
 

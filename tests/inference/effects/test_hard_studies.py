@@ -70,14 +70,14 @@ def test_two_scattered_subjects_stay_in_their_levels_dispersion(rng):
 
 
 def test_the_band_of_a_small_level_among_sparse_parts_is_of_use(rng):
-    arm = np.repeat(list("abcd"), 8)
-    values = np.c_[
-        100 + rng.normal(size=32), (arm == "a")[:, None] * rng.integers(2, size=(32, 400))
-    ]
-    fitted = ms.fitted_objects(pd.DataFrame({"arm": arm}), values, "arm")
-    assert (fitted.lower[:, 0] > 94).all()
-    assert (fitted.lower[:, 0] < 100).all()
-    assert (fitted.upper[:, 0] > 100).all()
+    arm, covered = np.repeat(list("abcd"), 8), []
+    for _ in range(20):
+        sparse = (arm == "a")[:, None] * rng.integers(2, size=(32, 400))
+        values = np.c_[100 + rng.normal(size=32), sparse]
+        fitted = ms.fitted_objects(pd.DataFrame({"arm": arm}), values, "arm", n_permutations=199)
+        assert (fitted.lower[:, 0] > 94).all()
+        covered.append(((fitted.lower[:, 0] < 100) & (fitted.upper[:, 0] > 100)).all())
+    assert sum(covered) >= 17
 
 
 def test_fitted_quantiles_and_their_bands_rise(rng):
