@@ -9,6 +9,7 @@ UNEVENNESS = 0.5  # the prior standard deviation of a sandwich over the pooled v
 GARROTE = 4  # the z² below which a predictor has no bearing on the noise's size
 CURVE_SIZE = 10  # columns in a predictor's curve
 TESTED_CURVES = 5  # the first of them, in which a test looks for a bend
+SKEWED = 0.9  # the R² with its own normal scores, below which a predictor's ranks are tested too
 SHAPE_HANDICAP = 1.2  # in standard deviations: most links have a trend, and a bend must show more
 VIEW_HANDICAP = 0.6  # likewise for the views other than the metric's, which the user chose
 MAJOR_AXES = 6  # of the residuals: bends are sought along them, and the minor axes lie beyond

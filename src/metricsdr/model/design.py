@@ -116,17 +116,15 @@ class Design:
 
     @cached_property
     def ranks(self) -> dict[str, Term]:
-        """The normal scores of each term that may bend. Within groups, their departures."""
+        """The normal scores of each skewed term. Within groups, their departures."""
         found, groups = {}, self.strata.finest
-        for term in self.written if not self.linear else []:
-            if curves.can_bend(term):
-                scores = Term.fixed(
-                    term.name,
-                    ndtri((rankdata(term.values.round(9), axis=0) - 0.5) / len(term.values)),
-                )
-                found[term.name] = (
-                    scores.less(scores.between(groups)) if groups and term in self.means else scores
-                )
+        for term in filter(curves.can_bend, [] if self.linear else self.written):
+            levels = (rankdata(term.values.round(9), axis=0) - 0.5) / len(term.values)
+            scores = Term.fixed(term.name, ndtri(levels))
+            if np.mean(scores.values * term.values) ** 2 < constants.SKEWED:
+                if groups and term in self.means:
+                    scores = scores.less(scores.between(groups))
+                found[term.name] = scores
         return found
 
     @cached_property

@@ -29,7 +29,7 @@ class Evidence:
         for (link, view), values in self.views.items():
             if scatter in (None, view == SCATTER):
                 odd = (link not in ("trend", RANKS, CHANGE)) + (scatter is None and view == SCATTER)
-                other = view not in ("metric", SCATTER, ONE_TERM) or link == RANKS
+                other = view not in ("metric", SCATTER, ONE_TERM)
                 handicap = constants.SHAPE_HANDICAP * odd + constants.VIEW_HANDICAP * other
                 found[link, view] = normal_scores(values) - handicap
         return found
