@@ -35,6 +35,7 @@ nav:
       - plots.md
       - from-r.md
   - Questions:
+      - model.md
       - inference.md
       - effects.md
       - taxa.md

@@ -26,9 +26,9 @@ def products(X, pairs, count):
 
 
 class Model:
-    """`variances` are those of the terms B and then of the groups; by default they are fitted."""
+    """Its `variances` are those of the terms B, undersmoothed."""
 
-    def __init__(self, y, X, B, group, like=None):
+    def __init__(self, y, X, B, group):
         n, self.X = len(y), np.c_[np.ones(len(y)), X]
         same = np.equal.outer(group, group) * 1.0
         kernels = [b @ b.T for b in B] + [same] * (int(group.max() + 1 < n))
@@ -40,18 +40,21 @@ class Model:
             logdets = np.linalg.slogdet(V)[1] + np.linalg.slogdet(gram)[1]
             return logdets + (n - len(gram)) * np.log(y @ P @ y)
 
-        if like is None:
-            fitted = minimize(deviance, np.full(len(kernels), 0.5), jac="3-point").x ** 2
-            self.W = fractional_matrix_power(np.eye(n) + fitted[len(B) :].sum() * same, -0.5).real
-            room = 0.05 * (group.max() + 1) / max(len(B), 1)
-            self.variances = [
-                (1 + room) * own + room / ((self.W @ b) ** 2).sum()
-                for own, b in zip(fitted, B, strict=False)
-            ]
-        else:
-            self.W, self.variances = like
+        start = np.full(len(kernels), 0.5)
+        fitted = minimize(deviance, start, jac="3-point").x ** 2 if kernels else start
+        self.W = fractional_matrix_power(np.eye(n) + fitted[len(B) :].sum() * same, -0.5).real
+        room = 0.05 * (group.max() + 1) / max(len(B), 1)
+        self.variances = [
+            (1 + room) * own + room / ((self.W @ b) ** 2).sum()
+            for own, b in zip(fitted, B, strict=False)
+        ]
         self.columns = np.hstack([self.X, *B])
-        prior = np.concatenate([[np.inf] * self.X.shape[1], *([v] * b.shape[1] for v, b in zip(self.variances, B, strict=True))])
+        prior = np.concatenate(
+            [
+                [np.inf] * self.X.shape[1],
+                *([v] * b.shape[1] for v, b in zip(self.variances, B, strict=True)),
+            ]
+        )
         D = self.W @ self.columns
         self.kept = prior * (D**2).sum(axis=0) >= 0.1
         self.D = D = D[:, self.kept]
@@ -120,7 +123,9 @@ def shape_statistics(null, columns, trend, E, units, signs):
     A *= np.sqrt(lengths / ((A**2).sum(axis=0) + 1e-3 * lengths))
     A /= (A**2).sum(axis=0) ** 0.25
     R2, members = null.R @ null.R, [units == g for g in range(units.max() + 1)]
-    f = np.array([(A[g] * (R2[np.ix_(g, g)] @ A[g])).sum(axis=0) / (A[g] ** 2).sum(axis=0) for g in members])
+    f = np.array(
+        [(A[g] * (R2[np.ix_(g, g)] @ A[g])).sum(axis=0) / (A[g] ** 2).sum(axis=0) for g in members]
+    )
     terms = np.array([E[g] @ A[g] for g in members]) / f
     return np.r_[((E @ A) ** 2).sum(), ((signs[1:] @ terms) ** 2).sum(axis=1)]
 

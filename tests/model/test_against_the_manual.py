@@ -39,7 +39,10 @@ def test_the_effect_the_statistic_and_the_null(study, linear):
     assert_allclose(fit.part_effects(0, values=X[[low, high], 0]).effect, effect, rtol=1e-4)
 
     columns, B = naive.terms_of(X, without=0)
-    null, units = naive.Model(y, columns, [] if linear else B, group), fit.model.study.dependence.units
+    null, units = (
+        naive.Model(y, columns, [] if linear else B, group),
+        fit.model.study.dependence.units,
+    )
     orders = fit.model.null.positions(units.count, False)
     T = naive.trend_statistics(null, X[:, 0], whole.noise_sizes(y), units.codes, orders, not linear)
     views = evidence(fit.model, ["x0"]).views
@@ -51,9 +54,14 @@ def test_the_effect_the_statistic_and_the_null(study, linear):
     left = null.R @ null.y
     cut = naive.cut_at_tau(null.y, left - a * (a @ left))
     E = null.R @ cut + a * (a @ (cut - null.R @ cut))
-    shapes = {"curve": naive.curve(X[:, 0])[:, :5], "interaction": naive.products(X, [(0, 1), (0, 2)], 3)}
+    shapes = {
+        "curve": naive.curve(X[:, 0])[:, :5],
+        "interaction": naive.products(X, [(0, 1), (0, 2)], 3),
+    }
     for link, columns in shapes.items():
-        S = naive.shape_statistics(null, columns, a, E, units.codes, fit.model.null.signs(units.count))
+        S = naive.shape_statistics(
+            null, columns, a, E, units.codes, fit.model.null.signs(units.count)
+        )
         ours = views[link, "metric"]
-        assert_allclose(tail(ours, ours[1:]), (S >= S[1:, None]).mean(axis=1), atol=0.011)
+        assert_allclose(tail(ours, ours[1:]), (S[1:, None] <= S).mean(axis=1), atol=0.011)
         assert tail(ours, ours[0]) == pytest.approx(np.mean(S[0] <= S), abs=0.03)

@@ -28,6 +28,11 @@ from metricsdr.model.mixed_model import Model
 class Fit:
     """What `fit` returns. Each result is computed when it is first asked for.
 
+    Parameters
+    ----------
+    model : Model
+        Its terms, covariance and draws, which `fit` makes.
+
     Attributes
     ----------
     formula : str

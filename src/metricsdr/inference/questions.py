@@ -22,6 +22,10 @@ def association_test(X: Any, Y: Any, **options: Any) -> AssociationTest:
     X, Y, **options
         As in `fit`.
 
+    Returns
+    -------
+    AssociationTest
+
     Examples
     --------
     >>> sample = ms.simulate("distribution-1", n=100)
@@ -38,6 +42,10 @@ def predictor_tests(X: Any, Y: Any, **options: Any) -> PredictorTests:
     ----------
     X, Y, **options
         As in `fit`.
+
+    Returns
+    -------
+    PredictorTests
 
     Examples
     --------
@@ -57,6 +65,10 @@ def effects(X: Any, Y: Any, **options: Any) -> Effects:
     ----------
     X, Y, **options
         As in `fit`.
+
+    Returns
+    -------
+    Effects
 
     Examples
     --------
@@ -89,6 +101,10 @@ def part_effects(
     X, Y, **options
         As in `fit`.
 
+    Returns
+    -------
+    PartEffects
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -120,6 +136,10 @@ def fitted_objects(
     X, Y, **options
         As in `fit`.
 
+    Returns
+    -------
+    FittedObjects
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -142,6 +162,10 @@ def contrasts(X: Any, Y: Any, factor: str | int, **options: Any) -> Contrasts:
     X, Y, **options
         As in `fit`.
 
+    Returns
+    -------
+    Contrasts
+
     Examples
     --------
     >>> X = pd.DataFrame({"site": np.repeat(["a", "b"], 40)})
@@ -160,6 +184,10 @@ def check_fit(X: Any, Y: Any, **options: Any) -> FitCheck:
     ----------
     X, Y, **options
         As in `fit`.
+
+    Returns
+    -------
+    FitCheck
 
     Examples
     --------
@@ -183,6 +211,10 @@ def cooks_distance(
         As in `Fit.cooks_distance`.
     X, Y, **options
         As in `fit`. Confounders are in the regression like the others.
+
+    Returns
+    -------
+    Influence
 
     References
     ----------

@@ -25,5 +25,8 @@ MOST_LANDMARKS, MOST_AXES = 500, 100
 MOST_EXACT = 2000  # subjects whose every axis is kept under linear=True
 MOST_IN_PRODUCTS = 25
 MOST_COLUMNS = 600  # in all curves together, and terms in a formula
+NEGLIGIBLE = 0.1  # a column's variance over the noise's, below which the regression omits it
+# A first look at the trend settles most estimators' fits. No full test overturns this many sd.
+GLANCE_DRAWS, GLANCE_LANDMARKS, BEYOND_DOUBT = 99, 60, 5.5
 FLOATS_AT_ONCE = 1 << 20
 SUBSAMPLES, SUBSAMPLED_FLOATS = 16, 2_000_000  # they leave a sixteenth of one's added variance

@@ -99,6 +99,8 @@ class Formula:
         except FormulaicError as error:
             reason = self._plain(str(error).splitlines()[0].rstrip("."))[:200]
             raise self.error(f"cannot be read: {reason}") from error
+        except AttributeError as error:  # what formulaic raises for brackets that do not match
+            raise self.error("cannot be read: its brackets do not match") from error
 
     def _stand_in(self, word: re.Match[str]) -> str:
         """Python's grammar then reads any column's name, such as `yield` or `dose (µg)`."""

@@ -13,9 +13,6 @@ from metricsdr.model.null import Null, normal_scores
 from metricsdr.model.outcome import Outcome
 from metricsdr.model.scores import Randomisation, Scores
 
-# A first look at the trend alone settles most fits. The full test cannot overturn this many sd.
-_GLANCE_DRAWS, _GLANCE_LANDMARKS, _BEYOND_DOUBT = 99, 60, 5.5
-
 
 def overall_evidence(model: Model) -> Evidence:
     """Of all the tested terms together, given the confounders."""
@@ -28,7 +25,7 @@ def overall_pvalue(model: Model) -> float:
 
 def overall_floor(model: Model, strengths: list[Floats]) -> float:
     """The overall p-value if it is no finding, which then bars these terms from being findings."""
-    if max(each[0] for each in strengths) > _BEYOND_DOUBT:
+    if max(each[0] for each in strengths) > constants.BEYOND_DOUBT:
         return 0.0
     return (pvalue := overall_pvalue(model)) * (pvalue > constants.LEVEL)
 
@@ -41,11 +38,17 @@ def is_associated(study: Study, level: float = constants.LEVEL) -> bool:
 
 
 def _is_plain(study: Study) -> bool:
-    outcome, X = Outcome(study, False, _GLANCE_LANDMARKS), independent(standard_scores(study.X))
-    constant, null = np.full((len(X), 1), len(X) ** -0.5), Null(_GLANCE_DRAWS, spawn_seeds(0, 1)[0])
+    outcome, X = (
+        Outcome(study, False, constants.GLANCE_LANDMARKS),
+        independent(standard_scores(study.X)),
+    )
+    constant, null = (
+        np.full((len(X), 1), len(X) ** -0.5),
+        Null(constants.GLANCE_DRAWS, spawn_seeds(0, 1)[0]),
+    )
     scores, F = (
         Scores(X, constant, Randomisation(study.dependence.units), null),
         outcome.coordinates[:, : constants.MAJOR_AXES],
     )
     statistic = scores.studentised(scores.sums(F)[0].mixed(np.ones((F.shape[1], 1))))
-    return bool(normal_scores(statistic[:, 0])[0] > _BEYOND_DOUBT)
+    return bool(normal_scores(statistic[:, 0])[0] > constants.BEYOND_DOUBT)

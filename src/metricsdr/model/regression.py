@@ -6,16 +6,15 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
+from metricsdr.model import constants
 from metricsdr.model.reml import inverse_cholesky
-
-NEGLIGIBLE = 0.1  # a column's variance over the noise's: the fit would take under a tenth of it
 
 
 class Regression:
     """Its hat matrix is H = D·(DᵀD + penalties)⁻¹·Dᵀ, for the columns D that are not negligible."""
 
     def __init__(self, columns: Floats, penalties: Floats) -> None:
-        self._kept = squared_lengths(columns) >= NEGLIGIBLE * penalties
+        self._kept = squared_lengths(columns) >= constants.NEGLIGIBLE * penalties
         self._columns, self._penalties = columns[:, self._kept], penalties[self._kept]
         self._gram = self._columns.T @ self._columns
         root = inverse_cholesky(self._gram, self._penalties)

@@ -67,6 +67,19 @@ def test_a_confounder_left_out_of_the_formula_is_held_fixed_with_its_curve(rng):
         ("a + c", "names c, which is not a column"),
         ("a +* b", "cannot be read"),
         ("log(a", "cannot be read"),
+        ("a + a^2", r"write I\(x\^2\)"),
+        (". - typo", "names typo"),
+        ("a - b", "takes away b"),
+        ("0 + a", "removes the constant"),
+        ("2 * a", "cannot hold 2"),
+        ("(a + b + dose)**1000", "adds no term"),
+        ("*".join(f"I(a + {k})" for k in range(40)), "expands to over"),
+        ("-" * 3000 + "a", "cannot be read"),
+        ("I(" + "-" * 3000 + "a)", "cannot be read|deeply nested"),
+        ("(" * 40 + "a" + ")" * 40, "nests over"),
+        ("a + " * 4000 + "a", "characters"),
+        ("a + (1 | c)", "names c"),
+        ("C(soil, 'w')", "choose one of"),
         ("a | b", "several parts"),
         ("1", "no term to test"),
         ("log(a)", r"log\(a\) of .* is missing"),
@@ -79,8 +92,62 @@ def test_a_confounder_left_out_of_the_formula_is_held_fixed_with_its_curve(rng):
         ("I([x for x in a])", "cannot be read"),
         ("I(a * 9 ** 9 ** 9)", "is inf"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_a_bad_formula_is_refused_and_never_run(data, formula, message, capsys):
     with pytest.raises(ms.InputError, match=message):
         ms.effects(*data, formula=formula)
     assert not capsys.readouterr().out
+
+
+def test_any_name_can_stand_in_a_call(rng):
+    X = pd.DataFrame(rng.random((30, 3)) + 1, columns=["yield", "dose (µg)", "Sepal.Length"])
+    formula = "log(`dose (µg)`) + log(`yield`) + sqrt(Sepal.Length)"
+    names = ms.predictor_tests(X, rng.normal(size=30), formula=formula).names
+    assert names == ("log(dose (µg))", "log(yield)", "sqrt(Sepal.Length)")
+
+
+@pytest.mark.parametrize(
+    "term", ["C(soil, 'y')", 'relevel(soil, ref="y")', "C(soil, contr.treatment('y'))"]
+)
+def test_a_reference_level_holds_in_the_effects(data, term):
+    result = ms.fit(*data, f"a + {term}").part_effects("soil")
+    assert result.compared == ("y", "x", "z")
+
+
+def test_a_set_may_hold_an_interaction(data):
+    together, apart = (ms.fit(*data, f, linear=True) for f in ("b + set(a, a:b)", "a * b"))
+    assert together.effects().r2 == pytest.approx(apart.effects().r2)
+
+
+def test_an_interaction_of_three_is_a_difference_of_those_of_two(rng):
+    X = pd.DataFrame(rng.choice(["no", "yes"], (120, 3)), columns=list("abc"))
+    y = pd.Series(rng.normal(size=120))
+    cells = y.groupby([X.a, X.b, X.c]).mean().to_numpy()
+    result = ms.fit(X, y, "a * b * c").part_effects("a:b:c")
+    assert result.effect.item() == pytest.approx(cells @ [-1, 1, 1, -1, 1, -1, -1, 1])
+
+
+def test_a_formula_holds_in_every_result(rng):
+    X = pd.DataFrame({"dose": np.exp(2 * rng.normal(size=150)), "note": np.nan})
+    y = np.log(X.dose) + 0.3 * rng.normal(size=150)
+    fit = ms.fit(X, y, "log(dose)", linear=True)
+    effect = fit.part_effects("dose")
+    assert effect.effect.item() == pytest.approx(np.ptp(np.log(effect.compared)), rel=0.05)
+    assert (
+        fit.check_fit().adjusted[0] > 0.05 > ms.check_fit(X[["dose"]], y, linear=True).adjusted[0]
+    )
+    assert_allclose(fit.cooks_distance().values, ms.cooks_distance(np.log(X[["dose"]]), y).values)
+
+
+def test_random_formulas_give_a_fit_or_an_input_error(data, rng):
+    pieces = ["a", "b", "soil", "1", "0", ".", "log(dose)", "C(", "(", ")", "`", "'", "2", ","]
+    pieces += ["+", "-", "*", ":", "/", "^", "|", "||", "~", "%in%", "{", "["]
+    outcomes = set()
+    for _ in range(1500):
+        try:
+            formula = " ".join(rng.choice(pieces, rng.integers(1, 7)))
+            outcomes.add(type(ms.fit(*data, formula, linear=True).formula))
+        except ms.InputError:
+            outcomes.add(None)
+    assert outcomes == {str, None}
