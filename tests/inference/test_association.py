@@ -56,7 +56,7 @@ def test_groups_of_unequal_size_keep_the_level(rng):
         y += rng.normal(0, 0.01, len(y))  # exact copies would be refused
         for k, groups in enumerate([None, person]):
             rejected[k] += (
-                ms.association_test(X, y, groups=groups, n_permutations=19).pvalue <= 0.05
+                ms.association_test(X, y, groups=groups, n_permutations=39).pvalue <= 0.05
             )
     assert rejected[0] > 30
     assert rejected[1] <= 5

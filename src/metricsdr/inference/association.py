@@ -15,7 +15,7 @@ from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import tail
 from metricsdr.model.overall import overall_evidence
-from metricsdr.model.views import CHANGE, RANKS, SCATTER
+from metricsdr.model.views import CHANGE, ONE_TERM, RANKS, SCATTER
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,6 +72,8 @@ def association_test_in(model: Model) -> AssociationTest:
     strongest, best = found.strongest(None), dict[str, float]()
     for (link, view), strengths in found.strengths(None).items():
         kind = SCATTER if view == SCATTER else link_name(link)
+        if view == ONE_TERM:  # which comes last, and is of whichever kind leads
+            kind = max(best.keys() - {SCATTER}, key=best.__getitem__)
         best[kind] = max(best.get(kind, -np.inf), float(strengths[0]))
     if found.pvalue() <= constants.LEVEL:  # under the null, a mean that moves passes for scatter
         best.pop(SCATTER)

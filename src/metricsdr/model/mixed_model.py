@@ -237,6 +237,8 @@ class Model:
         strata = self.design.strata
         scheme = strata.randomisation(predictors, term.values, [] if term.is_between else sloped)
         drifting = self.covariance if strata.fields else None
+        if self.is_null and self.study.dependence.independent and not self.study.confounders:
+            return replace(scheme, exchangeable=True)
         return replace(scheme, noise_sizes=self.noise_sizes, drifting=drifting)
 
     @cached_property

@@ -47,7 +47,7 @@ def _is_plain(study: Study) -> bool:
         Null(constants.GLANCE_DRAWS, spawn_seeds(0, 1)[0]),
     )
     scores, F = (
-        Scores(X, constant, Randomisation(study.dependence.units), null),
+        Scores(X, constant, Randomisation(study.dependence.units, exchangeable=True), null),
         outcome.coordinates[:, : constants.MAJOR_AXES],
     )
     statistic = scores.studentised(scores.sums(F)[0].mixed(np.ones((F.shape[1], 1))))

@@ -27,6 +27,7 @@ class Randomisation:
     noun: str = ""
     orientation: Floats | float = 1.0
     fields: Fields | None = None
+    exchangeable: bool = False  # under the null, so that permuting is exact without a sandwich
     noise_sizes: Floats | float = 1.0  # of the rows
     drifting: Covariance | None = None  # the covariance, if it has fields that those sizes scale
 
@@ -76,8 +77,7 @@ class Sums(NamedTuple):
 class Scores:
     """Of the estimates weightsᵀ·outcome, whose residuals have the covariance I − basis·basisᵀ.
 
-    A `robust` one rests on no likeness of the units' noise: it only flips their signs, or where
-    permuting is exact, takes the sandwich in full.
+    A `robust` one rests on no likeness of the units' noise, and only flips their signs.
     """
 
     def __init__(
@@ -111,10 +111,10 @@ class Scores:
         shown = free > 1e-6
         self._gains = shown / np.sqrt((free * shown.mean(axis=1, keepdims=True)).clip(1e-9))
         self.freedom = float(free.sum(axis=1).mean())
-        is_exact = basis.shape[1] == 1 and self._directions is None
-        if robust and not is_exact:  # HC3, since noisy units lose more than their leverage says
+        robust = robust and not scheme.exchangeable
+        if robust:  # HC3, since noisy units lose more than their leverage says
             self._gains = self._gains / np.sqrt(free.clip(1 - constants.MOST_LEVERAGE))
-        permuted = scheme.fields is None and (is_exact or not robust)
+        permuted = scheme.fields is None and not robust
         # The sizes' sum is the same in every order. Where it is much of them, signs are drawn too.
         common = float((sizes.sum(axis=0) ** 2).sum()) / units.count
         flipped = not permuted or common > 0.5
@@ -191,7 +191,7 @@ class Scores:
         chance = (energies * (count / total)).var(axis=0) * imprecision
         trust = 1 - chance / ((excess * pooled * (count / total)) ** 2 + 1e-20)
         least = 1 if self._trusts_sandwich else 1 / (1 + 2 * imprecision / constants.UNEVENNESS**2)
-        trust = np.maximum(trust, least)
+        trust = np.maximum(trust, least) * (not self._scheme.exchangeable)
         return pooled, usual + trust * excess + 1e-6, trust**2 * (chance / 2)
 
     def studentised(self, sums: Sums) -> Floats:
