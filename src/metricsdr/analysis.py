@@ -16,7 +16,7 @@ from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.fit import Fit
-from metricsdr.inference.selection import are_many, restricted
+from metricsdr.inference.selection import are_many, need_a_screen, restricted
 from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
@@ -112,7 +112,7 @@ class Analysis(Record):
         -------
         Path
         """
-        require_savable(study := self.study, groups_are_sites)
+        require_savable(study := self.study.complete_cases, groups_are_sites)
         with status("The model"):
             estimator = MetricRegressor(random_state=self.request.random_state)
             model = fitted(estimator, study.table, study.observed, study.dependence.keywords())
@@ -131,6 +131,7 @@ def analyze(
     groups: Any = None,
     dates: Any = None,
     coordinates: Any = None,
+    missing: str = "raise",
     linear: bool = False,
     formula: str | None = None,
     reference: Mapping[str, Any] | None = None,
@@ -147,6 +148,7 @@ def analyze(
     nodes: Any = None,
     blocks: Any = None,
     left_out: Mapping[Any, str] | None = None,
+    left_out_pvalue: float | None = None,
     notes: Iterable[str] = (),
     settings: Mapping[str, Any] | None = None,
     spell: Callable[[Option], str] = str,
@@ -160,7 +162,7 @@ def analyze(
 
     Parameters
     ----------
-    X, Y, formula, linear, confounders, groups, dates, coordinates
+    X, Y, formula, linear, confounders, groups, dates, coordinates, missing
         As in `fit`. X may be `Predictors`.
     reference : dict, optional
         For a factor, the level that the others are compared with.
@@ -186,6 +188,8 @@ def analyze(
     left_out, notes, settings : optional
         For the report to state: the reason for each id that you removed, any sentences, and a
         dictionary of your own settings.
+    left_out_pvalue : float, optional
+        Of your test that those who lack a predictor have other responses than the rest.
     spell : callable
         How a sentence spells an option; the command line gives its own.
     random_state : int, Generator or None
@@ -214,7 +218,13 @@ def analyze(
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     with status(STEPS["data"]):
         X = with_references(X, reference)
-        study, terms = declared_study(X, Y, formula, confounders=confounders, **ties)
+        study, terms = declared_study(
+            X, Y, formula, confounders=confounders, missing=missing, **ties
+        )
+    if study.gaps is not None and formula is None and need_a_screen(study):
+        raise InputError(
+            "The predictors are too many to impute. Choose some in a ", Option("formula"), "."
+        )
     with status("The distances"):
         study = study.stored(n_jobs)
     fit = Fit(Model.of(study, terms, linear, random_state=random_state))
@@ -232,6 +242,7 @@ def analyze(
         sensitivity=sensitivity,
         labels=subject_labels(labels, study),
         left_out={str(id): str(reason) for id, reason in (left_out or {}).items()},
+        left_out_pvalue=left_out_pvalue,
         settings=dict(settings or {}),
         spell=spell,
         random_state=random_state,
@@ -336,13 +347,14 @@ def _diagnose(record: Record) -> None:
         record.fit_check = run("fit_check", record.fit.check_fit)
     if record.chose_among_many and record.model.selected_:
         study = restricted(record.study, record.model.selected_)
+        cooks: Callable[..., Any] = partial(cooks_distance_in, study)
     elif has_fit:
-        study = record.fit.model.design.study_of_terms
+        study, cooks = record.fit.model.design.study_of_terms, record.fit.cooks_distance
     else:
         return
-    record.influence = run("influence", cooks_distance_in, study)
+    record.influence = run("influence", cooks)
     if record.influence:
-        record.first_axis = run("first_axis", cooks_distance_in, study, n_axes=1)
+        record.first_axis = run("first_axis", cooks, n_axes=1)
         record.masked = run("masking", masked_groups_in, study, "auto", record.request.random_state)
     few = 0 < record.flagged_rows.sum() <= steps.MOST_RETESTED_WITHOUT
     if few and record.status == "found" and record.effects and not record.is_screened:
@@ -351,6 +363,8 @@ def _diagnose(record: Record) -> None:
 
 def _examine_directions(record: Record) -> None:
     run, study, model = partial(_run, record), record.study, record.model
+    if study.gaps is not None:
+        record.add_notes("fit", [steps.ONE_TABLE])
     record.prediction = run("prediction", steps.prediction, record)
     record.direction_shares = run("along", steps.direction_shares, record)
     record.fifths = run("along", steps.fifths, record) or []
@@ -359,7 +373,7 @@ def _examine_directions(record: Record) -> None:
         record.sensitivity = run("sensitivity", steps.other_fits, record)
     if record.loadings is None:
         return
-    if not record.chose_among_many:  # resamples would not allow for the choice
+    if not record.chose_among_many and study.gaps is None:  # resamples would allow for neither
         record.intervals = run("intervals", steps.intervals, record)
     if record.flagged_rows.any() and len(record.loadings.names) > record.scores.shape[1]:
         record.comparison = run(

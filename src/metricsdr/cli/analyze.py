@@ -46,6 +46,7 @@ def analyze(
 ) -> None:
     """Fit, test and diagnose your own files, and write a report."""
     with status("Reading"):
+        from metricsdr.inference.left_out import left_out_pvalue
         from metricsdr.io.results import OUTPUT_FILES
         from metricsdr.io.study import read_study
 
@@ -65,6 +66,15 @@ def analyze(
         keywords |= {"title": f"Analysis of {_name(response)}"}
         keywords |= names.keywords(study.Y, reading.encoding)
         keywords |= study.about | ({"dates": False} if columns.independent else {})
+        if columns.impute:
+            keywords["missing"] = "impute"
+        elif study.with_incomplete:
+            Y, lacking, ties = study.with_incomplete
+            ties = ties | ({"dates": False} if columns.independent else {})
+            Y = Y.without_sizes() if model.no_rarefying else Y
+            keywords["left_out_pvalue"] = left_out_pvalue(
+                Y, lacking, random_state=model.seed, **ties
+            )
         if model_file := Path(save_model).expanduser() if save_model else None:
             require_writable(
                 [model_file], inputs, "save_model", [folder / it for it in OUTPUT_FILES]
@@ -108,8 +118,8 @@ def _require_savable(read: Any, formula: opt.Text, groups_are_sites: bool) -> No
     from metricsdr.regression.saved import require_savable
 
     ties = {"groups": read.about.get("groups"), "dates": False}
-    study, _ = declared_study(read.X, read.Y.without_sizes(), formula, **ties)
-    require_savable(study, groups_are_sites)
+    study, _ = declared_study(read.X, read.Y.without_sizes(), formula, missing="impute", **ties)
+    require_savable(study.complete_cases, groups_are_sites)
 
 
 def _name(path: str) -> str:

@@ -24,6 +24,8 @@ _ESCAPES = {k: repr(chr(k))[1:-1] for k in (*range(9), *range(11, 32), *range(12
 def spelled(option: Option) -> str:
     """A keyword as it is typed in a shell, or as in Python if no command has it."""
     flag = "--" + _RENAMED.get(option.name, option.name).replace("_", "-")
+    if option.name == "missing":
+        return "--impute"
     if option.value is False:
         return _WHEN_FALSE.get(option.name, str(option))
     if flag not in FLAGS:

@@ -30,6 +30,9 @@ class Columns:
     drop_unmatched: Annotated[
         bool, role("--drop-unmatched", None, "Leave out ids found in one file only.")
     ] = False
+    impute: Annotated[
+        bool, role("--impute", None, "Impute missing predictors; else leave those out.")
+    ] = False
     leave_out: Annotated[Texts, role("--leave-out", "ID,ID", "Subjects to leave out.")] = None
     groups: Annotated[Texts, ties("--groups", "A,B", "Units with many rows: site,person.")] = None
     dates: Annotated[Text, ties("--dates", "COLUMN", "When; else the ids, if dates.")] = None
@@ -78,7 +81,7 @@ class Columns:
                 for it in (*lists, "response_columns", "response_exclude")
             }
             | {it: getattr(self, it) for it in single}
-            | {"join": self.join or (), "objects": self.objects()}
+            | {"impute": self.impute, "join": self.join or (), "objects": self.objects()}
         )
 
 

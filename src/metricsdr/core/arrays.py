@@ -51,7 +51,7 @@ def all_finite(values: Floats) -> bool:
     return values.size == 0 or bool(values.min() >= -LARGEST and values.max() <= LARGEST)
 
 
-def require_finite(values: Floats, place: Callable[..., str]) -> None:
+def require_finite(values: Floats, place: Callable[..., str], or_else: str = "") -> None:
     """Refuse missing, infinite and overflowing values; `place(*index)` names a cell."""
     if all_finite(values):
         return
@@ -60,7 +60,7 @@ def require_finite(values: Floats, place: Callable[..., str]) -> None:
     value, others = values[index], int(bad.sum()) - 1
     more = f" ({others} more cells are unusable too)" if others else ""
     if np.isnan(value):
-        fault = f"is missing (NaN){more}. Fill it in or leave the subject out"
+        fault = f"is missing (NaN){more}. Fill it in or leave the subject out{or_else}"
     else:
         fault = f"is {value:g}{more}; the limit is ±{LARGEST:g}. Correct it or change the units"
     raise InputError(f"{place(*map(int, index))} {fault}.")

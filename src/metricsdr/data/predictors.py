@@ -107,7 +107,9 @@ class Coding:
         else:
             matrix = as_floats(X, "X")
         require_finite(
-            matrix, lambda i, j: f"Predictor {self.names[j]} of {subject_name(index_ids(X), i)}"
+            matrix,
+            lambda i, j: f"Predictor {self.names[j]} of {subject_name(index_ids(X), i)}",
+            ", or in `fit` and `analyze` give missing='impute'",
         )
         return matrix
 
@@ -211,6 +213,27 @@ def as_frame(X: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table.rename(columns=str)
     return pd.DataFrame(table, columns=_numbered(table.shape[1]))
+
+
+def with_placeholders(X: Any) -> tuple[pd.DataFrame | Floats, pd.DataFrame | None]:
+    """X with a typical value in each gap, to be imputed; and any incomplete columns' gaps."""
+    table = as_frame(X)
+    require_unique_names(table.columns)
+    names = [name for name, it in table.items() if it.isna().any() and not holds_objects(it)]
+    if not names:
+        return as_table(X), None
+    typical = {}
+    for name, column in table[names].items():
+        if column.nunique() < 2:
+            raise InputError(
+                f"Predictor {name} has {column.nunique()} different values, so it cannot be "
+                "imputed. Leave it out."
+            )
+        rising = column.dropna().sort_values(
+            key=lambda it: it.astype(str) if _levels(column) else it
+        )
+        typical[name] = rising.iloc[len(rising) // 2]
+    return table.fillna(typical), table[names].isna()
 
 
 def with_reference(table: pd.DataFrame, name: str, level: Any = None) -> pd.DataFrame:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.columns import standard_scores
-from metricsdr.core.errors import InputError, Option
+from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.ids import index_ids
 from metricsdr.data.annotations import checked_coordinates, checked_dates, groupings
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.pairing import matched_response, require_variation
-from metricsdr.data.predictors import Coding, as_table, take_rows
+from metricsdr.data.predictors import Coding, as_table, take_rows, with_placeholders
 from metricsdr.data.sampling_noise import without_size_effects
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding, landmark_coordinates
@@ -37,6 +37,8 @@ class Study:
     ids: pd.Index  # from either side, or else the positions
     confounders: tuple[str, ...]
     dependence: Dependence
+    gaps: pd.DataFrame | None = None  # for each incomplete predictor, the rows that lack it
+    imputations: tuple[pd.DataFrame, ...] = ()  # the completed tables; `table` is the first
 
     @classmethod
     def of(
@@ -48,8 +50,10 @@ class Study:
         groups: Any = None,
         dates: Any = None,
         coordinates: Any = None,
+        missing: str = "raise",
     ) -> Self:
-        table = as_table(X)
+        require_choice("missing", missing, ("raise", "impute"))
+        table, gaps = with_placeholders(X) if missing == "impute" else (as_table(X), None)
         response = matched_response(table, Y)
         coding = Coding.learn(table)
         table = coding.fixed(table)
@@ -60,11 +64,11 @@ class Study:
         ids = pd.RangeIndex(len(table)) if ids is None else ids
         days = _if_varied(checked_dates(dates, ids))
         places = None if coordinates is None else _if_varied(checked_coordinates(coordinates, ids))
-        order = partial(_order, matrix, response.geometry)
+        order = partial(_order, matrix if gaps is None else np.c_[matrix, gaps], response.geometry)
         by_ids = dates is None and days is not None
         dependence = Dependence(order, groupings(groups, ids), days, places, by_ids)
         named = named_confounders(coding, confounders)
-        return cls(table, matrix, coding, analysed, response, ids, named, dependence)
+        return cls(table, matrix, coding, analysed, response, ids, named, dependence, gaps=gaps)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -105,12 +109,22 @@ class Study:
         Y = self.Y.stored(n_jobs)
         return replace(self, Y=Y, observed=Y if Y.metric.slow and not self.notes else self.observed)
 
+    @property
+    def complete_cases(self) -> "Study":
+        return self if self.gaps is None else self.take(np.flatnonzero(~self.gaps.any(axis=1)))
+
+    def completed(self, table: pd.DataFrame) -> "Study":
+        """The study of one completed table."""
+        return replace(self, table=table, X=self.coding.apply(table), gaps=None, imputations=())
+
     def take(self, rows: Rows) -> "Study":
-        """The study of these rows, coded afresh."""
+        """The study of these rows, coded afresh. A model of it imputes any gaps again."""
         table, keywords = take_rows(self.table, rows), self.dependence.keywords(rows)
         keywords["groups"] = self.dependence.group_table(rows)  # whose names a formula may use
         part = Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
-        return replace(part, observed=self.observed[rows])
+        gaps = None if self.gaps is None else self.gaps.iloc[rows]
+        gaps = gaps.loc[:, gaps.any()] if gaps is not None and gaps.any(axis=None) else None
+        return replace(part, observed=self.observed[rows], gaps=gaps)
 
 
 def _if_varied(positions: Any) -> Any:

@@ -23,6 +23,7 @@ from metricsdr.influence.result import Influence
 from metricsdr.model.constants import N_DRAWS
 from metricsdr.model.declaring import declared_study
 from metricsdr.model.mixed_model import Model
+from metricsdr.model.pooling import averaged
 
 
 class Fit:
@@ -156,12 +157,16 @@ class Fit:
             and name not in study.coding.axes
         ):
             labels = [np.format_float_positional(x, trim="-") for x in numbers]
-            column = pd.Categorical.from_codes(
-                np.searchsorted(numbers, study.coded(name)[:, 0]), pd.Index(labels)
-            )
-            table = as_frame(study.table).assign(**{name: column})
+
+            def labelled(table: pd.DataFrame) -> pd.DataFrame:
+                codes = np.searchsorted(numbers, table[name].to_numpy(float))
+                return table.assign(**{name: pd.Categorical.from_codes(codes, pd.Index(labels))})
+
+            table, *others = map(labelled, [as_frame(study.table), *study.imputations])
             coding = Coding.learn(table)
-            study = replace(study, table=table, X=coding.apply(table), coding=coding)
+            study = replace(
+                study, table=table, X=coding.apply(table), coding=coding, imputations=tuple(others)
+            )
             focus = Focus.of(self.model.with_design(study=study), factor)
         return contrasts_in(focus)
 
@@ -183,7 +188,8 @@ class Fit:
         n_axes : int or "auto"
             "auto" keeps the few axes that hold most of the variation; 1 is Soale's statistic.
         """
-        return cooks_distance_in(self.model.design.study_of_terms, embedding, n_axes)
+        studies = (each.design.study_of_terms for each in self.model.imputed)
+        return averaged([cooks_distance_in(study, embedding, n_axes) for study in studies])
 
     def __repr__(self) -> str:
         study = self.model.study
@@ -205,6 +211,7 @@ def fit(
     groups: Any = None,
     dates: Any = None,
     coordinates: Any = None,
+    missing: str = "raise",
     n_permutations: int = N_DRAWS,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -232,6 +239,9 @@ def fit(
         says that they do not tie the rows together.
     coordinates : array or data frame of shape (n, 2), optional
         Each row's place. Columns named longitude and latitude are degrees on the sphere.
+    missing : {"raise", "impute"}
+        "impute" draws each missing predictor 20 times, from the other predictors and the response,
+        and pools every result. Whether a value is missing may depend on those, but not on itself.
     n_permutations : int
         How many permutations or sign flips to draw.
     random_state : int, Generator or None
@@ -262,6 +272,6 @@ def fit(
     array([[False,  True]])
     """
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
-    study, terms = declared_study(X, Y, formula, confounders=confounders, **ties)
+    study, terms = declared_study(X, Y, formula, confounders=confounders, missing=missing, **ties)
     study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
     return Fit(Model.of(study, terms, linear, n_permutations, random_state))

@@ -87,7 +87,7 @@ def predictor_tests_in(model: Model) -> PredictorTests:
     links, views = zip(*(each.best for each in tests), strict=True)
     links = tuple(map(link_name, links))
     statistics = (
-        [_pseudo_f(model, name) for name in names]
+        [np.mean([_pseudo_f(each, name) for each in model.imputed]) for name in names]
         if model.design.linear
         else [each[0] for each in means]
     )

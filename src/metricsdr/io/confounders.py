@@ -46,7 +46,9 @@ def with_codes_as_factors(
                 f"Column {name} was held fixed as a factor of {levels} levels, which is valid for "
                 f"labels and quantities alike. For a straight line, give --numeric {name}."
             )
-            X = X.assign(**{name: X[name].map("{:.0f}".format).astype("category")})
+            X = X.assign(
+                **{name: X[name].map("{:.0f}".format, na_action="ignore").astype("category")}
+            )
         for other in fixed:
             source.note(f"Column {other} follows from {name}, so it is held fixed with it.")
         X = X.drop(columns=fixed)
@@ -56,4 +58,8 @@ def with_codes_as_factors(
 
 def _whole(column: pd.Series) -> bool:
     """Whether these could be codes. Two numbers are the same as two levels."""
-    return column.dtype.kind == "f" and 2 < column.nunique() < len(column) and not any(column % 1)
+    return (
+        column.dtype.kind == "f"
+        and 2 < column.nunique() < column.count()
+        and not (column % 1).any()
+    )

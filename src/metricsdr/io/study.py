@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing
@@ -25,6 +26,7 @@ from metricsdr.spaces.networks import Networks
 _FOR_EVERY_FILE = "exclude", "where", "pool", "tokens", "strip", "decimal", "date_order", "encoding"
 _OF_THE_RESPONSE = {name: f"response_{name}" for name in ("id", "columns", "exclude")}
 NOT_CHOSEN, ON_REQUEST = "not in the rows chosen", "on request"  # why a subject is left out
+_NO_TIES = "labels", "time_points"
 _OF_A_LONG_TABLE = "value", "time", "part", "weight", "bins"
 
 
@@ -36,6 +38,8 @@ class ReadStudy:
     confounders: list[str]
     left_out: dict[str, str]  # the reason, by id
     notes: tuple[str, ...]
+    # With those left out only for a missing predictor: the response, which they are, and the ties.
+    with_incomplete: tuple[Response, np.ndarray, dict[str, Any]] | None = None
 
 
 def read_study(
@@ -49,6 +53,7 @@ def read_study(
     response_exclude: Sequence[str] = (),
     objects: Mapping[str, tuple[str, FilePath]] | None = None,
     drop_unmatched: bool = False,
+    impute: bool = False,
     leave_out: Sequence[str] = (),
     date_format: str | None = None,
     formula: str | None = None,
@@ -58,7 +63,8 @@ def read_study(
     """`options` are those of `read_response`, and `named` are the `Roles` of the other columns.
 
     `objects` are more predictors, each a kind and a file. A subject with a missing predictor is
-    left out. `used` has the options that the caller applies to files of its own.
+    left out, unless the caller will `impute`. `used` has the options that the caller applies to
+    files of its own.
     """
     named["groups"] = as_list(named.get("groups"))
     roles, objects = Roles(**named), objects or {}
@@ -111,13 +117,19 @@ def read_study(
     )
     needed = [it for role, it in about.items() if role != "labels"]
     needed += [pd.Series(0, it.ids, name=name).reindex(X.index) for name, it in others.items()]
-    left_out = incomplete(pd.concat([X, *needed], axis=1)) | left_out
+    unusable = incomplete(pd.concat([X.iloc[:, :0], *needed], axis=1)) | left_out
+    usable = ~ids.isin(list(unusable))
+    left_out = unusable if impute else incomplete(pd.concat([X, *needed], axis=1)) | left_out
     if not (kept := ~ids.isin(list(left_out))).any():
         reasons = listing(dict.fromkeys(left_out.values()), 3)
         raise InputError(
             f"No subject is left ({reasons}). Choose others with ", Option("columns"), "."
         )
 
+    with_incomplete = None
+    if (lacking := ~kept[usable]).any():
+        ties = {k: it.loc[ids[usable]] for k, it in about.items() if k not in _NO_TIES}
+        with_incomplete = Y[usable], lacking, ties
     Y, ids, numeric = Y if kept.all() else Y[kept], ids[kept], table.named(roles.numeric)
     idle = [name for name in X if X.loc[ids, name].nunique() < 2 and name not in confounders]
     if idle and len(idle) < X.shape[1] and not roles.columns:
@@ -137,7 +149,7 @@ def read_study(
         if not isinstance(Y, Networks | Covariances):
             raise InputError(Option("time_points"), " is for matrices. Leave it out.")
         Y = Y.with_sizes(about.pop("time_points"))
-    return ReadStudy(coded, Y, about, kept_confounders, left_out, notes)
+    return ReadStudy(coded, Y, about, kept_confounders, left_out, notes, with_incomplete)
 
 
 def _objects(path: FilePath, kind: str, id: str, shared: dict[str, Any]) -> Response:

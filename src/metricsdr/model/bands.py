@@ -38,6 +38,7 @@ class Band:
     pvalues: Floats
     adjusted: Floats
     qvalues: Floats
+    doubts: Floats  # 1 / the errors' degrees of freedom
     passing: tuple[Rows, ...]  # the draw, the estimate, the part and the sign of each large t
 
 
@@ -49,11 +50,13 @@ def simultaneous_band(
     threshold: float = np.inf,
     completion: Completion | None = None,
     given: Floats | None = None,
+    combined: Floats | None = None,
 ) -> Band:
     """Of weightsᵀ·W·values, from the largest |t| in each draw of the residuals.
 
     With the `completion` that filled the values in, an estimate is NaN where it has no data.
     Estimates that are `given` take the place of those sums, and have their errors.
+    Those `combined` over imputations bring their errors and doubts, and these draws judge them.
     """
     varying = np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
     if not len(varying):
@@ -108,6 +111,11 @@ def simultaneous_band(
                 np.array([estimate, error]) * scores.scale * scales
             )
             doubts[k, parts] = doubt[0]
+            if combined is not None:
+                estimates[k, parts], errors[k, parts], doubts[k, parts] = combined[:, k, parts]
+                shown[k, parts] &= ~np.isnan(estimates[k, parts])
+                estimate, error = np.nan_to_num(combined[:2, k, parts])
+                error = error + 1e-100
             z_squared[k, parts] = on_normal_scale((estimate / error) ** 2, doubts[k, parts])
             if threshold < np.inf:
                 signs[0] = estimate
@@ -127,7 +135,9 @@ def simultaneous_band(
     bars = bar, single, chdtri(1, constants.LEVEL / z_squared.size)
     reach, pointwise, normal = (errors * np.sqrt(on_t_scale(each, doubts)) for each in bars)
     large = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
-    return Band(estimates, errors, reach, pointwise, normal, pvalues, adjusted, qvalues, large)
+    return Band(
+        estimates, errors, reach, pointwise, normal, pvalues, adjusted, qvalues, doubts, large
+    )
 
 
 def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:

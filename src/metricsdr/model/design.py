@@ -46,6 +46,10 @@ class Design:
             ],
         )
 
+    @cached_property
+    def imputed(self) -> list["Design"]:
+        return [replace(self, study=self.study.completed(it)) for it in self.study.imputations]
+
     @property
     def phrase(self) -> str:
         """The model as a formula, in the manner of mgcv and lme4."""

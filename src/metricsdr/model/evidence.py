@@ -1,6 +1,7 @@
 """The score test of terms: each view's statistic in each draw, and the strongest of them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from metricsdr.core.linear import nearest_orthonormal, projected_off, unaliased
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import normal_scores, tail
+from metricsdr.model.pooling import pooled_draws
 from metricsdr.model.scores import Randomisation, Scores
 from metricsdr.model.terms import Term
 from metricsdr.model.views import CHANGE, ONE_TERM, RANKS, SCATTER, Residuals, Views
@@ -50,11 +52,22 @@ class Evidence:
 def evidence(model: Model, names: list[str]) -> Evidence:
     """Of these terms together: the sums of their statistics, and the strongest single term."""
     if (key := tuple(names)) not in model.tested:
-        design = model.design
-        every = {term.name: design.within(term) for term in design.written} | design.tested
-        terms = [every[name] for name in names]
-        model.tested[key] = _joint(terms, _of_each(model, terms))
+        tables = (_of_each(each, _named(each, names)) for each in model.imputed)
+        tests = list(map(pooled_evidence, zip(*tables, strict=True)))
+        model.tested[key] = _joint(_named(model, names), tests)
     return model.tested[key]
+
+
+def pooled_evidence(each: Sequence[Evidence]) -> Evidence:
+    """Of one test on each completed table, in the views that all of them have."""
+    keys = [key for key in each[0].views if all(key in it.views for it in each)]
+    return replace(each[0], views={k: pooled_draws([it.views[k] for it in each]) for k in keys})
+
+
+def _named(model: Model, names: list[str]) -> list[Term]:
+    design = model.design
+    every = {term.name: design.within(term) for term in design.written} | design.tested
+    return [every[name] for name in names]
 
 
 def _joint(terms: list[Term], each: list[Evidence]) -> Evidence:

@@ -12,6 +12,7 @@ from metricsdr.core.columns import squared_lengths, standard_scores
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.whitening import whiten
+from metricsdr.data.imputation import imputed
 from metricsdr.data.study import Study
 from metricsdr.model import constants
 from metricsdr.model.covariance import Covariance
@@ -51,9 +52,11 @@ class Model:
         count = require_count("n_permutations", n_draws)
         if study.dependence.independent:
             count = min(count, factorial(min(len(study.X), 20)) - 1)
+        outcome, seeds = Outcome(study, linear), spawn_seeds(random_state, 2)
+        if study.gaps is not None:
+            study = imputed(study, outcome.coordinates[:, outcome.signs > 0], seeds[1])
         design = Design(study, Strata(study.dependence), formula, linear)
-        null = Null(count, spawn_seeds(random_state, 1)[0])
-        return cls(design, null, Outcome(study, linear))
+        return cls(design, Null(count, seeds[0]), outcome)
 
     @property
     def study(self) -> Study:
@@ -62,7 +65,18 @@ class Model:
     @property
     def notes(self) -> tuple[str, ...]:
         unused = self.design.formula.unused if self.design.formula else []
-        return (*self.study.notes, *[f"The formula leaves out {listing(unused)}."] * bool(unused))
+        notes = [f"The formula leaves out {listing(unused)}."] * bool(unused)
+        if (gaps := self.study.gaps) is not None:
+            notes += [
+                f"Results are pooled over {len(self.study.imputations)} imputations of "
+                f"{listing(gaps.columns)}, for {gaps.any(axis=1).sum():,} of {len(gaps):,} rows."
+            ]
+        return (*self.study.notes, *notes)
+
+    @cached_property
+    def imputed(self) -> list["Model"]:
+        """The model of each completed table, or of the only one. They share outcome and draws."""
+        return [replace(self, design=design) for design in self.design.imputed] or [self]
 
     @cached_property
     def under_null(self) -> "Model":

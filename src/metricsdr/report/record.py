@@ -52,6 +52,7 @@ class Request:
     sensitivity: bool
     labels: pd.Index | None
     left_out: dict[str, str]
+    left_out_pvalue: float | None
     settings: dict[str, Any]
     spell: Callable[[Option], str]
     random_state: Any

@@ -31,6 +31,10 @@ from metricsdr.spaces.base import Response
 MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
 MOST_RETESTED_WITHOUT = 500  # flagged rows: a finding that rests on more does not rest on a few
 MOST_PICTURED = 3  # directions
+ONE_TABLE = (
+    "The directions describe one of the completed tables, and have no intervals. Imputed values "
+    "have seen the response, so the held-out R² and a saved model use only complete subjects."
+)
 
 _MOST_TESTED_TOGETHER = 300  # predictors, each of which has draws of its own
 _MOST_DESCRIBED = 10  # of those that a screen finds
@@ -100,7 +104,7 @@ def intervals(record: Record) -> Bootstrap:
 
 
 def prediction(record: Record) -> HeldOutComparison:
-    return held_out_comparison(record.study, record.model)
+    return held_out_comparison(record.study.complete_cases, record.model)
 
 
 def retest(record: Record) -> Effects:

@@ -11,8 +11,8 @@ from metricsdr.model.bands import Band
 from metricsdr.model.constants import LEVEL
 
 
-def crossed(focus: Focus, own: Settings, by: str | int) -> tuple[Focus, list[Settings], Floats]:
-    """The interaction, both predictors' settings, and the weights of each change in each level."""
+def crossed(focus: Focus, own: Settings, by: str | int) -> tuple[Focus, list[Settings]]:
+    """The interaction, and both predictors' settings."""
     coding = focus.model.study.coding
     by = coding.column(by, "factor")
     if len(focus.columns) > 1 or focus.is_between or by in focus.columns:
@@ -20,9 +20,14 @@ def crossed(focus: Focus, own: Settings, by: str | int) -> tuple[Focus, list[Set
     if len(coding.levels_of(by) or ()) < 2:
         raise InputError(Option("by", by), " must have two or more labels. Make it categorical.")
     both = Focus.of(focus.model, f"{focus.columns[0]}:{by}")
-    settings, count = [own, both.settings(None, by)], len(own.values) - 1
-    changes = np.kron(np.c_[-np.ones(count), np.eye(count)], np.eye(len(settings[1].values)))
-    return both, settings, both.weights(settings, np.pad(changes, [(0, 0), (1, 0)]))
+    return both, [own, both.settings(None, by)]
+
+
+def changes(both: Focus, settings: list[Settings]) -> Floats:
+    """The weights of each change in each level."""
+    count = len(settings[0].values) - 1
+    steps = np.kron(np.c_[-np.ones(count), np.eye(count)], np.eye(len(settings[1].values)))
+    return both.weights(settings, np.pad(steps, [(0, 0), (1, 0)]))
 
 
 def names(

@@ -14,7 +14,7 @@ from metricsdr.core.linear import projected_off
 from metricsdr.inference.effects.settings import Focus, Settings
 from metricsdr.inference.effects.variation import gower_product
 from metricsdr.model.constants import LEVEL
-from metricsdr.model.evidence import Evidence
+from metricsdr.model.evidence import Evidence, pooled_evidence
 from metricsdr.model.null import step_down
 from metricsdr.model.scores import Scores
 from metricsdr.model.views import Residuals
@@ -87,32 +87,18 @@ class Contrasts:
 
 
 def contrasts_in(focus: Focus) -> Contrasts:
-    model, settings, scheme = focus.model, _levels(focus), focus.randomisation
+    model, settings = focus.model, _levels(focus)
     levels = (
         list(settings.values)
         if settings.is_factor
         else [np.format_float_positional(x, trim="-") for x in settings.values]
     )
-    pairs, steps = list(combinations(range(len(levels)), 2)), np.eye(len(levels) + 1)[1:]
-    weights = focus.weights([settings], np.array([steps[b] - steps[a] for a, b in pairs]))
-    tests = []
-    for weight in weights.T:  # under the model in which this pair is equal
-        unit = weight[:, None] / np.linalg.norm(weight)
-        scores = Scores(unit, projected_off(model.regression.basis, unit), scheme, model.null)
-        equal = model.equating(model.covariance.transposed(unit)[:, 0])
-        tests.append(Evidence(Residuals(equal, unit, model.scatter).trends([scores])[0], scheme))
-    rows = model.covariance.transposed(weights)
+    pairs = list(combinations(range(len(levels)), 2))
+    found, weights = zip(*(_tests(each, settings, pairs) for each in focus.imputed), strict=True)
+    tests, rows = list(map(pooled_evidence, zip(*found, strict=True))), np.mean(weights, axis=0)
     product, _, total, notes = gower_product(model.study, rows)
     distances = np.sqrt(total) * np.sqrt(np.vecdot(rows.T, product.T).clip(0))
-    members = (model.study.coded(focus.columns[0])[:, None] == settings.coded).all(axis=2)
-    members &= ~np.isnan(model.radii)[:, None]
-    sizes = (
-        (scheme.units if scheme.fields is None else model.study.dependence.units)
-        .totals(1.0 * members)
-        .astype(bool)
-        .sum(axis=0)
-    )
-    radii = np.nan_to_num(model.radii) @ members / np.where(sizes, members.sum(axis=0), np.nan)
+    sizes, radii = np.mean([_dispersions(each, settings) for each in focus.imputed], axis=0)
     # Two subjects are equally far from their centre, so that distance shows no variation.
     untestable = np.array([min(sizes[a], sizes[b]) < 3 for a, b in pairs])
     few = [level for level, size in zip(levels, sizes, strict=True) if size < 3]
@@ -135,6 +121,36 @@ def contrasts_in(focus: Focus) -> Contrasts:
         ),
         notes=(*model.notes, *notes, *[note] * bool(few)),
     )
+
+
+def _tests(
+    focus: Focus, settings: Settings, pairs: list[tuple[int, int]]
+) -> tuple[list[Evidence], Floats]:
+    """Each pair's test, and the rows' weights in its difference."""
+    model, scheme, steps = focus.model, focus.randomisation, np.eye(len(settings.values) + 1)[1:]
+    weights = focus.weights([settings], np.array([steps[b] - steps[a] for a, b in pairs]))
+    tests = []
+    for weight in weights.T:  # under the model in which this pair is equal
+        unit = weight[:, None] / np.linalg.norm(weight)
+        scores = Scores(unit, projected_off(model.regression.basis, unit), scheme, model.null)
+        equal = model.equating(model.covariance.transposed(unit)[:, 0])
+        tests.append(Evidence(Residuals(equal, unit, model.scatter).trends([scores])[0], scheme))
+    return tests, model.covariance.transposed(weights)
+
+
+def _dispersions(focus: Focus, settings: Settings) -> tuple[Floats, Floats]:
+    """For each level, its independent units and its rows' mean distance from the fit."""
+    model, scheme = focus.model, focus.randomisation
+    members = (model.study.coded(focus.columns[0])[:, None] == settings.coded).all(axis=2)
+    members &= ~np.isnan(model.radii)[:, None]
+    sizes = (
+        (scheme.units if scheme.fields is None else model.study.dependence.units)
+        .totals(1.0 * members)
+        .astype(bool)
+        .sum(axis=0)
+    )
+    radii = np.nan_to_num(model.radii) @ members / np.where(sizes, members.sum(axis=0), np.nan)
+    return sizes, radii
 
 
 def _levels(focus: Focus) -> Settings:

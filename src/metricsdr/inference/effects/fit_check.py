@@ -1,6 +1,6 @@
 """Does the fit behind the shares leave a pattern in its residuals?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from metricsdr.data.annotations import as_points
 from metricsdr.data.dependence import Dependence
 from metricsdr.inference.predictor_tests import each_evidence
 from metricsdr.model import constants, curves
-from metricsdr.model.evidence import Evidence
+from metricsdr.model.evidence import Evidence, pooled_evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import step_down
+from metricsdr.model.pooling import averaged
 from metricsdr.model.terms import Term
 from metricsdr.model.views import Residuals
 
@@ -78,33 +79,45 @@ class FitCheck:
 
 
 def check_fit_in(model: Model) -> FitCheck:
+    checks, bends = zip(*map(_checked, model.imputed), strict=True)
+    names, untested = list(checks[0].names), np.full(model.null.count + 1, -np.inf)
+    found = ([each[name] for each in bends if name in each] for name in names)
+    strengths = [pooled_evidence(each).strongest() if each else untested for each in found]
+    scatters = [each.strongest(scatter=True) for each in each_evidence(model, names)]
+    tests = {"adjusted": step_down(strengths), "spread_adjusted": step_down(scatters)}
+    # The residuals are drawn against the first table's values.
+    return replace(averaged(list(checks)), residuals=checks[0].residuals, **tests)
+
+
+def _checked(model: Model) -> tuple[FitCheck, dict[str, Evidence]]:
+    """The check without its p-values, and the evidence of each further curve."""
     regression, whiten, n = model.regression, model.covariance.whiten, len(model.whitened)
     terms = [term for term in model.design.written if len(term.uses) == 1] or model.design.written
     left, whitened = (
         Residuals(model, np.empty((n, 0)), model.scatter),
         regression.residuals(model.whitened),
     )
-    missed, strengths = np.zeros(len(terms)), [np.full(model.null.count + 1, -np.inf)] * len(terms)
+    missed, untested, bends = np.zeros(len(terms)), np.ones(len(terms)), {}
     for k, term in enumerate(terms):
         if curves.can_bend(term):
             columns = curves.curve(term, model.design.table, 2 * constants.CURVE_SIZE).values
             columns = columns[:, : constants.TESTED_CURVES] if model.design.linear else columns
             beyond, scheme = regression.residuals(whiten(columns)), model.randomisation(term)
             if views := left.shapes("curve", beyond, scheme):
-                strengths[k] = Evidence(views, scheme).strongest()
+                bends[term.name] = Evidence(views, scheme)
                 missed[k] = _explained(beyond, whitened, model.freedom)
     against = {term.name: _values(model, term) for term in terms}
-    scatters = [each.strongest(scatter=True) for each in each_evidence(model, list(against))]
     ratios = np.array([_spread_ratio(pd.Series(model.radii), each) for each in against.values()])
     residuals = model.residuals - model.residuals.mean(axis=0)
-    return FitCheck(
-        *(tuple(against), missed, step_down(strengths), ratios, step_down(scatters)),
+    check = FitCheck(
+        *(tuple(against), missed, untested, ratios, untested),
         _neighbours(model.study.dependence, residuals, whitened),
         pd.Series(_first_axis(residuals), model.study.ids, name="Residual on its first axis (sd)"),
         against | _positions(model.study.dependence),
         "The residuals were tested for curves that the model lacks, and for uneven size.",
         model.notes,
     )
+    return check, bends
 
 
 def _values(model: Model, term: Term) -> pd.Series:

@@ -1,6 +1,6 @@
 """What does the response look like at chosen values of one predictor?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,8 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, Option
 from metricsdr.inference.effects.parts import band_method, by_part, parts_of
-from metricsdr.inference.effects.settings import Focus, readable
-from metricsdr.model.bands import CITATION, simultaneous_band
+from metricsdr.inference.effects.settings import Focus, Settings, readable
+from metricsdr.model.bands import CITATION, Band, simultaneous_band
 from metricsdr.model.covariance import Covariance
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.parts import Parts
@@ -85,24 +85,14 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
             f"{focus.name} is an interaction. Give one predictor, or use part_effects."
         )
     model, parts, settings = focus.model, parts_of(focus.model, noun), focus.settings(values)
-    if not (count := len(settings.values)):
+    if not settings.values:
         raise InputError(Option("values"), f" is empty. Give some values of {focus.name}.")
-    changes = focus.weights([settings], np.c_[-np.ones(count), np.eye(count)])
-    mean = np.full((len(changes), 1), 1 / len(changes))
-    weights = (mean + model.covariance.transposed(changes)).T
-    # The mean over all dates or places is far less sure, but moves every fitted object alike. So
-    # the mean's error is only that of the noise and the groups.
-    steps, constant = model.covariance.steps, model.covariance.whiten(mean)
-    error = np.linalg.norm(
-        Covariance(steps[:-1] if model.design.strata.fields else steps).dual(mean)
-    )
-    errors = changes + constant * error / np.linalg.norm(constant)
-    band = simultaneous_band(
-        model, parts.values, errors, focus.randomisation, completion=parts.completion
-    )
+    pooled = focus.pooled(lambda each: _band(each, noun, settings))
+    band = _band(focus, noun, settings, pooled)
+    weights = np.mean([_weights(each, settings)[1] for each in focus.imputed], axis=0)
     # Among thousands of sparse parts, some draw fits a small level exactly, and has an endless t.
     reach = np.minimum(band.reach, band.bonferroni)
-    fitted = np.where(np.isnan(reach), np.nan, weights @ parts.values)
+    fitted = np.where(np.isnan(reach), np.nan, band.estimates)
     return FittedObjects(
         *(
             focus.name,
@@ -115,3 +105,32 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
         band_method(focus, parts, f"Mean {model.study.Y.noun}"),
         (*model.notes, *settings.notes),
     )
+
+
+def _weights(focus: Focus, settings: Settings) -> tuple[Floats, Floats]:
+    """Of each change from the overall mean, on the whitened rows; and of each mean, on the rows."""
+    count = len(settings.values)
+    changes = focus.weights([settings], np.c_[-np.ones(count), np.eye(count)])
+    return changes, (1 / len(changes) + focus.model.covariance.transposed(changes)).T
+
+
+def _band(focus: Focus, noun: str | None, settings: Settings, pooled: Floats | None = None) -> Band:
+    model, parts = focus.model, parts_of(focus.model, noun)
+    changes, weights = _weights(focus, settings)
+    mean = np.full((len(changes), 1), 1 / len(changes))
+    # The mean over all dates or places is far less sure, but moves every fitted object alike. So
+    # the mean's error is only that of the noise and the groups.
+    steps, constant = model.covariance.steps, model.covariance.whiten(mean)
+    error = np.linalg.norm(
+        Covariance(steps[:-1] if model.design.strata.fields else steps).dual(mean)
+    )
+    errors = changes + constant * error / np.linalg.norm(constant)
+    band = simultaneous_band(
+        model,
+        parts.values,
+        errors,
+        focus.randomisation,
+        completion=parts.completion,
+        combined=pooled,
+    )
+    return replace(band, estimates=weights @ parts.values if pooled is None else pooled[0])

@@ -14,7 +14,7 @@ from metricsdr.inference.effects import by_level
 from metricsdr.inference.effects import components as nbs
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
 from metricsdr.inference.taxa import table as taxa
-from metricsdr.model.bands import CITATION, simultaneous_band
+from metricsdr.model.bands import CITATION, Band, simultaneous_band
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
 from metricsdr.spaces.parts import Parts
@@ -174,22 +174,36 @@ def part_effects_in(
     comparing = _interaction if len(focus.columns) > 1 else _comparison
     settings, levels, contrast, compared = comparing(focus, values)
     gate = focus.evidence.pvalue()
-    if by is None:
-        weights = focus.changes(settings)
-    else:
-        focus, settings, weights = by_level.crossed(focus, settings[0], by)
+    if by is not None:
+        focus, settings = by_level.crossed(focus, settings[0], by)
         _interaction(focus, None)  # which requires every combination
         levels, contrast = by_level.names(levels, contrast, focus.columns[1], settings[1])
         gate, compared = min(gate, focus.evidence.pvalue()), None
+    changes = Focus.changes if by is None else by_level.changes
+    weights = changes(focus, settings)
+
+    def own_band(each: Focus) -> Band:
+        own, rows = parts_of(each.model, noun), changes(each, settings)
+        scheme = each.randomisation
+        return simultaneous_band(each.model, own.values, rows, scheme, completion=own.completion)
+
     model, parts, scheme = focus.model, parts_of(focus.model, noun), focus.randomisation
     has_edges, citations = parts.noun == "edge" and parts.ends is not None, [CITATION]
     if parts.amounts is not None and (two_part := model.outcome.taxa) is not None:
-        band, columns, notes = taxa.taxon_band(focus, two_part, settings, weights, by is not None)
+        band, columns, notes = taxa.taxon_band(focus, two_part, settings, by is not None)
         parts = replace(parts, unit=taxa.UNIT, definition=taxa.DEFINITION)
         citations += [taxa.LINDA]
     else:
         columns, notes, least = {}, [], threshold if has_edges else np.inf
-        band = simultaneous_band(model, parts.values, weights, scheme, least, parts.completion)
+        band = simultaneous_band(
+            model,
+            parts.values,
+            weights,
+            scheme,
+            least,
+            parts.completion,
+            combined=focus.pooled(own_band),
+        )
     if by is not None:
         columns |= by_level.heterogeneity(band, len(settings[1].values))
         notes += [by_level.note(focus)]

@@ -1,6 +1,7 @@
 """The values of predictors at which the fit is compared, and the row weights of each comparison."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import product
 from typing import Any, Self
@@ -9,8 +10,10 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.model.bands import Band
 from metricsdr.model.evidence import Evidence, evidence
 from metricsdr.model.mixed_model import Model
+from metricsdr.model.pooling import rubin
 from metricsdr.model.scores import Randomisation
 from metricsdr.model.terms import Term
 from metricsdr.model.variables import Table
@@ -79,6 +82,16 @@ class Focus:
     @property
     def randomisation(self) -> Randomisation:
         return self.model.randomisation(self.terms[0])
+
+    @property
+    def imputed(self) -> list[Self]:
+        return [replace(self, model=model) for model in self.model.imputed]
+
+    def pooled(self, band: Callable[[Self], Band]) -> Floats | None:
+        """Rubin's estimates, errors and doubts from the bands of any completed tables."""
+        if not self.model.study.imputations:
+            return None
+        return rubin([np.array([b.estimates, b.errors, b.doubts]) for b in map(band, self.imputed)])
 
     def observed(self, column: str) -> Floats:
         own, groups = self.model.study.coded(column), self.model.design.strata.finest

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.citations import Citation
@@ -17,6 +18,7 @@ from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.overall import overall_pvalue
+from metricsdr.model.pooling import averaged, between
 
 CITATIONS = (
     Citation(
@@ -121,6 +123,28 @@ class Effects:
 
 
 def effects_in(model: Model, tests: PredictorTests) -> Effects:
+    is_clear = np.r_[
+        tests.pvalues <= constants.LEVEL,
+        tests.adjusted.min() <= constants.LEVEL or overall_pvalue(model) <= constants.LEVEL,
+    ]
+    each = [_effects(own, tests, is_clear) for own in model.imputed]
+    return _pooled(each, is_clear) if each[1:] else each[0]
+
+
+def _pooled(each: list[Effects], is_clear: np.ndarray) -> Effects:
+    """Rubin's rules, on each side of the intervals."""
+    points = np.array([np.r_[it.shares, it.r2] for it in each])
+    limits = np.array([np.c_[[it.lower, it.upper], it.r2_interval] for it in each])
+    within = ((limits - points[:, None]) ** 2).mean(axis=0)
+    below, above = np.sqrt(within + chdtri(1, constants.LEVEL) * between(points))
+    mean = averaged(each)
+    lower = (points.mean(axis=0) - below).clip(0) * is_clear
+    upper = (points.mean(axis=0) + above).clip(max=1 - mean.confounded)
+    interval = float(lower[-1]), float(upper[-1])
+    return replace(mean, lower=lower[:-1], upper=upper[:-1], r2_interval=interval)
+
+
+def _effects(model: Model, tests: PredictorTests, is_clear: np.ndarray) -> Effects:
     design, (Z, needs) = model.design, _columns(model)
     groups, linear, n = design.strata.finest, design.linear, len(Z)
     departures = Z[:, :0] if groups is None else Z - groups.means(Z)
@@ -138,11 +162,6 @@ def effects_in(model: Model, tests: PredictorTests) -> Effects:
         both[..., 0] if linear else both[..., 1].clip(0)
         for both in (models.ends[0], models.unique(), models.alone())
     )
-    is_clear = tests.pvalues <= constants.LEVEL
-    is_clear = np.r_[
-        is_clear,
-        tests.adjusted.min() <= constants.LEVEL or overall_pvalue(model) <= constants.LEVEL,
-    ]
     shares = raw if linear else np.where(is_clear[:-1], net.clip(0), 0)
     if not linear:  # chance lowers some of the others as it raises the rest
         shares[~is_clear[:-1]] = _not_negative(net[~is_clear[:-1]])

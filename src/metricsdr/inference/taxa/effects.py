@@ -1,6 +1,8 @@
 """Each taxon's log fold change, its parts in prevalence and abundance, and one test of either."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.stats import false_discovery_control
@@ -12,6 +14,7 @@ from metricsdr.inference.taxa.reference import SharedNoise
 from metricsdr.model.bands import Band, simultaneous_band
 from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.model.mixed_model import Model
+from metricsdr.model.pooling import averaged, rubin
 from metricsdr.model.scores import Randomisation, Scores
 
 _CLEAR = 0.01  # the one-sided p-value below which a taxon counts towards the others' weights
@@ -28,9 +31,20 @@ class TaxonEffects:
     tested: np.ndarray
 
 
-def taxon_effects(
+@dataclass(frozen=True)
+class Estimates:
+    """From one table of predictors. The band is of the prevalences, and then the fold changes."""
+
+    band: Callable[..., Band]
+    scales: Floats  # from the band's units to the effects'
+    usable: np.ndarray
+    prevalence: Floats
+    abundance: Floats
+
+
+def estimated(
     model: Model, taxa: TwoPart, weights: Floats, scheme: Randomisation, strata: Rows
-) -> TaxonEffects:
+) -> Estimates:
     """For these weights on the whitened rows. Ratios are taken within each of the `strata`."""
     m, w = taxa.shape[1], model.covariance.transposed(weights).T
     columns = Columns.of(taxa, strata, w)
@@ -53,15 +67,30 @@ def taxon_effects(
     columns = columns.with_fold_changes(left)
     scales = inflation * columns.sizes / overlaps
     given = np.hstack([prevalence, prevalence + abundance]) / scales
-    both = simultaneous_band(model, columns.values, weights, scheme, given=given)
+    band = partial(simultaneous_band, model, columns.values, weights, scheme, given=given)
     usable[:, m:] |= usable[:, :m]
-    band = _of_either(both, scales * np.tile(seen, 2), usable)
+    abundance = np.where(sides.both & seen, abundance, np.nan)
+    return Estimates(band, scales * np.tile(seen, 2), usable, prevalence, abundance)
+
+
+def taxon_effects(tables: Iterable[Estimates]) -> TaxonEffects:
+    """From the only table, or pooled over the completed ones."""
+    each, sizes = [], []
+    for own in tables:
+        both = own.band()
+        sizes.append(np.array([both.estimates * own.scales, both.errors * own.scales, both.doubts]))
+        each.append(replace(own, band=Band))  # without its columns, which are large
+    mean, usable = averaged(each), np.all([it.usable for it in each], axis=0)
+    m, scales = mean.prevalence.shape[1], own.scales
+    if len(each) > 1:
+        both, scales = own.band(combined=rubin(sizes)), np.ones(scales.shape)
+    band = _of_either(both, scales, usable)
     by_prevalence = usable[:, :m] & (both.pvalues[:, :m] < both.pvalues[:, m:])
     return TaxonEffects(
         band=band,
-        prevalence=prevalence,
-        abundance=np.where(sides.both & seen, abundance, np.nan),
-        direction=np.sign(np.where(by_prevalence, prevalence, band.estimates)) * usable[:, m:],
+        prevalence=mean.prevalence,
+        abundance=mean.abundance,
+        direction=np.sign(np.where(by_prevalence, mean.prevalence, band.estimates)) * usable[:, m:],
         tested=usable[:, m:],
     )
 

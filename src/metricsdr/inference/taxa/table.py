@@ -9,8 +9,9 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
 from metricsdr.data.two_part import FEWEST, TwoPart
+from metricsdr.inference.effects.by_level import changes
 from metricsdr.inference.effects.settings import Focus, Settings
-from metricsdr.inference.taxa.effects import taxon_effects
+from metricsdr.inference.taxa.effects import estimated, taxon_effects
 from metricsdr.model.bands import Band
 from metricsdr.model.constants import LEVEL
 
@@ -30,16 +31,20 @@ DEFINITION = (
 
 
 def taxon_band(
-    focus: Focus, taxa: TwoPart, settings: list[Settings], weights: Floats, by_level: bool
+    focus: Focus, taxa: TwoPart, settings: list[Settings], by_level: bool
 ) -> tuple[Band, dict[str, Floats], list[str]]:
     """The band, the table's further columns, and notes.
 
-    With `by_level`, the weights are of the first predictor's changes in each level of the second.
+    With `by_level`, they are the first predictor's changes in each level of the second.
     """
-    model, study = focus.model, focus.model.study
-    levels = [_levels(focus, *each) for each in zip(focus.columns, settings, strict=True)]
-    strata = reduce(lambda a, b: a * (b.max() + 1) + b, levels[1:], np.zeros(len(study.X), int))
-    found = taxon_effects(model, taxa, weights, focus.randomisation, strata)
+    study, weights = focus.model.study, changes if by_level else Focus.changes
+    levels, strata = _cells(focus, settings)
+    found = taxon_effects(
+        estimated(
+            each.model, taxa, weights(each, settings), each.randomisation, _cells(each, settings)[1]
+        )
+        for each in focus.imputed
+    )
     band, amounts = found.band, cast(Any, study.observed).abundances
     columns = {"prevalence_effect": found.prevalence, "abundance_effect": found.abundance}
     columns["direction"] = found.direction
@@ -70,6 +75,12 @@ def prevalences(columns: dict[str, Floats], rows: slice) -> list[str] | None:
         return None
     pairs = zip(columns["reference_prevalence"][rows][0], own[0], strict=True)
     return [f"{before:.0%} → {after:.0%}" for before, after in pairs]
+
+
+def _cells(focus: Focus, settings: list[Settings]) -> tuple[list[Rows], Rows]:
+    """Each sample's level of each predictor, and its cell among those of all but the first."""
+    levels = [_levels(focus, *each) for each in zip(focus.columns, settings, strict=True)]
+    return levels, reduce(lambda a, b: a * (b.max() + 1) + b, levels[1:], 0 * levels[0])
 
 
 def _levels(focus: Focus, column: str, settings: Settings) -> Rows:

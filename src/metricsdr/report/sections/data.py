@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from metricsdr.io.study import NOT_CHOSEN, ON_REQUEST
+from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import STEPS, count, method_name, series
+from metricsdr.report.words import STEPS, count, method_name, pvalue, series
 
 # The page has the notes on the other steps.
 _PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
@@ -51,6 +52,11 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
         yield (
             f"The analysis leaves out {count(len(left_out), 'subject')}. Check that the reasons, "
             "listed at the end, have nothing to do with the response."
+        )
+    if (p := record.request.left_out_pvalue) is not None and p <= LEVEL:
+        yield (
+            f"Those who lack a predictor have other responses than the rest (p = {pvalue(p)}), "
+            f"so leaving them out may bias the results. Give {record.option('missing', 'impute')}."
         )
     for step, reason in record.not_computed.items():
         yield f"{STEPS[step]} could not be computed. {reason}"

@@ -1,13 +1,18 @@
 """A paragraph for a paper, with its references, the settings and the versions."""
 
 import platform
+from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
+from math import isnan
 
 from metricsdr.core.citations import Citation
+from metricsdr.data import imputation
+from metricsdr.model.constants import LEVEL
+from metricsdr.model.pooling import D2, RUBIN
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, series
+from metricsdr.report.words import count, pvalue, series
 
 _PACKAGES = ("metricsdr", "numpy", "scipy", "scikit-learn", "pandas", "numba", "matplotlib")
 
@@ -25,6 +30,33 @@ def opening(record: Record) -> Iterator[str | Citation]:
     yield from record.Y.description
     yield dependence(record)
     yield from study.notes
+    yield from _left_out(record)
+    yield from _imputed(record)
+
+
+def _left_out(record: Record) -> Iterator[str]:
+    if reasons := Counter(record.request.left_out.values()):
+        each = [f"{number:,} {reason}" for reason, number in reasons.most_common()]
+        yield f"The analysis left out {count(reasons.total(), 'subject')} ({series(each, 5)})."
+    if (p := record.request.left_out_pvalue) is not None:
+        verdict = "differed" if p <= LEVEL else "did not clearly differ"
+        yield "The responses of those who lacked a predictor " + (
+            "could not be compared with the rest."
+            if isnan(p)
+            else f"{verdict} from the rest (p = {pvalue(p)}, by the overall test)."
+        )
+
+
+def _imputed(record: Record) -> Iterator[str | Citation]:
+    if (gaps := record.study.gaps) is not None:
+        columns = [f"{name} ({number:,})" for name, number in gaps.sum().items()]
+        yield (
+            f"Missing values of {series(columns, 30)} were imputed {imputation.N_IMPUTATIONS} "
+            "times from the other predictors and the response's leading coordinates, by chained "
+            f"equations with local residual draws ({imputation.CITATION}). Estimates were pooled "
+            f"by Rubin's rules ({RUBIN}), and test statistics by the D2 rule ({D2})."
+        )
+        yield from (imputation.CITATION, RUBIN, D2)
 
 
 def dependence(record: Record) -> str:
