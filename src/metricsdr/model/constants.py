@@ -23,7 +23,7 @@ MOST_LEVERAGE = 0.9  # it bounds the inflation of a leave-one-out residual in th
 MOST_UNITS = 512  # that are drawn one by one; likewise the cells of dates and places
 MOST_LANDMARKS, MOST_AXES = 500, 100
 MOST_EXACT = 2000  # subjects whose every axis is kept under linear=True
-MOST_IN_PRODUCTS = 25
+MOST_IN_PRODUCTS, MOST_STEPS = 25, 8
 MOST_COLUMNS = 600  # in all curves together, and terms in a formula
 NEGLIGIBLE = 0.1  # a column's variance over the noise's, below which the regression omits it
 # A first look at the trend settles most estimators' fits. No full test overturns this many sd.

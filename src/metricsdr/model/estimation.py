@@ -19,7 +19,7 @@ from metricsdr.model.regression import Regression
 from metricsdr.model.reml import GroupEffect, LoneField, NestedGroups, inverse_cholesky, reml
 from metricsdr.model.terms import Term, stacked
 
-_LOOSE, _CLOSE = 0.05, 1e-7  # gains in deviance: groups alone are fitted as closely as by lme4
+_LOOSE, _CLOSE = 0.05, 1e-7  # gains in deviance: a linear model is fitted as closely as by lme4
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +78,7 @@ class Components:
 
     def _with_dependence(self, effects: list[GroupEffect]) -> Self:
         strata, terms = self.design.strata, list(self.penalties)
-        (nested, crossing), fields, n = (
-            strata.arranged(effects),
-            strata.fields,
-            len(self.F),
-        )
+        (nested, crossing), fields, n = strata.arranged(effects), strata.fields, len(self.F)
         count = sum(effect.groups.count for effect in crossing)
         require_memory(
             4 * count * (n + count), f"A model of {count:,} crossed groups", "Use fewer."
@@ -96,8 +92,8 @@ class Components:
         data = np.hstack([own, shared, self.F])
         outer = LoneField(fields, data) if fields and not nested else NestedGroups(nested, data)
         spectra = block_diag(_spectra(terms), *(spectrum for _, spectrum in dense))
-        loosely = fields or any(term.penalised for term in terms)
-        prior = reml(data, spectra, outer, _LOOSE if loosely else _CLOSE, self._start)
+        tolerance = _CLOSE if self.design.linear and not fields else _LOOSE
+        prior = reml(data, spectra, outer, tolerance, self._start)
         steps, random = outer.steps(), prior[own.shape[1] :]
         if shared.size:
             shared = Covariance(steps).whiten(shared * np.sqrt(random))
@@ -106,53 +102,49 @@ class Components:
             steps.append((shared @ (vectors[:, kept] / np.sqrt(values[kept])), values[kept]))
         firsts = np.cumsum([0, *(effect.groups.count for effect in crossing)])
         variances = {each: random[None, [k]] for each, k in zip(crossing, firsts, strict=False)}
-        return replace(
-            self,
-            covariance=Covariance(steps),
-            variances=outer.variances | variances,
-        )._undersmoothed(terms, prior)
+        fitted = replace(self, covariance=Covariance(steps), variances=outer.variances | variances)
+        return fitted._undersmoothed(terms, prior)
 
     def _undersmoothed(self, terms: list[Term], prior: Floats | None) -> Self:
         """Too little smoothing costs a little power, and too much costs the level."""
         penalties = dict.fromkeys(terms, 0.0)
         count = sum(term.penalised for term in terms)
-        for term, start in zip(terms, np.cumsum([1, *(t.width for t in terms)]), strict=False):
+        starts = np.cumsum([1, *(term.width for term in terms)])
+        lengths = squared_lengths(self.covariance.whiten(stacked(terms, len(self.F))))
+        for term, start in zip(terms, starts, strict=False):
             if term.penalised and prior is not None:
                 room = constants.UNDERSMOOTHING * self.design.strata.replicates(term.values) / count
-                length = squared_lengths(self.covariance.whiten(term.values)).sum()
+                length = lengths[start : start + term.width].sum()
                 penalties[term] = 1 / (prior[start] * (1 + room) + room / length)
         return replace(self, penalties=penalties)
 
-    def _with_steps(self) -> Self:
+    def _with_steps(self, most: int = constants.MOST_STEPS) -> Self:
         """With a jump that no curve can follow, if the response shows one past Bonferroni's bar."""
         terms, F = list(self.penalties), self.F
         fixed = [term for term in terms if not term.penalised]
         bending = [] if self.design.linear else list(filter(curves.can_bend, fixed))
         columns = stacked(fixed, len(F))
-        if not bending or 2 * columns.shape[1] > len(F):
+        if not bending or not most or 2 * columns.shape[1] > len(F):
             return self
         basis = columns @ inverse_cholesky(columns.T @ columns, np.zeros(columns.shape[1]))
         whitened, regression = self.covariance.whiten(F), self.regression
         left = projected_off(F[:, : constants.MAJOR_AXES], basis)
         steps = [curves.best_step(term, basis, left, self.design.table) for term in bending]
         jumps = self.covariance.whiten(np.hstack([step.values for step in steps]))
-        weights, noise = (
-            regression.residuals(jumps),
-            np.vdot(whitened, regression.residuals(whitened)),
-        )
+        weights = regression.residuals(jumps)
+        noise = np.vdot(whitened, regression.residuals(whitened))
         gains = ((weights.T @ whitened) ** 2).sum(axis=1) / (np.vecdot(weights.T, jumps.T) + 1e-6)
         share = min(gains.max() / (noise + 1e-6), 1 - 1e-12)
         if -(len(F) - columns.shape[1]) * np.log1p(-share) < _bonferroni(len(F) * len(steps)):
             return self
-        return (
-            replace(self, penalties=self.penalties | {steps[gains.argmax()]: 0.0})
-            ._with_curves()
-            ._with_steps()
-        )
+        stepped = replace(self, penalties=self.penalties | {steps[gains.argmax()]: 0.0})
+        return stepped._with_curves()._with_steps(most - 1)
 
 
 def _spectra(terms: list[Term]) -> Floats:
-    return block_diag(np.ones((0, 1)), *(np.ones((int(t.penalised), t.width)) for t in terms))
+    """A row for each penalised term, which marks its columns."""
+    owners = np.repeat(np.arange(-1, len(terms)), [1, *(term.width for term in terms)])
+    return 1.0 * np.equal.outer(np.flatnonzero([term.penalised for term in terms]), owners)
 
 
 def _bonferroni(count: int) -> float:

@@ -60,7 +60,7 @@ class NestedGroups:
             strengths = np.bincount(groups.codes, z * solved).clip(0)
             self._downdates.append((groups, solved / np.sqrt(1 + strengths)[groups.codes]))
             logdet += np.log1p(strengths).sum()
-        self._along = [groups.summing(a[:, None]) @ self._data for groups, a in self._downdates]
+        self._along = [groups.totals(a[:, None] * self._data) for groups, a in self._downdates]
         return sum((along.T @ along for along in self._along), np.zeros(1)), logdet
 
     def update(self, fitting: Floats, residual: Floats) -> None:

@@ -39,11 +39,7 @@ class Strata:
         nested: list[GroupEffect] = []
         crossing = []
         for effect in sorted(effects, key=lambda effect: -effect.groups.count):
-            if (
-                not nested
-                or nested[-1].groups is effect.groups
-                or nested[-1].groups.lie_within(effect.groups)
-            ):
+            if not nested or nested[-1].groups.lie_within(effect.groups):
                 nested.append(effect)
             else:  # with no covariances, which centring makes small
                 columns = effect.columns
@@ -66,25 +62,19 @@ class Strata:
 
         Otherwise they are the finest groups. Groups too few to test serve only if they hold it all.
         """
-        fields, rows = self.fields, self._rows
-        candidates = [(units, name) for name, units in self.groupings.items()]
-        candidates = [(units, "") for units in (fields.cells if fields else [])] + candidates
-        holding = [
-            (units, name)
-            for units, name in candidates
-            if units.contain(term).all()
-            or (
-                units.count >= FEWEST_UNITS
-                and (
-                    any(units is each for each in sloped)
-                    or any(units.contain(x).all() for x in predictors)
-                )
+
+        def holds(units: Units) -> bool:
+            shares = any(units.contain(x).all() for x in predictors)
+            is_enough = units.count >= FEWEST_UNITS
+            return units.contain(term).all() or (
+                is_enough and (shares or id(units) in map(id, sloped))
             )
-        ]
-        enough = [
-            (units, name) for units, name in candidates if name and units.count >= FEWEST_UNITS
-        ]
-        units, name = min(holding or enough[:1] or [(rows, "")], key=lambda pair: pair[0].count)
+
+        fields, groups = self.fields, [(units, name) for name, units in self.groupings.items()]
+        cells = [(units, "") for units in (fields.cells if fields else [])]
+        holding = [pair for pair in cells + groups if holds(pair[0])]
+        enough = [pair for pair in groups if pair[0].count >= FEWEST_UNITS]
+        units, name = min(holding or enough[:1] or [(self._rows, "")], key=lambda it: it[0].count)
         if fields is None or name:
             # Along any one mixture of the predictors' changes, units of the same design line up.
             changes = standard_scores(np.hstack(predictors))

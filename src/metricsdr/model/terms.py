@@ -40,11 +40,10 @@ class Term:
     def of(cls, name: str, uses: frozenset[str], columns: Columns, table: Table) -> Self:
         """With standardised columns."""
         raw = columns(table)
-        scale = np.diag(1 / np.where(varies(raw), raw.std(axis=0), np.inf))
+        centre, scale = raw.mean(axis=0), np.where(varies(raw), raw.std(axis=0), np.inf)
         owners = np.full((raw.shape[1], 2), name, dtype=object)
-        return cls(
-            name, uses, partial(_shifted, columns, raw.mean(axis=0)), raw - raw.mean(axis=0), owners
-        ).combined(scale)
+        standardised = partial(_standardised, columns, centre, scale)
+        return cls(name, uses, standardised, (raw - centre) / scale, owners)
 
     @classmethod
     def fixed(cls, name: str, values: Floats) -> Self:
@@ -90,14 +89,14 @@ class Term:
 
 def without(terms: list[Term], names: list[str]) -> list[Term]:
     """Less the columns that belong to the terms of these names."""
-    pairs = ((term, ~np.isin(term.owners, names).any(axis=1)) for term in terms)
-    return [
-        term
-        if kept.all()
-        else replace(term.combined(np.eye(term.width)[:, kept]), owners=term.owners[kept])
-        for term, kept in pairs
-        if kept.any()
-    ]
+    gone, left = set(names), []
+    for term in terms:
+        if all(kept := list(map(gone.isdisjoint, term.owners.tolist()))):
+            left.append(term)
+        elif any(kept):
+            rest = term.combined(np.eye(term.width)[:, kept])
+            left.append(replace(rest, owners=term.owners[kept]))
+    return left
 
 
 def stacked(terms: list[Term], n: int) -> Floats:
@@ -142,18 +141,11 @@ def slope_columns(
     formula: Formula, slopes: tuple[Product, ...], interpreter: Interpreter, X: Floats
 ) -> Floats:
     """The columns of a random term, in R's coding, which leaves out a redundant level."""
-    columns = np.column_stack(
-        [
-            interpreter.product([formula.trees[name] for name in term], Table(X, X))
-            if term
-            else np.ones(len(X))
-            for term in slopes
-        ]
-    )
+    table, ones = Table(X, X), np.ones((len(X), 1))
+    products = ([formula.trees[name] for name in term] for term in slopes)
+    columns = np.hstack([interpreter.product(each, table) if each else ones for each in products])
     # A last row of zeros makes the constant a column like any other.
-    columns = columns[
-        :, unaliased(np.vstack([columns, 0 * columns[:1]]), np.arange(columns.shape[1]))
-    ]
+    columns = columns[:, unaliased(np.pad(columns, [(0, 1), (0, 0)]), np.arange(columns.shape[1]))]
     return columns / np.sqrt((columns**2).mean(axis=0))
 
 
@@ -165,8 +157,8 @@ def _fixed(values: Floats, table: Table) -> Floats:
     return values
 
 
-def _shifted(columns: Columns, centre: Floats, table: Table) -> Floats:
-    return columns(table) - centre
+def _standardised(columns: Columns, centre: Floats, scale: Floats, table: Table) -> Floats:
+    return (columns(table) - centre) / scale
 
 
 def _combined(parts: list[Columns], matrix: Floats, table: Table) -> Floats:
