@@ -56,6 +56,7 @@ from .spaces.curves import Curves as Curves
 from .spaces.directions import Directions as Directions
 from .spaces.distance_matrix import DistanceMatrix as DistanceMatrix
 from .spaces.distributions import Distributions as Distributions
+from .spaces.maps import Maps as Maps
 from .spaces.networks import Networks as Networks
 from .spaces.objects import Objects as Objects
 from .spaces.point_clouds import PointClouds as PointClouds

@@ -1,15 +1,37 @@
 """The parts of a response: the readable numbers on which effects are shown."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.spaces.completion import Completion
 
 _PLURALS = {"taxon": "taxa", "entry": "entries", "block": "pairs of blocks"}
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """The sensors, regions or cells of a map. Its parts run through the times of each in turn."""
+
+    names: list[str]
+    pairs: Rows  # of neighbours
+    coordinates: Floats | None
+    times: Floats | None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.names), 1 if self.times is None else len(self.times)
+
+    @property
+    def neighbours(self) -> Rows:
+        """The pairs of parts at neighbouring sites and one time, or one site and the next time."""
+        numbers = np.arange(np.prod(self.shape)).reshape(self.shape)
+        return np.vstack([numbers[self.pairs].mT.reshape(-1, 2), successive(numbers)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +66,8 @@ class Parts:
         In a fit to incomplete curves, the model that filled in the values.
     amounts : ndarray of shape (n, q) or None
         For parts of a whole, the counts or shares, in which 0 is an absence.
+    sites : Sites or None
+        For maps, the sites with their neighbours, and any times.
 
     Examples
     --------
@@ -67,6 +91,7 @@ class Parts:
     definition: str = ""
     completion: Completion | None = None
     amounts: Floats | None = None
+    sites: Sites | None = None
 
     @property
     def plural(self) -> str:
@@ -77,6 +102,20 @@ class Parts:
     def counted_from_zero(self) -> bool:
         """Whether the nodes have only their positions for names. Atlases and R count from 1."""
         return self.nodes is not None and are_positions(self.nodes)
+
+    @cached_property
+    def junctions(self) -> sparse.csr_array | None:
+        """For each part, the places where it meets its neighbours: for an edge, its two nodes."""
+        numbers = np.arange(len(self.labels))
+        if self.ends is not None:
+            parts, places = numbers.repeat(2), self.ends.ravel()
+        elif self.sites or self.positions is not None:
+            parts = (self.sites.neighbours if self.sites else successive(numbers)).ravel()
+            places = np.arange(len(parts)) // 2
+        else:
+            return None
+        shape = len(numbers), places.max(initial=0) + 1
+        return sparse.csr_array((np.ones(len(parts), bool), (parts, places)), shape)
 
     def widest(self, most: int) -> Rows:
         """The parts that differ most between the subjects, widest range first."""
@@ -99,3 +138,9 @@ class Parts:
 
 def are_positions(names: list[str]) -> bool:
     return names == list(map(str, range(len(names))))
+
+
+def successive(numbers: Rows, axis: int = -1) -> Rows:
+    """The pairs of entries that follow one another along an axis."""
+    along = np.moveaxis(numbers, axis, -1)
+    return np.column_stack([along[..., :-1].ravel(), along[..., 1:].ravel()])
