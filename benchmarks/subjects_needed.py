@@ -12,11 +12,12 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 import metricsdr as ms
 from benchmarks.effect_kinds import DEVELOPMENT, HELD_OUT
 from benchmarks.markdown import markdown
-from metricsdr.model.clusters import Exceedances, usual_threshold
+from metricsdr.model.clusters import EDGE_THRESHOLD, Exceedances
 
 DRAWS, MOST_GAIN = 199, 10
 SMALLEST, LARGEST, HALVINGS = -6, 4, 6  # of the size's logarithm to base 2
@@ -55,7 +56,8 @@ class Tests:
     def cluster_mass(self):
         if not self.Y.part_nouns or (parts := self.Y.parts()).junctions is None:
             return None
-        passing = Exceedances(parts.junctions, usual_threshold(parts))
+        bar = stdtrit(len(self.arm) - 2, 0.975) if parts.ends is None else EDGE_THRESHOLD
+        passing = Exceedances(parts.junctions, bar)
         passing.add(np.arange(self.t.shape[1]), np.abs(self.t), self.t)
         return tail(passing.clusters()[0])
 

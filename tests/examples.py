@@ -50,6 +50,9 @@ KINDS = {
     "digraphs": lambda rng, u: ms.Networks(_networks(rng, u, directed=True)),
     "curves": lambda rng, u: ms.Curves(np.sin(np.arange(12) + u[:, None] / 2) + u[:, None]),
     "ragged-curves": _ragged_curves,
+    "maps": lambda rng, u: ms.Maps(
+        u[:, None, None] * [[2], [1], [0]] + rng.normal(size=(len(u), 3, 4)), positions=[0, 1, 3]
+    ),
     "covariances": lambda rng, u: ms.Covariances(_covariances(rng, u)),
     "directions": lambda rng, u: ms.Directions(
         _unit(u[:, None] * [1, 0, 0] + rng.normal([0, 3, 0], 0.3, (len(u), 3)))

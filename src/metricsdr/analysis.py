@@ -133,6 +133,7 @@ def analyze(
     coordinates: Any = None,
     missing: str = "raise",
     linear: bool = False,
+    metrics: Any = (),
     formula: str | None = None,
     reference: Mapping[str, Any] | None = None,
     focus: Iterable[str] = (),
@@ -162,7 +163,7 @@ def analyze(
 
     Parameters
     ----------
-    X, Y, formula, linear, confounders, groups, dates, coordinates, missing
+    X, Y, formula, linear, metrics, confounders, groups, dates, coordinates, missing
         As in `fit`. X may be `Predictors`.
     reference : dict, optional
         For a factor, the level that the others are compared with.
@@ -227,7 +228,7 @@ def analyze(
         )
     with status("The distances"):
         study = study.stored(n_jobs)
-    fit = Fit(Model.of(study, terms, linear, random_state=random_state))
+    fit = Fit(Model.of(study, terms, linear, random_state=random_state, metrics=metrics))
     if formula is None and isinstance(method, str) and method.lower() == "auto" and are_many(study):
         method = "sparse"
     estimator = _estimator(method, dims, random_state)

@@ -48,7 +48,7 @@ def test_a_curves_change_is_told_in_the_users_units(rng, tmp_path):
     values = rng.normal(0, 0.2, (60, 6)) - np.outer(X.arm == "drug", [0, 0, 0, 2, 5, 0])
     names = {"name": "glucose", "unit": "mmol/L", "axis": "hour", "reference": {"arm": "placebo"}}
     page = saved(ms.analyze(X, ms.Curves(values, times=range(6)), **names, **QUICK), tmp_path)
-    assert "In arm drug against placebo, the curve is clearly lower at 2 of the 6 times" in page
+    assert "In arm drug against placebo, the curves of glucose are lower at hour 3-4 (p" in page
     assert any(f"at hour 4: -{start}" in page for start in ("4.9", "5.0"))
     assert "mmol/L (" in page
     (pair,) = pd.read_csv(tmp_path / "contrasts.csv").itertuples()

@@ -130,7 +130,7 @@ def _shown(given: dict[str, Any]) -> dict[str, Any]:
     """The options for the report. It gets passed on, so it names no folder or address."""
     objects = Columns(object=given["object"]).objects().items()
     given = given | {
-        "tree": given["tree"] and _name(given["tree"]),
+        **{it: given[it] and _name(given[it]) for it in ("tree", "positions", "adjacency")},
         "join": list(map(_name, given["join"] or ())),
         "object": [f"{name}={kind}:{_name(path)}" for name, (kind, path) in objects],
     }

@@ -17,7 +17,9 @@ Predictors = Annotated[str, typer.Argument(help="A table with a row for each sub
 Response = Annotated[
     str, typer.Argument(help="A table, an array file, or a folder with files for each subject.")
 ]
-_KINDS = "vector, distribution, network, curve, covariance, direction, composition or distances."
+_KINDS = (
+    "vector, distribution, network, curve, map, covariance, direction, composition or distances."
+)
 Id = Annotated[Text, option("--id", "COLUMN", "The column of subjects' ids.")]
 OutFolder = Annotated[str, option("--out", "DIR", "The folder to write to.", show_default=True)]
 Seed = Annotated[int, option("--seed", "N", "The seed of everything random.", "Running", min=0)]
@@ -36,6 +38,9 @@ class Layout:
     kind: Annotated[str, option("--kind", "KIND", _KINDS)]
     metric: Annotated[Text, option("--metric", "NAME", "Such as w2 or diffusion:t=1.")] = None
     tree: Annotated[Text, option("--tree", "FILE", "The phylogeny, for UniFrac.")] = None
+    positions: Annotated[Text, layout("--positions", "FILE", "A map's sites: name,x,y,z.")] = None
+    adjacency: Annotated[Text, layout("--adjacency", "FILE", "A matrix of neighbours.")] = None
+    times: Annotated[Text, layout("--times", "0,800", "A map's first and last time.")] = None
     min_prevalence: Annotated[
         float | None, option("--min-prevalence", "SHARE", "Keep the taxa that this many have.")
     ] = None
@@ -73,15 +78,17 @@ class Layout:
     ] = False
 
     def inputs(self) -> list[str]:
-        return [self.tree] if self.tree else []
+        return list(filter(None, [self.tree, self.positions, self.adjacency]))
 
     def keywords(self) -> dict[str, Any]:
         """Those of read_response."""
-        try:
-            bin_edges = list(map(float, names(self.bin_edges)))
-        except ValueError:
-            raise InputError(Option("bin_edges"), " takes numbers, as in 0,5,10.") from None
-        lists = {"edges": names(self.edges), "bin_edges": bin_edges}
+        lists: dict[str, Any] = {"edges": names(self.edges)}
+        for name in ("bin_edges", "times"):
+            try:
+                lists[name] = list(map(float, names(getattr(self, name))))
+            except ValueError:
+                raise InputError(Option(name), " takes numbers, as in 0,5,10.") from None
+        lists["times"] = lists["times"] or None
         return vars(self) | lists | {"kind": self.kind.lower()}
 
 

@@ -88,6 +88,9 @@ class Columns:
 @dataclass(frozen=True)
 class Model:
     formula: Annotated[Text, fit("--formula", "TEXT", "The effects, such as dose * sex.")] = None
+    also_metric: Annotated[
+        Texts, fit("--also-metric", "NAME", "One more metric for the tests. Repeatable.")
+    ] = None
     linear: Annotated[bool, fit("--linear", None, "Take every effect to be linear.")] = False
     reference: Annotated[
         Texts, fit("--reference", "FACTOR=LEVEL", "The level to compare with. Repeatable.")
@@ -114,6 +117,7 @@ class Model:
         return {
             **({"formula": self.formula} if self.formula else {}),
             "linear": self.linear,
+            "metrics": self.also_metric or (),
             "reference": dict(pairs(self.reference, "reference", "arm=placebo")),
             "focus": names(self.focus),
             "skip": names(self.skip),

@@ -29,6 +29,8 @@ class AssociationTest:
         The strongest kind of link, in standard deviations above chance.
     links : dict
         Each kind's statistic, and its p-value adjusted for the other kinds.
+    view : str
+        Where that link shows most, such as in the "metric", the "minor axes" or a "cluster".
     method : str
         The draws that the p-value comes from.
     least_pvalue : float
@@ -43,6 +45,7 @@ class AssociationTest:
     least_pvalue: float
     method: str
     links: dict[str, tuple[float, float]]
+    view: str
     caution: InputError | None
     notes: tuple[str, ...]
 
@@ -60,7 +63,7 @@ class AssociationTest:
     def __repr__(self) -> str:
         summary = (
             f"Association test: p = {self.pvalue:.3g} (statistic {self.statistic:.2f}, "
-            f"{self.method})"
+            f"{self.method}). Strongest view: {self.view}."
         )
         return "\n".join(map(str, filter(None, [self.caution, summary, *self.notes])))
 
@@ -85,7 +88,7 @@ def association_test_in(model: Model) -> AssociationTest:
             least_pvalue([found]),
             described(model, [found]),
         ),
-        *(links, row_order_caution(model), approximations(model)),
+        *(links, found.best(None)[1], row_order_caution(model), approximations(model)),
     )
 
 

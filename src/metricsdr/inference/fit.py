@@ -10,7 +10,6 @@ import pandas as pd
 from metricsdr.core.threads import single_blas
 from metricsdr.data.predictors import Coding, as_frame
 from metricsdr.inference.association import AssociationTest, association_test_in
-from metricsdr.inference.effects.components import THRESHOLD
 from metricsdr.inference.effects.contrasts import MOST_NUMBERS, Contrasts, contrasts_in
 from metricsdr.inference.effects.fit_check import FitCheck, check_fit_in
 from metricsdr.inference.effects.fitted import FittedObjects, fitted_objects_in
@@ -95,7 +94,7 @@ class Fit:
         parts: str | None = None,
         values: Any = None,
         by: str | int | None = None,
-        threshold: float = THRESHOLD,
+        threshold: float | None = None,
     ) -> PartEffects:
         """One predictor's effect on every part of the response, averaged over the other predictors.
 
@@ -115,8 +114,9 @@ class Fit:
         by : str or int, optional
             A factor of X, such as the cohort: the effects in each of its levels, with a test that
             they differ. Its interaction with the predictor is added.
-        threshold : float
-            For networks, the size of z past which edges are joined into connected sets.
+        threshold : float, optional
+            The size of t past which neighbouring parts form clusters. By default it is that of
+            p = 0.05, or for edges 3.1.
         """
         return part_effects_in(Focus.of(self.model, predictor), parts, values, threshold, by)
 
@@ -207,6 +207,7 @@ def fit(
     formula: str | None = None,
     *,
     linear: bool = False,
+    metrics: Any = (),
     confounders: Any = None,
     groups: Any = None,
     dates: Any = None,
@@ -230,6 +231,9 @@ def fit(
     linear : bool
         True fits the terms just as they are written, as lme4 and PERMANOVA do. By default each
         number may also bend, and a predictor that varies within groups is judged within them.
+    metrics : list of str or Metric
+        More metrics of Y's kind in which the tests look, such as "jaccard". The p-values allow for
+        the choice. Shares and effects keep Y's own metric.
     confounders : list of str or int, optional
         Columns of X to hold fixed, and not to test.
     groups : array-like or data frame, optional
@@ -274,4 +278,4 @@ def fit(
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     study, terms = declared_study(X, Y, formula, confounders=confounders, missing=missing, **ties)
     study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
-    return Fit(Model.of(study, terms, linear, n_permutations, random_state))
+    return Fit(Model.of(study, terms, linear, n_permutations, random_state, metrics))

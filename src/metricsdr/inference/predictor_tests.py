@@ -84,7 +84,7 @@ def predictor_tests_in(model: Model) -> PredictorTests:
     names = list(model.design.tested)
     found = dict(zip(names, tests := each_evidence(model, names), strict=True))
     means, scatters = ([each.strongest(scatter) for each in tests] for scatter in (False, True))
-    links, views = zip(*(each.best for each in tests), strict=True)
+    links, views = zip(*(each.best() for each in tests), strict=True)
     links = tuple(map(link_name, links))
     statistics = (
         [np.mean([_pseudo_f(each, name) for each in model.imputed]) for name in names]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from metricsdr.inference.association import AssociationTest
-from metricsdr.inference.effects.components import THRESHOLD
 from metricsdr.inference.effects.contrasts import Contrasts
 from metricsdr.inference.effects.fit_check import FitCheck
 from metricsdr.inference.effects.fitted import FittedObjects
@@ -89,7 +88,7 @@ def part_effects(
     parts: str | None = None,
     values: Any = None,
     by: str | int | None = None,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     **options: Any,
 ) -> PartEffects:
     """What does a predictor do to each part of the response? It is `Fit.part_effects`.

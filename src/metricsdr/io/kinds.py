@@ -12,6 +12,7 @@ from metricsdr.spaces.curves import Curves
 from metricsdr.spaces.directions import Directions
 from metricsdr.spaces.distance_matrix import DistanceMatrix
 from metricsdr.spaces.distributions import Distributions
+from metricsdr.spaces.maps import Maps
 from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.vectors import Vectors
 
@@ -23,6 +24,7 @@ KINDS: dict[str, tuple[Any, set[str]]] = {
     "distribution": (Distributions, _GRID | {"weight", "holds", "bins", "bin_edges", "bin_format"}),
     "network": (Networks, {"value", "edges", "edge_order", "directed", "edge_scale"}),
     "curve": (Curves, _GRID | {"from_start"}),
+    "map": (Maps, _PARTS | {"positions", "adjacency", "times"}),
     "covariance": (Covariances, {"edge_order"}),
     "direction": (Directions, _PARTS),
     "composition": (Compositions, _PARTS | {"tree", "min_prevalence"}),

@@ -18,6 +18,7 @@ from metricsdr.io.matrices import read_matrix
 from metricsdr.io.options import as_list
 from metricsdr.io.ranks import at_one_rank
 from metricsdr.io.rows import pooled
+from metricsdr.io.sites import site_keywords
 from metricsdr.io.source import FilePath, Source, source_of
 from metricsdr.io.tables import Table, read_table
 from metricsdr.io.times import header_times
@@ -30,6 +31,7 @@ from metricsdr.spaces.directions import Directions
 from metricsdr.spaces.distance_matrix import DistanceMatrix
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.edges import named_pairs
+from metricsdr.spaces.maps import Maps
 from metricsdr.spaces.networks import Networks
 from metricsdr.spaces.unifrac import NAMES, UniFrac
 from metricsdr.spaces.vectors import Vectors, dominant_columns
@@ -51,6 +53,9 @@ def read_response(
     edge_order: str | None = None,
     metric: str | Metric | None = None,
     tree: FilePath | None = None,
+    positions: FilePath | None = None,
+    adjacency: FilePath | None = None,
+    times: Sequence[float] | None = None,
     min_prevalence: float | None = None,
     edge_scale: str | None = None,
     directed: bool | None = None,
@@ -80,7 +85,7 @@ def read_response(
     path : str or path
         The file or folder. `book.xlsx#Sheet2` names a sheet, and `stack.mat#Z` a variable.
     kind : str
-        vector, distribution, network, curve, covariance, direction, composition or distances.
+        vector, distribution, network, curve, map, covariance, direction, composition or distances.
     id : str, optional
         The column or array of ids. `""` is a first column without a name, or no array at all.
     value : str, optional
@@ -104,6 +109,10 @@ def read_response(
     tree : str or path, optional
         A file for `read_tree`, for the metrics "weighted-unifrac", "normalised-unifrac",
         "unweighted-unifrac" and "generalised-unifrac".
+    positions, adjacency : str or path, optional
+        For maps: a table with each site's name and coordinates, and a matrix of neighbours.
+    times : list of float, optional
+        As in `Maps`.
     min_prevalence, edge_scale : optional
         As in `Compositions.without_rare` and `Networks.rescaled`.
     directed, drop_missing, from_start : bool
@@ -173,12 +182,14 @@ def response_and_source(
     if idle := sorted(LAYOUT_OPTIONS.intersection(given) - meaningful):
         parts = Option(idle[0]), " has no meaning with ", Option("kind", kind), ". Leave it out."
         raise InputError(*parts)
-    own = {name: options.pop(name, None) for name in ("directed", "from_start")}
+    own = {name: options.pop(name, None) for name in ("directed", "from_start", "times")}
     keywords = {name: it for name, it in own.items() if name in meaningful and it is not None}
     named, tree, prevalence, scale = (
         options.pop(it, None) for it in ("metric", "tree", "min_prevalence", "edge_scale")
     )
+    sites = [options.pop(it, None) for it in ("positions", "adjacency")]
     source = source_of(path, role="response", **options)
+    keywords |= site_keywords(source, *sites) if container is Maps else {}
     keywords["metric"] = named_metric(container, named)
     if tree is not None:
         keywords["metric"] = _unifrac(keywords["metric"], tree, source)
@@ -226,6 +237,13 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
             )
         if stacked and getattr(data, "ndim", 3) == 2:
             data = connectomes.matrices(data, source, container is Covariances)
+        repeated = ids is None and len(data) == len(source.row_ids) > len(source.subjects)
+        if repeated and getattr(data, "ndim", 0) > 2 and source.use("pool"):
+            source.note("It has no ids, so it was taken in the order of the predictors' rows.")
+            means = pooled(
+                pd.DataFrame(data.reshape(len(data), -1)), pd.Index(source.row_ids), False
+            )
+            data, ids = means.to_numpy().reshape(-1, *data.shape[1:]), list(means.index)
         return container(data, ids=ids, **keywords)
     if container is DistanceMatrix:
         return container(_distances(source), **keywords)
@@ -239,7 +257,7 @@ def _read(source: Source, container: Any, id: str | None, keywords: dict[str, An
         return _from_long(table.by_id(id), container, keywords)
     if source.time or source.part or source.weight or source.bins not in (None, "header"):
         raise source.error("These options are for a long table.", "Add {value}.", value="COLUMN")
-    frame = wide.wide_numbers(table, id, container not in (Vectors, Directions), stacked)
+    frame = wide.wide_numbers(table, id, container not in (Vectors, Directions, Maps), stacked)
     samples = container is Distributions and not source.bins and source.holds != "densities"
     if frame.index.has_duplicates and not samples:
         counts = container is Compositions or bool(source.bins)

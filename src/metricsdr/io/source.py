@@ -42,6 +42,7 @@ class Source(Options):
     member: str | None = None  # a workbook's sheet, or an archive's variable
     role: str = "predictors"  # or response or tree, of which one file may hold all three
     subjects: Sequence[str] = ()  # the predictors' ids
+    row_ids: Sequence[str] = ()  # of each row of the predictors, where a subject may have several
     predictors: pd.DataFrame | None = None
     renamed: dict[str, str] = field(default_factory=dict)  # options, as the caller knows them
     found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist

@@ -78,6 +78,7 @@ def read_study(
     rows = rows[~rows.index.duplicated()]
     shared |= {
         "subjects": list(rows.index),
+        "row_ids": list(table.subjects()),
         "predictors": rows,
         "found": source.found,
         "used": source.used,

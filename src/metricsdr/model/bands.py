@@ -1,5 +1,6 @@
 """Errors, p-values and simultaneous bands for weighted sums of many parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,10 @@ from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError
 from metricsdr.model import constants
+from metricsdr.model.clusters import Exceedances
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import critical, tail
-from metricsdr.model.outcome import part_runs
+from metricsdr.model.outcome import part_runs, varying_parts
 from metricsdr.model.scores import Randomisation, Scores, on_normal_scale, on_t_scale
 from metricsdr.spaces.completion import Completion
 
@@ -39,7 +41,6 @@ class Band:
     adjusted: Floats
     qvalues: Floats
     doubts: Floats  # 1 / the errors' degrees of freedom
-    passing: tuple[Rows, ...]  # the draw, the estimate, the part and the sign of each large t
 
 
 def simultaneous_band(
@@ -47,7 +48,7 @@ def simultaneous_band(
     values: Floats,
     weights: Floats,
     scheme: Randomisation,
-    threshold: float = np.inf,
+    passing: Sequence[Exceedances] = (),
     completion: Completion | None = None,
     given: Floats | None = None,
     combined: Floats | None = None,
@@ -57,8 +58,9 @@ def simultaneous_band(
     With the `completion` that filled the values in, an estimate is NaN where it has no data.
     Estimates that are `given` take the place of those sums, and have their errors.
     Those `combined` over imputations bring their errors and doubts, and these draws judge them.
+    Each estimate's z² is added to its own of the `passing`.
     """
-    varying = np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
+    varying = varying_parts(values)
     if not len(varying):
         raise InputError("Every part is the same in all subjects. Choose other parts.")
     regression, whiten = model.regression, model.covariance.whiten
@@ -84,7 +86,7 @@ def simultaneous_band(
         for k, scores in enumerate(tested)
     ]
     estimates, errors, doubts, z_squared = np.zeros((4, len(tested), values.shape[1]))
-    largest, pool, passing = np.zeros(model.null.count), [], []
+    largest, pool = np.zeros(model.null.count), []
     for parts, scales, block in part_runs(values, varying):
         residuals = regression.residuals(whitened := whiten(block))
         for k, scores in enumerate(tested):
@@ -117,10 +119,9 @@ def simultaneous_band(
                 estimate, error = np.nan_to_num(combined[:2, k, parts])
                 error = error + 1e-100
             z_squared[k, parts] = on_normal_scale((estimate / error) ** 2, doubts[k, parts])
-            if threshold < np.inf:
+            if passing:
                 signs[0] = estimate
-                draws, found = np.nonzero(np.vstack([z_squared[k, parts], drawn]) > threshold**2)
-                passing.append([draws, 0 * draws + k, parts[found], signs[draws, found] > 0])
+                passing[k].add(parts, np.vstack([z_squared[k, parts], drawn], dtype="f"), signs)
     largest, every = np.r_[np.inf, largest], np.r_[np.concatenate(pool), 0]
     # A part's own p-value goes below the draws' least, as far as the normal law allows.
     pvalues = np.maximum(chdtrc(1, z_squared), tail(every, z_squared))
@@ -134,10 +135,7 @@ def simultaneous_band(
     estimates[~shown] = errors[~shown] = np.nan
     bars = bar, single, chdtri(1, constants.LEVEL / z_squared.size)
     reach, pointwise, normal = (errors * np.sqrt(on_t_scale(each, doubts)) for each in bars)
-    large = tuple(np.hstack(passing).astype(np.intp)) if passing else ()
-    return Band(
-        estimates, errors, reach, pointwise, normal, pvalues, adjusted, qvalues, doubts, large
-    )
+    return Band(estimates, errors, reach, pointwise, normal, pvalues, adjusted, qvalues, doubts)
 
 
 def _usual(scores: Scores, residuals: Floats) -> tuple[Floats, Floats]:

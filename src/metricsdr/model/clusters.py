@@ -1,18 +1,25 @@
 """Connected sets of neighbouring parts that pass a threshold, and their masses in each draw."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtri, stdtr
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.compiled import kernel
+from metricsdr.model.constants import LEVEL
 from metricsdr.spaces.parts import Parts
 
+EDGE_THRESHOLD = 3.1  # the usual one of the network-based statistic: an edge has many neighbours
 
-def usual_threshold(parts: Parts) -> float:
-    """The size of z at 5%, as in MNE. An edge has so many neighbours that it needs about 0.1%."""
-    return 1.96 if parts.ends is None else 3.1
+
+def forming_level(parts: Parts, freedom: float = np.inf, threshold: float | None = None) -> float:
+    """The p-value below which a part joins a cluster: that of this t, or else 5% as in MNE."""
+    if threshold is None and parts.ends is None:
+        return LEVEL
+    return float(2 * stdtr(max(freedom, 1), -(threshold or EDGE_THRESHOLD)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +31,14 @@ class Exceedances:
 
     junctions: sparse.csr_array
     bar: float
-    _runs: list[sparse.csr_array] = field(default_factory=list)
+    width: int = 1  # of the term. Only a single estimate has a direction.
+    _runs: list[sparse.csr_array] = field(default_factory=list, init=False)
+
+    @classmethod
+    def of(cls, parts: Parts, level: float, width: int = 1) -> Self | None:
+        """For statistics on the scale of χ², if the parts have neighbours."""
+        junctions = parts.junctions
+        return None if junctions is None else cls(junctions, float(chdtri(width, level)), width)
 
     def add(self, parts: Rows, squares: Floats, signs: Floats | None = None) -> None:
         """Each has a row for each draw. Parts whose `signs` differ are never joined."""

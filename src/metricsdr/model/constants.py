@@ -11,17 +11,19 @@ CURVE_SIZE = 10  # columns in a predictor's curve
 TESTED_CURVES = 5  # the first of them, in which a test looks for a bend
 SKEWED = 0.9  # the R² with its own normal scores, below which a predictor's ranks are tested too
 SHAPE_HANDICAP = 1.2  # in standard deviations: most links have a trend, and a bend must show more
-VIEW_HANDICAP = 0.6  # likewise for the views other than the metric's, which the user chose
+VIEW_HANDICAP = 0.3  # likewise for the views other than the metric's, which the user chose
 MAJOR_AXES = 6  # of the residuals: bends are sought along them, and the minor axes lie beyond
 HARMONICS = 4  # of each cycle in the dates
 KERNEL_RANGES = 5  # of the exponential kernels over dates and places
 SMOOTH_LEAD = 50  # the weight of the smooth kernels in the fields' basis
 MEDIAN_STEPS = 5  # from the fitted mean towards the median, about which scatter is measured
+NEAREST_SHARE = 0.1  # of the rows count alike, or a robust centre would settle on one of them
 MOST_LEVERAGE = 0.9  # it bounds the inflation of a leave-one-out residual in the shares
 
 # Limits of work. Past each, an approximation keeps the cost linear.
 MOST_UNITS = 512  # that are drawn one by one; likewise the cells of dates and places
 MOST_LANDMARKS, MOST_AXES = 500, 100
+MOST_SAMPLED_PARTS = 300  # from which the axes that all parts share are estimated
 MOST_EXACT = 2000  # subjects whose every axis is kept under linear=True
 MOST_IN_PRODUCTS = 25
 MOST_COLUMNS = 600  # in all curves together, and terms in a formula

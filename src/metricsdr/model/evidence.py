@@ -24,6 +24,7 @@ class Evidence:
     views: Views
     scheme: Randomisation
     tolerance: float = 1.0  # the least share of a contrast that the null model leaves to test
+    terms: tuple["Evidence", ...] = ()  # of a joint test, each one's own
 
     def strengths(self, scatter: bool | None = False) -> Views:
         """In standard deviations, less a handicap: of the mean, the scatter, or (None) both."""
@@ -31,7 +32,7 @@ class Evidence:
         for (link, view), values in self.views.items():
             if scatter in (None, view == SCATTER):
                 odd = (link not in ("trend", RANKS, CHANGE)) + (scatter is None and view == SCATTER)
-                other = view not in ("metric", SCATTER, ONE_TERM)
+                other = view not in (SCATTER, ONE_TERM) and not view.endswith("metric")
                 handicap = constants.SHAPE_HANDICAP * odd + constants.VIEW_HANDICAP * other
                 found[link, view] = normal_scores(values) - handicap
         return found
@@ -42,11 +43,13 @@ class Evidence:
     def pvalue(self, scatter: bool | None = False) -> float:
         return float(tail(strongest := self.strongest(scatter), strongest[0]))
 
-    @property
-    def best(self) -> tuple[str, str]:
-        """The link and the view that show most in the mean."""
-        strengths = self.strengths()
-        return max(strengths, key=lambda key: strengths[key][0])
+    def best(self, scatter: bool | None = False) -> tuple[str, str]:
+        """The link and the view that show most."""
+        strengths = self.strengths(scatter)
+        link, view = max(strengths, key=lambda key: strengths[key][0])
+        if view == ONE_TERM:
+            return max(self.terms, key=lambda term: term.strongest()[0]).best()
+        return link, view
 
 
 def evidence(model: Model, names: list[str]) -> Evidence:
@@ -80,7 +83,8 @@ def _joint(terms: list[Term], each: list[Evidence]) -> Evidence:
     # On the scale of a sum of squares, like the other views.
     strongest = np.max([own.strongest() for own in each], axis=0).clip(-3)
     views["trend", ONE_TERM] = (strongest + 3) ** 3
-    return Evidence(views, min((own.scheme for own in each), key=lambda it: it.units.count))
+    scheme = min((own.scheme for own in each), key=lambda it: it.units.count)
+    return Evidence(views, scheme, terms=tuple(each))
 
 
 def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:

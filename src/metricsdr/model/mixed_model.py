@@ -48,11 +48,13 @@ class Model:
         linear: bool = False,
         n_draws: int = constants.N_DRAWS,
         random_state: Any = 0,
+        metrics: Any = (),
     ) -> Self:
         count = require_count("n_permutations", n_draws)
         if study.dependence.independent:
             count = min(count, factorial(min(len(study.X), 20)) - 1)
-        outcome, seeds = Outcome(study, linear), spawn_seeds(random_state, 2)
+        outcome = Outcome(study, linear, metrics=study.Y.metrics_named(metrics))
+        seeds = spawn_seeds(random_state, 2)
         if study.gaps is not None:
             study = imputed(study, outcome.coordinates[:, outcome.signs > 0], seeds[1])
         design = Design(study, Strata(study.dependence), formula, linear)

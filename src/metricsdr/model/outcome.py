@@ -17,7 +17,7 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.features import L2Features
 from metricsdr.model import constants
-from metricsdr.spaces.base import Response
+from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.completion import Completion
 from metricsdr.spaces.parts import Parts
 
@@ -31,6 +31,7 @@ class Outcome:
     most_landmarks: int = constants.MOST_LANDMARKS
     versions: tuple[Response, ...] = ()  # of the response, to be averaged in place of the study's
     completion: Completion | None = None
+    metrics: tuple[Metric, ...] = ()  # in which the tests look too
 
     def completed(self, completion: Completion) -> Self:
         return replace(self, versions=(self.study.Y.filled_in(completion),), completion=completion)
@@ -109,12 +110,21 @@ class Outcome:
         return TwoPart.of(self.parts.amounts, self.study.observed.sizes is not None, self.study.X)
 
     @cached_property
-    def part_columns(self) -> Floats | None:
-        """What the tests see of the parts: the same as their effects rest on."""
-        if self.taxa is not None:
-            columns = self.taxa.columns(np.zeros(len(self.study.X), np.intp))
-            return columns.values[:, columns.support[0] >= FEWEST]
-        return None if self.parts is None else self.parts.values
+    def part_columns(self) -> tuple[Floats, Floats] | None:
+        """What the tests see of the parts, as their effects do; and of that, taxa's presence."""
+        if self.taxa is None:
+            return None if self.parts is None else (self.parts.values, self.parts.values[:, :0])
+        columns = self.taxa.columns(np.zeros(len(self.study.X), np.intp))
+        values = columns.values[:, supported := columns.support[0] >= FEWEST]
+        return values, values[:, : supported[: self.taxa.shape[1]].sum()]
+
+    @cached_property
+    def in_other_metrics(self) -> dict[str, "Outcome"]:
+        Y = self.versions[0] if self.versions else self.study.Y
+        return {
+            metric.name: Outcome(replace(self.study, Y=Y.with_metric(metric)), self.exact)
+            for metric in self.metrics
+        }
 
 
 def leading(axes: Floats, count: int) -> Floats:
@@ -125,19 +135,19 @@ def leading(axes: Floats, count: int) -> Floats:
     return axes[:, :count] * np.sqrt(np.maximum(1 - variances[-1] / variances[:-1], 1e-6))
 
 
+def varying_parts(values: Floats) -> Rows:
+    return np.flatnonzero(np.ptp(values, axis=0) > 1e-12 * np.abs(values[0]))
+
+
 def part_runs(values: Floats, chosen: Rows | None = None) -> Iterator[tuple[Rows, Floats, Floats]]:
     """The parts that vary, a few at a time: their numbers, their scales, and the scaled columns."""
-    ranges = np.ptp(values, axis=0)
-    varying = np.flatnonzero(ranges > 1e-12 * np.abs(values[0])) if chosen is None else chosen
+    varying = varying_parts(values) if chosen is None else chosen
     for run in spans(
         len(varying), constants.FLOATS_AT_ONCE // max(len(values), 4 * constants.N_DRAWS)
     ):
         block = values[:, varying[run]]
-        yield (
-            varying[run],
-            ranges[varying[run]],
-            (block - block.mean(axis=0)) / ranges[varying[run]],
-        )
+        ranges = np.ptp(block, axis=0)
+        yield varying[run], ranges, (block - block.mean(axis=0)) / ranges
 
 
 def beyond_huber(residuals: Floats) -> Floats:

@@ -150,6 +150,10 @@ class Scores:
         """Each unit's residuals, along its own weights in the first estimate."""
         return self._noise(residuals)[0]
 
+    def weighted(self, values: Floats, power: int) -> Floats:
+        """Σ sizeᵖ·value over the units in each draw, for the first estimate and an odd power."""
+        return self._drawn(self._sizes[0] ** power) @ values
+
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
         precision: Any = np.float32 if residuals.shape[1] > constants.MOST_AXES + 1 else np.float64

@@ -1,5 +1,6 @@
 """The views of a null model's residuals, in each of which a term may show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +11,10 @@ from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import descending_eigh, projected_off
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.outcome import beyond_huber, leading, part_runs
+from metricsdr.model.outcome import beyond_huber, leading
+from metricsdr.model.part_views import part_views
 from metricsdr.model.scores import Randomisation, Scores, Sums
+from metricsdr.model.shape import shape_axes
 
 Views = dict[tuple[str, str], Floats]  # by the kind of link, and by what it is sought in
 SCATTER, ONE_TERM = "scatter", "one term"
@@ -32,10 +35,16 @@ class Residuals:
         # Penalised columns are not fitted in full, so the residuals would shrink the score again.
         return left + self.tested @ (self.tested.T @ (whitened - left)) * left.any(axis=0)
 
+    def of_columns(self, columns: Floats) -> Floats:
+        return self.of(self.model.covariance.whiten(columns))
+
     @cached_property
     def axes(self) -> Floats:
-        """The principal axes of the coordinates' residuals, with wild subjects drawn in."""
-        left = self.of(whitened := self.model.whitened)
+        return self._axes_of(self.model.whitened)
+
+    def _axes_of(self, whitened: Floats) -> Floats:
+        """The principal axes of these coordinates' residuals, with wild subjects drawn in."""
+        left = self.of(whitened)
         if self.model.design.linear:
             return left
         # A subject that the tested columns explain is not wild. The overall test must not look.
@@ -45,23 +54,25 @@ class Residuals:
 
     @cached_property
     def scatter(self) -> Floats:
-        return self.of(self.model.covariance.whiten(self.radii))
+        return self.of_columns(self.radii)
 
     def trends(self, tested: list[Scores]) -> list[Views]:
-        """In the metric and in the scatter; and unless linear, on the minor axes and parts."""
-        axes, signs = self.axes, self.model.outcome.signs
-        mixtures = {"metric": np.r_[signs, 0], SCATTER: np.r_[0 * signs, 1]}
-        has_views = len(signs) > 1 and not self.model.design.linear
-        if has_views:  # Hotelling's statistic, with a ridge
-            variances = squared_lengths(axes)
-            ridge = variances[constants.MAJOR_AXES :][:1].sum() + 1e-9 * variances[0] + 1e-30
-            mixtures["minor axes"] = np.r_[len(axes) / (variances + ridge), 0]
-        columns = np.c_[axes, self.scatter]
-        found = [_views("trend", scores, columns, mixtures) for scores in tested]
-        parts = self.model.outcome.part_columns if has_views else None
-        on_parts = [] if parts is None else self._on_parts(tested, parts)
+        """In each metric and in the scatter; and unless linear, on the minor axes and parts."""
+        outcome, whiten = self.model.outcome, self.model.covariance.whiten
+        sums = {"metric": (self.axes, outcome.signs), SCATTER: (self.scatter, np.ones(1))}
+        for name, other in outcome.in_other_metrics.items():
+            sums[f"{name} metric"] = self._axes_of(whiten(other.coordinates)), other.signs
+        on_parts: list[dict[str, Floats]] = [{}] * len(tested)
+        if len(outcome.signs) > 1 and not self.model.design.linear:
+            constant = whiten(np.ones((len(self.radii), 1)))[:, 0]
+            # Hotelling's statistic, with a ridge.
+            variances, axes, _ = shape_axes(self.axes, constant, len(outcome.signs))
+            ridge = variances[2 * constants.MAJOR_AXES :][:1].sum()
+            sums["minor axes"] = axes, variances[0] / (variances + ridge)
+            on_parts = part_views(outcome, self.of_columns, constant, tested)
         return [
-            views | more for views, more in zip(found, on_parts or [{}] * len(found), strict=True)
+            _views("trend", scores, sums) | {("trend", view): it for view, it in more.items()}
+            for scores, more in zip(tested, on_parts, strict=True)
         ]
 
     def shapes(self, link: str, columns: Floats, scheme: Randomisation) -> Views:
@@ -75,33 +86,12 @@ class Residuals:
             weights, self.model.regression.basis, scheme, self.model.null, link != RANKS
         )
         axes = leading(self.axes, constants.MAJOR_AXES)
-        last = np.arange(axes.shape[1] + 1) == axes.shape[1]
-        return _views(
-            link, scores, np.c_[axes, self.scatter], {"metric": 1.0 * ~last, SCATTER: 1.0 * last}
-        )
-
-    def _on_parts(self, tested: list[Scores], values: Floats) -> list[Views]:
-        """The sum and the largest of the parts' squared z-scores."""
-        totals, largest = [], np.zeros((len(tested), self.model.null.count + 1))
-        for _, _, block in part_runs(values):
-            left, run = self.of(self.model.covariance.whiten(block)), []
-            for k, scores in enumerate(tested):
-                sums = scores.sums(left)[0]
-                precisions = 1 / (sums.energies.mean(axis=0) + 1e-20)
-                largest[k] = np.maximum(largest[k], (sums.squares * precisions).max(axis=1))
-                run.append(sums.mixed(precisions[:, None]))
-            totals.append(run)
-        views = []
-        for k, runs in enumerate(zip(*totals, strict=True)):
-            total = Sums(*(np.sum(each, axis=0) for each in zip(*runs, strict=True)))
-            dense = tested[k].studentised(total)[:, 0]
-            sparse = dense * largest[k] / (total.squares[:, 0] + 1e-30)
-            views.append({("trend", "all parts"): dense, ("trend", "one part"): sparse})
-        return views
+        sums = {"metric": (axes, np.ones(axes.shape[1])), SCATTER: (self.scatter, np.ones(1))}
+        return _views(link, scores, sums)
 
 
-def _views(link: str, scores: Scores, columns: Floats, mixtures: dict[str, Floats]) -> Views:
-    """A statistic for each weighted sum of the columns' squared scores."""
-    weights = np.column_stack(list(mixtures.values()))
-    statistics = scores.studentised(scores.sums(columns)[0].mixed(weights))
-    return {(link, view): values for view, values in zip(mixtures, statistics.T, strict=True)}
+def _views(link: str, scores: Scores, sums: Mapping[str, tuple[Floats, Floats]]) -> Views:
+    """For each view's columns and weights, the weighted sum of the columns' squared scores."""
+    mixed = [scores.sums(columns)[0].mixed(weights[:, None]) for columns, weights in sums.values()]
+    statistics = scores.studentised(Sums(*map(np.hstack, zip(*mixed, strict=True))))
+    return {(link, view): values for view, values in zip(sums, statistics.T, strict=True)}

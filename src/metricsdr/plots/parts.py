@@ -14,6 +14,7 @@ from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
 from metricsdr.plots.blocks import changed_blocks
 from metricsdr.plots.edges import MOST_CHORDS, changed_edges
+from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
@@ -51,6 +52,7 @@ def over_parts(
     starred: np.ndarray | None = None,
     adjusted: Floats | None = None,
     beside: Sequence[str] | None = None,
+    clusters: Rows | None = None,
     most: int | None = None,
 ) -> Axes:
     """A number for each part, or a row of them for each of `names`, beside zero.
@@ -59,6 +61,7 @@ def over_parts(
     zero. Of other parts, or if `most` is given, the clearest are listed. `names` are levels, from
     the one numbered `first`; the reference is 0. Parts that are `starred` have q ≤ 0.05. Taxa are
     chosen and filled by their `adjusted` p-values, and have their prevalences `beside` them.
+    Parts with a number in `clusters` are shaded, outlined or drawn with the clear ones.
     """
     values = np.atleast_2d(np.asarray(values, dtype=float))
     if values.shape[1] != len(parts.labels):
@@ -71,8 +74,10 @@ def over_parts(
     label = "\n".join(fill(line, _LABEL_WIDTH) for line in (label or parts.unit).splitlines())
     series = _Series(values, lower, upper, names, int(len(names) > 1) if first is None else first)
     found = (lower > 0) | (upper < 0) if adjusted is None else adjusted <= LEVEL
+    joined = np.zeros(values.shape, bool) if clusters is None else clusters > 0
     if parts.positions is not None:
         ax = _curves(ax, parts, series)
+        _shade(ax, parts.positions, joined)
         ax.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
         if banded and found.any():
             _mark_clear(ax, parts.positions, series, found)
@@ -83,17 +88,26 @@ def over_parts(
         series = replace(series, values=np.where(upper > lower, values, np.nan))  # else unseen
     if most is None and parts.noun == "block" and len(values) == 1:
         return changed_blocks(parts, values[0], found[0] & banded, label, ax)
-    count = found.any(axis=0).sum()
+    if most is None and (sites := parts.sites):
+        k = (clarity**2).sum(axis=1).argmax()
+        label += f"\nthe clearest level: {names[k]}" if len(names) > 1 else ""
+        marked = found[k] & banded | joined[k]
+        if sites.times is not None:
+            return over_sites_and_times(parts, sites, values[k], marked, label, ax)
+        if sites.coordinates is not None:
+            return over_sites(sites, values[k], marked, label, ax)
+    count = (found | joined).any(axis=0).sum()
     if (
         most is None
         and parts.ends is not None
         and parts.noun != "block"
-        and count > style.MOST_ROWS
+        and (count > style.MOST_ROWS or joined.any())
     ):
         clearest = clarity.argmax(axis=0), np.arange(values.shape[1])
-        ax = changed_edges(parts, (values * found)[clearest], ax)
+        ax = changed_edges(parts, (values * (found | joined))[clearest], ax)
         among = f"{MOST_CHORDS} largest of " * int(count > MOST_CHORDS) + f"{count:,}"
         shown = f"The {among} {'clear ' * banded}changes"
+        shown += ", alone or in a cluster" * bool(joined.any())
         shown += ", each at its clearest level" * (len(names) > 1)
         lines = [label, fill(shown, _LABEL_WIDTH), ax.get_xlabel()]
         return style.label_axes(ax, "\n".join(filter(None, lines)))
@@ -115,6 +129,15 @@ def over_parts(
         style.name_rows(ax, [f"{name}{' *' * int(star)}" for name, star in rows])
         keys.append(f"* q ≤ {LEVEL}")
     return style.label_axes(ax, "\n".join([label, "; ".join(keys)]).strip(), ax.get_ylabel())
+
+
+def _shade(ax: Axes, positions: Floats, joined: np.ndarray) -> None:
+    """Each run of parts that lies in a clear cluster."""
+    runs = np.flatnonzero(np.diff(np.pad(joined.any(axis=0), 1))).reshape(-1, 2)
+    for k, (start, stop) in enumerate(runs):
+        look: dict[str, Any] = {"color": style.GREY, "alpha": 0.2, "lw": 0, "zorder": 0}
+        ax.axvspan(positions[start], positions[stop - 1], label=None if k else "cluster", **look)
+        style.legend(ax, columns=4)
 
 
 def _mark_clear(ax: Axes, positions: Floats, series: _Series, found: np.ndarray) -> None:

@@ -93,10 +93,9 @@ def fit_to_findings(record: Record) -> Fit | None:
 
 
 def _refitted(record: Record, study: Study) -> Fit:
-    design = record.fit.model.design
-    return Fit(
-        Model.of(study, design.formula, design.linear, random_state=record.request.random_state)
-    )
+    model, seed = record.fit.model, record.request.random_state
+    design, metrics = model.design, model.measured.metrics
+    return Fit(Model.of(study, design.formula, design.linear, random_state=seed, metrics=metrics))
 
 
 def intervals(record: Record) -> Bootstrap:

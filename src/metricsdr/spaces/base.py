@@ -166,6 +166,10 @@ class Response:
         names = ", ".join(known.name for known in choices)
         raise InputError(f"{type(self).__name__} has no metric {metric!r}; choose from {names}.")
 
+    def metrics_named(self, given: Any) -> tuple[Metric, ...]:
+        """One or several of this kind's metrics, each given by name or as itself."""
+        return tuple(map(self._resolve, given if pd.api.types.is_list_like(given) else [given]))
+
     @property
     def values(self) -> Any:
         """The objects, a subject to each index of the first axis. Do not write to them."""

@@ -1,4 +1,3 @@
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +5,6 @@ from numpy.testing import assert_allclose
 
 import metricsdr as ms
 from benchmarks import effect_designs as designs
-from metricsdr.inference.effects.components import components
 from metricsdr.model import constants
 
 
@@ -98,24 +96,6 @@ def test_a_weak_effect_on_connected_edges_shows_as_a_set(rng):
     assert found.direction == "higher"
     assert found.edges == members.sum() > result.found.sum()
     assert (result.parts.ends[members].max(axis=1) < 7).mean() > 0.8
-
-
-def test_connected_sets_against_networkx(rng):
-    ends = np.column_stack(np.triu_indices(20, 1))
-    t = rng.normal(size=(10, len(ends)))
-
-    def sizes(row):
-        graphs = [nx.Graph(list(map(tuple, ends[sign * row > 1.6]))) for sign in (1, -1)]
-        return [g.subgraph(nodes).size() for g in graphs for nodes in nx.connected_components(g)]
-
-    def sets(threshold):
-        draws, edges = np.nonzero(np.abs(t) > threshold)
-        return components(ends, (draws, 0 * draws, edges, 1 * (t[draws, edges] > 0)), 1, 9)[0]
-
-    table, largest = sets(1.6), np.array([max(sizes(row)) for row in t])
-    assert table["edges"].tolist() == sorted(sizes(t[0]), reverse=True)
-    assert_allclose(table["pvalue"], [(largest >= k).mean() for k in table["edges"]])
-    assert sets(9).empty
 
 
 @pytest.mark.parametrize(("scale", "origin"), [(1e-6, 0), (1, 1e9)])

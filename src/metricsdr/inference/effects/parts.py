@@ -10,8 +10,8 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, Option, require_choice, require_count
+from metricsdr.inference.clusters import Clustering
 from metricsdr.inference.effects import by_level
-from metricsdr.inference.effects import components as nbs
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
 from metricsdr.inference.taxa import table as taxa
 from metricsdr.model.bands import CITATION, Band, simultaneous_band
@@ -45,14 +45,18 @@ class PartEffects:
     adjusted, qvalues : array
         P-values that control the chance of any false part, and the share of false ones. Unless the
         predictor's own test rejects, they are at least its p-value, and the band holds zero.
+    clusters : DataFrame or None
+        Sets of neighbouring parts that change together, with family-wise p-values. Several levels
+        share one F test; otherwise each set has a direction.
     components : DataFrame or None
-        For edges, the connected sets that change in one direction, with family-wise p-values.
-    component_of : array or None
-        The number of each edge's set, or 0.
+        For edges, the connected sets that change in one direction, level by level.
+    cluster_of, component_of : array or None
+        The number of each part's set, or 0.
     method : str
     notes : tuple of str
     beside : dict of arrays
-        The table's further columns: for taxa, and for the test that effects differ `by` a factor.
+        The table's further columns: for taxa, for the test that effects differ `by` a factor, and
+        `joint_pvalue` and `joint_adjusted`, of one F test of all levels in each part.
     """
 
     predictor: str
@@ -69,6 +73,8 @@ class PartEffects:
     pvalues: Floats
     adjusted: Floats
     qvalues: Floats
+    clusters: pd.DataFrame | None
+    cluster_of: Rows | None
     components: pd.DataFrame | None
     component_of: Rows | None
     method: str
@@ -86,14 +92,27 @@ class PartEffects:
         """The sign of each effect; for a taxon, of its prevalence's, if that is the clearer."""
         return self.beside.get("direction", np.sign(self.effect))
 
+    @property
+    def clustered(self) -> Rows:
+        """The number of each part's cluster if that is clear, and otherwise 0."""
+        if self.clusters is None or self.cluster_of is None:
+            return np.zeros(self.effect.shape, np.intp)
+        return self.cluster_of * np.r_[False, self.clusters["pvalue"] <= LEVEL][self.cluster_of]
+
+    @property
+    def is_located(self) -> bool:
+        """Whether any part or cluster is clear."""
+        return bool(self.found.any() or self.clustered.any())
+
     def table(self) -> pd.DataFrame:
-        """A row for each part, level by level. An edge in no connected set has `component` 0."""
+        """A row for each part, level by level. A part in no set has `cluster` 0."""
         columns = {"effect": self.effect, "lower": self.lower, "upper": self.upper}
         columns |= {"adjusted": self.adjusted, "qvalue": self.qvalues}
         extra = {} if self.component_of is None else {"component": self.component_of}
         own = {"se": self.se, "pvalue": self.pvalues}
         own |= {"pointwise_lower": self.pointwise_lower, "pointwise_upper": self.pointwise_upper}
-        table = by_part(self.parts, columns | extra | own | self.beside)
+        sets = {} if self.cluster_of is None else {"cluster": self.cluster_of}
+        table = by_part(self.parts, columns | extra | own | sets | self.beside)
         if self.levels:
             table.insert(0, "level", np.repeat(self.levels, len(self.parts.labels)))
         return table
@@ -124,6 +143,7 @@ class PartEffects:
             starred=self.qvalues[rows] <= LEVEL,
             adjusted=self.adjusted[rows] if self.parts.amounts is not None else None,
             beside=taxa.prevalences(self.beside, rows),
+            clusters=self.clustered[rows],
             most=most and require_count("most", most),
         )
 
@@ -141,8 +161,8 @@ class PartEffects:
         ]
         table = table.drop(columns=["pointwise_lower", "pointwise_upper"])
         lines = [title, table.to_string(float_format="{:.3g}".format)]
-        if self.components is not None and len(sets := self.components.query("pvalue <= 0.05")):
-            lines += ["Connected sets of edges:", sets.to_string(float_format="{:.3g}".format)]
+        if self.clusters is not None and len(sets := self.clusters[self.clusters.pvalue <= LEVEL]):
+            lines += ["Clusters:", sets.to_string(float_format="{:.3g}".format)]
         return "\n".join([*lines, *self.notes])
 
 
@@ -167,9 +187,13 @@ def parts_of(model: Model, noun: str | None) -> Parts:
 
 
 def part_effects_in(
-    focus: Focus, noun: str | None, values: Any, threshold: float, by: str | int | None = None
+    focus: Focus,
+    noun: str | None,
+    values: Any,
+    threshold: float | None,
+    by: str | int | None = None,
 ) -> PartEffects:
-    if not 1 <= threshold < np.inf:
+    if threshold is not None and not 1 <= threshold < np.inf:
         raise InputError(Option("threshold", threshold), " must be a size of t, of at least 1.")
     comparing = _interaction if len(focus.columns) > 1 else _comparison
     settings, levels, contrast, compared = comparing(focus, values)
@@ -188,21 +212,16 @@ def part_effects_in(
         return simultaneous_band(each.model, own.values, rows, scheme, completion=own.completion)
 
     model, parts, scheme = focus.model, parts_of(focus.model, noun), focus.randomisation
-    has_edges, citations = parts.noun == "edge" and parts.ends is not None, [CITATION]
+    floor, citations = gate * (gate > LEVEL), [CITATION]
+    sets = Clustering.of(model, parts, weights, scheme, threshold, by is None)
     if parts.amounts is not None and (two_part := model.outcome.taxa) is not None:
         band, columns, notes = taxa.taxon_band(focus, two_part, settings, by is not None)
         parts = replace(parts, unit=taxa.UNIT, definition=taxa.DEFINITION)
         citations += [taxa.LINDA]
     else:
-        columns, notes, least = {}, [], threshold if has_edges else np.inf
+        columns, notes, pooled = sets.joint_columns(floor), [], focus.pooled(own_band)
         band = simultaneous_band(
-            model,
-            parts.values,
-            weights,
-            scheme,
-            least,
-            parts.completion,
-            combined=focus.pooled(own_band),
+            model, parts.values, weights, scheme, sets.each, parts.completion, combined=pooled
         )
     if by is not None:
         columns |= by_level.heterogeneity(band, len(settings[1].values))
@@ -211,15 +230,8 @@ def part_effects_in(
     # A part is a finding only if its predictor is one, as in a closed test.
     if gate > LEVEL:
         lower, upper = lower.clip(max=0), upper.clip(0)
-    floor = gate * (gate > LEVEL)
-    method, table, members = band_method(focus, parts, f"Effects on each {parts.noun}"), None, None
-    method += " The q-values are Benjamini and Hochberg's."
-    if parts.ends is not None and has_edges:
-        table, members = nbs.components(parts.ends, band.passing, len(lower), model.null.count)
-        codes, table["pvalue"] = table.pop("level"), table["pvalue"].clip(floor)
-        if levels:
-            table.insert(0, "level", [levels[code] for code in codes])
-        method += f" Edges with |z| over {threshold:g} formed connected sets ({nbs.CITATION})."
+    method = band_method(focus, parts, f"Effects on each {parts.noun}")
+    method += f" The q-values are Benjamini and Hochberg's.{sets.method}"
     constant = int((np.ptp(parts.values, axis=0) == 0).sum())
     note = f"{constant:,} {parts.plural} are the same in every subject, and show no effect."
     return PartEffects(
@@ -237,10 +249,9 @@ def part_effects_in(
         pvalues=band.pvalues,
         adjusted=band.adjusted.clip(floor),
         qvalues=band.qvalues.clip(floor),
-        components=table,
-        component_of=members,
+        **sets.tables(levels, floor),
         method=method,
-        citations=(*citations, *[nbs.CITATION] * has_edges),
+        citations=(*citations, *sets.citations),
         notes=(*model.notes, *settings[0].notes, *[note] * (constant > 1), *notes),
         beside=columns,
     )

@@ -82,7 +82,7 @@ def _trends(record: Record) -> list[Facts]:
 def leads(record: Record) -> bool:
     """Whether the first direction shows the finding better than any one predictor does."""
     first = record.part_effects.get(next(iter(record.focus), ""))
-    if record.request.focus or (first and first.found.any()) or record.study.confounders:
+    if record.request.focus or (first and first.is_located) or record.study.confounders:
         return False
     return bool(record.fifths) and (record.direction_shares or [0])[0] >= VISIBLE
 

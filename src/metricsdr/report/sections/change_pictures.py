@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from metricsdr import plots
@@ -11,6 +12,7 @@ from metricsdr.data.predictors import as_frame
 from metricsdr.inference.effects.fitted import FittedObjects
 from metricsdr.inference.effects.parts import PartEffects
 from metricsdr.plots.edges import MOST_CHORDS
+from metricsdr.plots.maps import over_sites
 from metricsdr.plots.style import title_legend
 from metricsdr.report import words
 from metricsdr.report.figures import Picture
@@ -28,7 +30,7 @@ def pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[P
         yield from _effect_pictures(result, changes) if result else ()
         yield from _coarser_pictures(record, predictor, changes)
         return
-    if result and not result.found.any() and predictor not in record.study.coding.axes:
+    if result and not result.is_located and predictor not in record.study.coding.axes:
         yield observed(record, _column(record, predictor), "ordination")  # thinly spread change
         yield from _effect_pictures(result, changes)
         yield from _coarser_pictures(record, predictor, changes)
@@ -95,19 +97,38 @@ def _as_observed(record: Record, predictor: str) -> Iterator[Picture]:
 
 
 def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Picture]:
-    parts = result.parts
-    if parts.noun != "edge" or not result.found.any():
+    parts, clustered = result.parts, result.clustered
+    if parts.noun != "edge" or not result.is_located:
+        yield from _window_of_map(result)
         which = f"at each {parts.noun}" if parts.positions is not None else f"in the {parts.plural}"
-        caption = f"The change {which} {result.contrast}, with a simultaneous 95% band."
-        yield Picture(result.plot, caption)
+        band = "" if parts.sites else ", with a simultaneous 95% band"
+        shaded = " Clear clusters are shaded." * bool(clustered.any() and not parts.sites)
+        yield Picture(result.plot, f"The change {which} {result.contrast}{band}.{shaded}")
         return
     for change in changes:
         k = result.levels.index(change["level"]) if result.levels else 0
-        if count := int(result.found[k].sum()):
+        if count := int((shown := result.found[k] | (clustered[k] > 0)).sum()):
             largest = f"{MOST_CHORDS} largest of the " * (count > MOST_CHORDS)
+            which = words.count(count, "clear change")
+            if clustered[k].any():
+                which = f"changes in {words.count(count, 'edge')}, clear alone or as a cluster,"
             caption = (
-                f"The {largest}{words.count(count, 'clear change')} {change['comparison']}. Nodes "
-                "lie in their order around the circle, and a wider edge changes more."
+                f"The {largest}{which} {change['comparison']}. Nodes lie in their order around "
+                "the circle, and a wider edge changes more."
             )
-            draw = partial(plots.changed_edges, parts, result.effect[k] * result.found[k])
-            yield Picture(draw, caption, 4)
+            yield Picture(partial(plots.changed_edges, parts, result.effect[k] * shown), caption, 4)
+
+
+def _window_of_map(result: PartEffects) -> Iterator[Picture]:
+    """The mean change at each site, during the heaviest cluster."""
+    sites, heaviest = result.parts.sites, result.clustered == 1
+    if not sites or sites.times is None or sites.coordinates is None or not heaviest.any():
+        return
+    k = np.abs(result.effect * heaviest).sum(axis=1).argmax()
+    inside = heaviest[k].reshape(sites.shape)
+    means = result.effect[k].reshape(sites.shape)[:, inside.any(axis=0)].mean(axis=1)
+    draw = partial(over_sites, sites, means, inside.any(axis=1), f"{result.parts.unit}: change")
+    level = f"in {result.levels[k]} " if result.levels else ""
+    where = cast(pd.DataFrame, result.clusters).loc[1, "where"]
+    caption = f"The mean change {level}{result.contrast}, during the cluster at {where}."
+    yield Picture(draw, caption, 4)

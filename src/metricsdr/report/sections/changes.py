@@ -14,7 +14,7 @@ from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections.along import leads, place, unit
 from metricsdr.report.sections.change_pictures import pictures
-from metricsdr.report.words import number, pvalue, series
+from metricsdr.report.words import count, number, pvalue, series
 
 _COLUMNS = ["comparison", "part", "effect", "lower", "upper", "adjusted", "qvalue"]
 _MOST_LISTED, _MOST_LEVELS = 10, 4
@@ -71,10 +71,7 @@ def _changes(record: Record) -> list[Facts]:
 def _change(result: PartEffects, k: int, comparison: str) -> Facts:
     found, effect, parts = result.found[k], result.effect[k], result.parts
     largest = np.flatnonzero(found)[np.argsort(-np.abs(effect[found]), kind="stable")]
-    largest, sets = largest[:_MOST_LISTED], result.components
-    if sets is not None:
-        sets = sets[sets["level"] == result.levels[k]] if result.levels else sets
-        sets = sets[sets["pvalue"] <= LEVEL].drop(columns="level", errors="ignore")
+    largest = largest[:_MOST_LISTED]
     columns = {name: getattr(result, name)[k, largest] for name in _COLUMNS[2:6]}
     return {
         "predictor": result.predictor,
@@ -86,12 +83,47 @@ def _change(result: PartEffects, k: int, comparison: str) -> Facts:
         "n_lower": (found & (result.direction[k] < 0)).sum(),
         "n_by_qvalue": (result.qvalues[k] <= LEVEL).sum(),
         "largest": pd.DataFrame({"part": _names(parts.labels[largest]), **columns}),
-        "connected_sets": sets,
+        "connected_sets": _clear_sets(result.components, result, k),
+        "clusters": _clear_sets(result.clusters, result, k),
     }
+
+
+def _clear_sets(sets: pd.DataFrame | None, result: PartEffects, k: int) -> pd.DataFrame | None:
+    """Those of one level, or those that all the levels share."""
+    if sets is None:
+        return None
+    sets = sets[sets["level"] == result.levels[k]] if "level" in sets else sets
+    return sets[sets["pvalue"] <= LEVEL].drop(columns="level", errors="ignore")
 
 
 def _names(labels: pd.Index) -> list[str]:
     return [f"{label:g}" if isinstance(label, float) else label for label in labels.astype(object)]
+
+
+def _sentences(record: Record, changes: list[Facts]) -> list[str]:
+    """Clusters come first, and those that all the levels share are told once."""
+    sentences = (each for change in changes for each in _with_clusters(record, change))
+    return list(dict.fromkeys(sentences))
+
+
+def _with_clusters(record: Record, change: Facts) -> Iterator[str]:
+    sets, start = change["clusters"] or [], change["comparison"]
+    # Which quantiles are clear says more than a cluster, which nearly always spans them.
+    if not sets or (change["largest"] and _result_of(record, change).parts.rising):
+        yield _sentence(record, change)
+        return
+    places = series(
+        f"{row.get('direction', '')} at {row['where']} (p = {pvalue(row['pvalue'])})".lstrip()
+        for row in sets[:_MOST_LEVELS]
+    )
+    if (more := len(sets) - _MOST_LEVELS) > 0:
+        places += f", with {count(more, 'smaller cluster')}"
+    if "direction" in sets[0]:
+        peak = _largest(record, change) if change["largest"] else ""
+        yield f"{start[0].upper()}{start[1:]}, the {record.noun} are {places}.{peak}"
+    else:
+        yield f"The {record.noun} differ with {change['predictor']} {places}."
+        yield _sentence(record, change)
 
 
 def _sentence(record: Record, change: Facts) -> str:
@@ -103,7 +135,7 @@ def _sentence(record: Record, change: Facts) -> str:
             f"{start}, no single {parts.noun} changes clearly.{_why_none(record, result, change)}"
         )
     counts = [(change[f"n_{way}"], way) for way in ("higher", "lower") if change[f"n_{way}"]]
-    (first, way), top = counts[0], change["largest"][0]
+    first, way = counts[0]
     how_many = f"all {total:,}" if first == total else f"{first:,} of the {total:,}"
     if parts.positions is not None and parts.noun != "quantile":
         moves = f"the curve is clearly {way} at {how_many} {parts.plural}"
@@ -111,8 +143,13 @@ def _sentence(record: Record, change: Facts) -> str:
     else:
         moves = f"{how_many} {parts.plural} {'is' if first == 1 else 'are'} clearly {way}"
         moves += "".join(f" and {count:,} {way}" for count, way in counts[1:])
+    return f"{start}, {moves}.{_largest(record, change)}"
+
+
+def _largest(record: Record, change: Facts) -> str:
+    parts, top = _result_of(record, change).parts, change["largest"][0]
     return (
-        f"{start}, {moves}. The largest such change is at {place(record, parts, top['part'])}: "
+        f" The largest clear change is at {place(record, parts, top['part'])}: "
         f"{number(top['effect'])}{unit(record, parts)} "
         f"({number(top['lower'])} to {number(top['upper'])})."
     )
@@ -121,9 +158,9 @@ def _sentence(record: Record, change: Facts) -> str:
 def _why_none(record: Record, result: PartEffects, change: Facts) -> str:
     """So that no clear part does not seem to contradict the predictor's test."""
     name = change["predictor"]
-    if count := change["n_by_qvalue"]:
-        return f" A looser bar, a false discovery rate of 5%, is passed by {count:,} of them."
-    if name not in record.clear_terms or result.found.any():
+    if passed := change["n_by_qvalue"]:
+        return f" A looser bar, a false discovery rate of 5%, is passed by {passed:,} of them."
+    if name not in record.clear_terms or result.is_located:
         return ""
     if record.ranking.loc[name, "link"] == "trend":
         return f" Its test pools all the {change['parts']}, and so sees more."
@@ -153,12 +190,12 @@ def _is_confirmed(record: Record) -> bool:
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     if not leads(record) and _is_confirmed(record):
-        yield from (_sentence(record, change) for change in _of(record.focus[0], facts)[:1])
+        yield from _sentences(record, _of(record.focus[0], facts))[:1]
 
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:
     names = record.focus + record.interactions if _is_confirmed(record) else []
-    sentences = (_sentence(record, change) for name in names for change in _of(name, facts))
+    sentences = (each for name in names for each in _sentences(record, _of(name, facts)))
     yield from (each for each in sentences if each not in facts["finding"]["details"])
 
 
@@ -170,8 +207,8 @@ def _content(record: Record, facts: Facts) -> Facts:
         blocks.append(
             {
                 "predictor": predictor,
-                "sentences": [_sentence(record, change) for change in finest],
-                "more": [*_connected_sets(finest), *(_sentence(record, each) for each in coarser)],
+                "sentences": _sentences(record, finest),
+                "more": _sentences(record, coarser),
                 "pictures": list(pictures(record, predictor, finest)),
                 "lists": [
                     each for each in changes if _result_of(record, each).parts.positions is None
@@ -181,16 +218,6 @@ def _content(record: Record, facts: Facts) -> Facts:
     confirmed = _is_confirmed(record)
     best = next(iter(blocks[0]["pictures"]), None) if confirmed else None
     return {"blocks": blocks, "best": best, "confirmed": confirmed}
-
-
-def _connected_sets(changes: list[Facts]) -> Iterator[str]:
-    for change in changes:
-        if sets := change["connected_sets"]:
-            sizes = series(
-                f"{row['edges']:,} {row['direction']} edges (p = {pvalue(row['pvalue'])})"
-                for row in sets
-            )
-            yield f"Connected sets that change together, {change['comparison']}: {sizes}."
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:

@@ -14,7 +14,12 @@ _LARGE_LOSS = 0.05  # of the variation
 def _association(record: Record) -> Facts | None:
     if (test := record.association) is None:
         return None
-    return {"pvalue": test.pvalue, "method": test.method, "least": test.least_pvalue}
+    return {
+        "pvalue": test.pvalue,
+        "method": test.method,
+        "least": test.least_pvalue,
+        "view": test.view,
+    }
 
 
 def _undeclared_dependence(record: Record) -> str | None:
@@ -84,6 +89,11 @@ def _content(record: Record, facts: Facts) -> Facts:
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if test := record.association:
         yield f"Association was tested at the {100 * LEVEL:g}% level with {test.method}."
+        if not record.request.linear:
+            yield (
+                "The statistic was the strongest of several views of the response, in every draw "
+                f"alike; in the data it was the view “{test.view}”."
+            )
     if result := record.prediction:
         yield (
             f"Held-out R² came from {result.n_folds}-fold cross-validation of {result.phrase}, on "
