@@ -19,7 +19,9 @@ from metricsdr.model.regression import Regression
 from metricsdr.model.reml import GroupEffect, LoneField, NestedGroups, inverse_cholesky, reml
 from metricsdr.model.terms import Term, stacked
 
-_LOOSE, _CLOSE = 0.05, 1e-7  # gains in deviance: a linear model is fitted as closely as by lme4
+# Gains in deviance at which REML stops. Kernels are alike, and so converge slowly; and a linear
+# model is fitted as closely as by lme4.
+_LOOSE, _FOR_FIELDS, _CLOSE = 0.05, 0.01, 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,7 @@ class Components:
         data = np.hstack([own, shared, self.F])
         outer = LoneField(fields, data) if fields and not nested else NestedGroups(nested, data)
         spectra = block_diag(_spectra(terms), *(spectrum for _, spectrum in dense))
-        tolerance = _CLOSE if self.design.linear and not fields else _LOOSE
+        tolerance = _FOR_FIELDS if fields else _CLOSE if self.design.linear else _LOOSE
         prior = reml(data, spectra, outer, tolerance, self._start)
         steps, random = outer.steps(), prior[own.shape[1] :]
         if shared.size:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,15 +27,19 @@ class Evidence:
     tolerance: float = 1.0  # the least share of a contrast that the null model leaves to test
     terms: tuple["Evidence", ...] = ()  # of a joint test, each one's own
 
+    @cached_property
+    def _scores(self) -> Views:
+        return {key: normal_scores(values) for key, values in self.views.items()}
+
     def strengths(self, scatter: bool | None = False) -> Views:
         """In standard deviations, less a handicap: of the mean, the scatter, or (None) both."""
         found = {}
-        for (link, view), values in self.views.items():
+        for (link, view), scores in self._scores.items():
             if scatter in (None, view == SCATTER):
                 odd = (link not in ("trend", RANKS, CHANGE)) + (scatter is None and view == SCATTER)
                 other = view not in (SCATTER, ONE_TERM) and not view.endswith("metric")
                 handicap = constants.SHAPE_HANDICAP * odd + constants.VIEW_HANDICAP * other
-                found[link, view] = normal_scores(values) - handicap
+                found[link, view] = scores - handicap
         return found
 
     def strongest(self, scatter: bool | None = False) -> Floats:
@@ -95,22 +100,16 @@ def _of_each(model: Model, terms: list[Term]) -> list[Evidence]:
     lefts = [regression.residuals(whole) for whole in wholes]
     trends = list(map(independent, lefts))
     together = np.hstack(trends)
-    if len(terms) > 1 and 2 * together.shape[1] >= len(
-        together
-    ):  # their span would hold most vectors
+    if len(terms) > 1 and 2 * together.shape[1] >= len(together):  # they would span most vectors
         together = together[:, :0]
     elif len(terms) > 1:  # the orthonormal columns nearest to the terms' own
         together = nearest_orthonormal(together)
         trends = np.split(together, np.cumsum([each.shape[1] for each in trends])[:-1], axis=1)
-    residuals, schemes = (
-        Residuals(null, together, model.scatter),
-        list(map(model.randomisation, terms)),
-    )
+    residuals = Residuals(null, together, model.scatter)
+    schemes = list(map(model.randomisation, terms))
+    weights = (trend if trend.size else np.zeros((len(trend), 1)) for trend in trends)
     tested = [
-        Scores(
-            trend if trend.size else np.zeros((len(trend), 1)), regression.basis, scheme, model.null
-        )
-        for trend, scheme in zip(trends, schemes, strict=True)
+        Scores(w, regression.basis, it, model.null) for w, it in zip(weights, schemes, strict=True)
     ]
     found = []
     for term, scheme, left, views in zip(
@@ -144,8 +143,8 @@ def _shapes(model: Model, term: Term) -> dict[str, Floats]:
     for products in design.products if design.seeks_interactions else []:
         own = (products.owners == term.name).any(axis=1)
         designed = own & np.isin(products.owners, design.visits(term)).any(axis=1)
-        own &= ~designed & (
-            not model.is_null or products.owners[:, 0] == term.name
-        )  # each pair once
+        if model.is_null:  # which tests every term, and so each pair once
+            own &= products.owners[:, 0] == term.name
+        own &= ~designed
         shapes |= {"interaction": products.values[:, own], CHANGE: products.values[:, designed]}
     return shapes

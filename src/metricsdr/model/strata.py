@@ -66,7 +66,7 @@ class Strata:
         def holds(units: Units) -> bool:
             shares = any(units.contain(x).all() for x in predictors)
             is_enough = units.count >= FEWEST_UNITS
-            return units.contain(term).all() or (
+            return bool(units.contain(term).all()) or (
                 is_enough and (shares or id(units) in map(id, sloped))
             )
 
