@@ -25,7 +25,13 @@ from metricsdr.model.declaring import declared_study
 from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.base import dimension_parameters
-from metricsdr.reduction.fitting import Loadings, fitted, require_estimator, scores_of
+from metricsdr.reduction.fitting import (
+    Loadings,
+    fit_to_population,
+    fitted,
+    require_estimator,
+    scores_of,
+)
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.regression.saved import require_savable
 from metricsdr.regression.stacked import MetricRegressor
@@ -131,6 +137,8 @@ def analyze(
     groups: Any = None,
     dates: Any = None,
     coordinates: Any = None,
+    sample_weight: Any = None,
+    strata: Any = None,
     missing: str = "raise",
     linear: bool = False,
     metrics: Any = (),
@@ -165,6 +173,8 @@ def analyze(
     ----------
     X, Y, formula, linear, metrics, confounders, groups, dates, coordinates, missing
         As in `fit`. X may be `Predictors`.
+    sample_weight, strata
+        A survey's design, as in `fit`.
     reference : dict, optional
         For a factor, the level that the others are compared with.
     focus : list of str
@@ -217,6 +227,7 @@ def analyze(
         Y = Y if isinstance(Y, Response) else Vectors(Y)
         Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes, blocks=blocks)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
+    ties |= {"sample_weight": sample_weight, "strata": strata}
     with status(STEPS["data"]):
         X = with_references(X, reference)
         study, terms = declared_study(
@@ -226,6 +237,8 @@ def analyze(
         raise InputError(
             "The predictors are too many to impute. Choose some in a ", Option("formula"), "."
         )
+    if formula is None and (are_many(study) or need_a_screen(study)):
+        study.dependence.refuse_survey("The search among so many predictors")
     with status("The distances"):
         study = study.stored(n_jobs)
     fit = Fit(Model.of(study, terms, linear, random_state=random_state, metrics=metrics))
@@ -290,7 +303,7 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
 def _reduced(request: Request, fit: Fit, estimator: Any) -> Analysis:
     study = fit.model.study
     estimator = adjusted(estimator, study)
-    model = fitted(estimator, study.table, study.Y, study.dependence.keywords())
+    model = fit_to_population(estimator, study)
     scores = scores_of(model, study.table)
     try:
         loadings = Loadings.of(model, study)

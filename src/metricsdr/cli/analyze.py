@@ -117,7 +117,7 @@ def _require_savable(read: Any, formula: opt.Text, groups_are_sites: bool) -> No
     from metricsdr.model.declaring import declared_study
     from metricsdr.regression.saved import require_savable
 
-    ties = {"groups": read.about.get("groups"), "dates": False}
+    ties = {it: read.about.get(it) for it in ("groups", "sample_weight")} | {"dates": False}
     study, _ = declared_study(read.X, read.Y.without_sizes(), formula, missing="impute", **ties)
     require_savable(study.complete_cases, groups_are_sites)
 

@@ -35,6 +35,8 @@ class Columns:
     ] = False
     leave_out: Annotated[Texts, role("--leave-out", "ID,ID", "Subjects to leave out.")] = None
     groups: Annotated[Texts, ties("--groups", "A,B", "Units with many rows: site,person.")] = None
+    sample_weight: Annotated[Text, ties("--sample-weight", "COLUMN", "A survey's weights.")] = None
+    strata: Annotated[Text, ties("--strata", "COLUMN", "Its strata; groups are its units.")] = None
     dates: Annotated[Text, ties("--dates", "COLUMN", "When; else the ids, if dates.")] = None
     date_format: Annotated[Text, ties("--date-format", "FORM", "Theirs, such as %Y%m.")] = None
     independent: Annotated[
@@ -80,7 +82,7 @@ class Columns:
                 it: names(getattr(self, it))
                 for it in (*lists, "response_columns", "response_exclude")
             }
-            | {it: getattr(self, it) for it in single}
+            | {it: getattr(self, it) for it in (*single, "sample_weight", "strata")}
             | {"impute": self.impute, "join": self.join or (), "objects": self.objects()}
         )
 

@@ -33,7 +33,7 @@ def groupings(groups: Any, ids: pd.Index) -> dict[str, tuple[Rows, pd.Index]]:
 
 def group_codes(groups: Any, ids: pd.Index | None, n: int) -> tuple[Rows, pd.Index]:
     """Each row's group as 0..G−1, and the groups' labels."""
-    labels = _column(groups, "groups", ids, n)
+    labels = checked_column(groups, "groups", ids, n)
     codes, names = pd.factorize(labels)
     if len(names) < 2:
         raise InputError(
@@ -61,7 +61,7 @@ def checked_dates(dates: Any, ids: pd.Index) -> Floats | None:
                 Option("dates", False),
                 ".",
             ) from error
-    column = _column(dates, "dates", ids, len(ids))
+    column = checked_column(dates, "dates", ids, len(ids))
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     days = date_days(pd.Index(column))
@@ -122,7 +122,7 @@ def as_points(coordinates: pd.DataFrame) -> Floats:
     return np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
 
 
-def _column(data: Any, name: str, ids: pd.Index | None, n: int) -> pd.Series:
+def checked_column(data: Any, name: str, ids: pd.Index | None, n: int) -> pd.Series:
     data = as_pandas(data)
     if isinstance(data, pd.DataFrame | np.ndarray) and data.shape[1:] == (1,):
         data = data.iloc[:, 0] if isinstance(data, pd.DataFrame) else data[:, 0]

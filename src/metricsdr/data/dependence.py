@@ -1,4 +1,4 @@
-"""How the subjects depend on one another: through groups, dates and places."""
+"""How the subjects depend on one another: through groups, dates and places, or a survey."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.resampling import Units
 from metricsdr.data.annotations import as_points
 from metricsdr.data.neighbourhoods import cells
+from metricsdr.data.survey import Survey
 
 FEWEST_UNITS = 6  # the signs of G units fall in 2^(G−1) ways, and a 5% test needs 20
 _BLOCKS = 20
@@ -28,6 +30,35 @@ class Dependence:
     dates: Floats | None = None
     coordinates: pd.DataFrame | None = None
     dated_by_ids: bool = False
+    survey: Survey | None = None  # whose sampling units are not among the groupings
+
+    def __post_init__(self) -> None:
+        if self.survey and self.has_neighbours:
+            raise InputError(
+                "A survey's variance comes from its design alone. Leave out ",
+                *(Option("coordinates"), " and ", Option("dates"), "; if the ids are dates, give "),
+                *(Option("dates", False), "."),
+            )
+        if self.survey and self.survey.freedom < FEWEST_UNITS:
+            raise InputError(
+                f"The sampling units and strata leave {self.survey.freedom} degrees of freedom, "
+                f"and a test needs {FEWEST_UNITS}. Check ",
+                *(Option("groups"), " and ", Option("strata"), ", or take a larger subgroup."),
+            )
+
+    @property
+    def weights(self) -> Floats | None:
+        """A survey's, with a mean of 1."""
+        return self.survey.weights if self.survey else None
+
+    def refuse_survey(self, what: str) -> None:
+        if self.survey:
+            raise InputError(f"{what} cannot allow for a survey's weights and strata.")
+
+    def representative(self, rng: np.random.Generator | None = None) -> Rows:
+        """All the rows; or of a survey, a resample that needs no weights."""
+        n = len(self.order)
+        return self.survey.resample(self.sample(n), rng) if self.survey else np.arange(n)
 
     @cached_property
     def outermost(self) -> str | None:
@@ -53,7 +84,7 @@ class Dependence:
 
     @property
     def independent(self) -> bool:
-        return not self.kinds
+        return not self.kinds and not self.survey
 
     @property
     def has_neighbours(self) -> bool:
@@ -77,6 +108,7 @@ class Dependence:
 
     def keywords(self, rows: Rows | slice = slice(None)) -> dict[str, Any]:
         """What tells a fit to these rows the same."""
+        self.refuse_survey("It")
         given: dict[str, Any] = {"dates": False if self.dates is None else self.dates[rows]}
         if (table := self.group_table(rows)) is not None:
             given["groups"] = table if table.shape[1] > 1 else table.iloc[:, 0].to_numpy()
@@ -107,6 +139,7 @@ class Dependence:
 
         Where dates cross groups or places, both are cut into about √count parts.
         """
+        self.refuse_survey("Cross-validation")
         crossed = self.dates is not None and len(self.kinds) > 1
         size = ceil(sqrt(count)) if crossed else count
         sides = [self.blocks(size).codes % size, *([self._periods(size).codes] * crossed)]

@@ -16,6 +16,7 @@ from metricsdr.data.dependence import Dependence
 from metricsdr.data.pairing import matched_response, require_variation
 from metricsdr.data.predictors import Coding, as_table, take_rows, with_placeholders
 from metricsdr.data.sampling_noise import without_size_effects
+from metricsdr.data.survey import Survey
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.embedding import Embedding, landmark_coordinates
 from metricsdr.geometry.features import L2Features
@@ -50,23 +51,39 @@ class Study:
         groups: Any = None,
         dates: Any = None,
         coordinates: Any = None,
+        sample_weight: Any = None,
+        strata: Any = None,
         missing: str = "raise",
     ) -> Self:
         require_choice("missing", missing, ("raise", "impute"))
         table, gaps = with_placeholders(X) if missing == "impute" else (as_table(X), None)
         response = matched_response(table, Y)
+        ids = response.ids if response.ids is not None else index_ids(table)
+        ids = pd.RangeIndex(len(table)) if ids is None else ids
+        if (survey := Survey.of(sample_weight, strata, groups, ids)) and not survey.weights.all():
+            rows = np.flatnonzero(survey.weights)
+            note = (
+                f"{len(ids) - len(rows):,} rows have a weight of 0, and count only in the design."
+            )
+            table, ids, survey = take_rows(table, rows), ids[rows], survey.take(rows)
+            response = response[rows].with_notes([*response.notes, note])
+            gaps = _gaps_in(gaps, rows)
+        if survey and gaps is not None:
+            raise InputError(
+                "Imputation cannot allow for a survey's weights and strata. Leave out ",
+                *(Option("missing", "impute"), ", and give incomplete rows a weight of 0."),
+            )
         coding = Coding.learn(table)
         table = coding.fixed(table)
         matrix = coding.apply(table)
         require_variation(response)
         analysed = without_size_effects(response, matrix).without_sizes()
-        ids = response.ids if response.ids is not None else index_ids(table)
-        ids = pd.RangeIndex(len(table)) if ids is None else ids
         days = _if_varied(checked_dates(dates, ids))
         places = None if coordinates is None else _if_varied(checked_coordinates(coordinates, ids))
         order = partial(_order, matrix if gaps is None else np.c_[matrix, gaps], response.geometry)
         by_ids = dates is None and days is not None
-        dependence = Dependence(order, groupings(groups, ids), days, places, by_ids)
+        grouped = {} if survey else groupings(groups, ids)
+        dependence = Dependence(order, grouped, days, places, by_ids, survey)
         named = named_confounders(coding, confounders)
         return cls(table, matrix, coding, analysed, response, ids, named, dependence, gaps=gaps)
 
@@ -117,14 +134,30 @@ class Study:
         """The study of one completed table."""
         return replace(self, table=table, X=self.coding.apply(table), gaps=None, imputations=())
 
-    def take(self, rows: Rows) -> "Study":
+    @cached_property
+    def self_weighting(self) -> "Study":
+        """Itself; or a survey's resample in proportion to its weights, with every level in it."""
+        if not (survey := self.dependence.survey):
+            return self
+        rows, shuffled = self.dependence.representative(), self.dependence.sample(len(self.X))
+        for name in filter(self.coding.levels_of, self.coding.columns):
+            _, first, codes = np.unique(self.coded(name)[shuffled], True, True, axis=0)
+            rows = np.r_[rows, shuffled[np.delete(first, codes.ravel()[shuffled.argsort()[rows]])]]
+        return self.take(rows, replace(survey, weights=np.ones(len(self.X))))
+
+    def take(self, rows: Rows, survey: Survey | None = None) -> "Study":
         """The study of these rows, coded afresh. A model of it imputes any gaps again."""
-        table, keywords = take_rows(self.table, rows), self.dependence.keywords(rows)
+        table, survey = take_rows(self.table, rows), survey or self.dependence.survey
+        keywords = replace(self.dependence, survey=None).keywords(rows)
+        keywords["sample_weight"] = survey and survey.take(rows)
         keywords["groups"] = self.dependence.group_table(rows)  # whose names a formula may use
         part = Study.of(table, self.Y[rows], confounders=self.confounders, **keywords)
-        gaps = None if self.gaps is None else self.gaps.iloc[rows]
-        gaps = gaps.loc[:, gaps.any()] if gaps is not None and gaps.any(axis=None) else None
-        return replace(part, observed=self.observed[rows], gaps=gaps)
+        return replace(part, observed=self.observed[rows], gaps=_gaps_in(self.gaps, rows))
+
+
+def _gaps_in(gaps: pd.DataFrame | None, rows: Rows) -> pd.DataFrame | None:
+    gaps = None if gaps is None else gaps.iloc[rows]
+    return gaps.loc[:, gaps.any()] if gaps is not None and gaps.any(axis=None) else None
 
 
 def _if_varied(positions: Any) -> Any:

@@ -147,7 +147,7 @@ def bootstrap_in(
     model: Model, fit: Any, n_resamples: int = 200, level: float = 0.95, **drawing: Any
 ) -> Bootstrap:
     """Of an estimator that was fitted to the model's study."""
-    study = model.study
+    study = model.study.self_weighting
     require_count("n_resamples", n_resamples, least=2)
     if n_resamples < (needed := ceil(round(level / (1 - level), 6))) and level > 0.95:
         raise InputError(
@@ -157,7 +157,8 @@ def bootstrap_in(
             " or more.",
         )
     full, refit = Loadings.of(fit, study), refitter_of(fit, study, afresh=False)
-    estimate, draw = full.values, study.dependence.units.bootstrap
+    estimate, survey = full.values, study.dependence.survey
+    draw = study.dependence.representative if survey else study.dependence.units.bootstrap
     loadings, notes = refits(refit, draw, n_resamples, description="Bootstrap", **drawing)
     notes = (
         *study.notes,
@@ -177,6 +178,9 @@ def bootstrap_in(
     errors, degrees = resamples - centre, _degrees_of_freedom(study, loaded)
     whole_groups = " of whole groups" if "groups" in study.dependence.kinds else ""
     method = f"{n_resamples:,} bootstrap resamples{whole_groups}"
+    if survey:
+        degrees = np.minimum(degrees, survey.freedom)
+        method += " of sampling units within strata (Rao and Wu's)"
     if study.dependence.has_neighbours:
         ratios, their_degrees = design_effects(model, X @ estimate.T, _least_squares_weights(X))
         errors, degrees = errors * np.sqrt(ratios), np.minimum(degrees, their_degrees)

@@ -197,6 +197,7 @@ class Fit:
             f"{len(labels):,} of {name}" for name, (_, labels) in study.dependence.groupings.items()
         )
         size = ", ".join([f"{len(study.X):,} rows", *groups])
+        size += f", with {survey.description}" if (survey := study.dependence.survey) else ""
         title = f"{study.Y.noun} ~ {self.formula}\n{size}; metric {study.Y.metric.name}"
         return f"{title}\n{self.effects()}"
 
@@ -212,6 +213,8 @@ def fit(
     groups: Any = None,
     dates: Any = None,
     coordinates: Any = None,
+    sample_weight: Any = None,
+    strata: Any = None,
     missing: str = "raise",
     n_permutations: int = N_DRAWS,
     random_state: Any = 0,
@@ -243,6 +246,9 @@ def fit(
         says that they do not tie the rows together.
     coordinates : array or data frame of shape (n, 2), optional
         Each row's place. Columns named longitude and latitude are degrees on the sphere.
+    sample_weight, strata : array-like, optional
+        A survey's weights and strata. `groups` are then its sampling units, within their strata.
+        For a subgroup, give the other rows a weight of 0.
     missing : {"raise", "impute"}
         "impute" draws each missing predictor 20 times, from the other predictors and the response,
         and pools every result. Whether a value is missing may depend on those, but not on itself.
@@ -276,6 +282,7 @@ def fit(
     array([[False,  True]])
     """
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
+    ties |= {"sample_weight": sample_weight, "strata": strata}
     study, terms = declared_study(X, Y, formula, confounders=confounders, missing=missing, **ties)
     study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
     return Fit(Model.of(study, terms, linear, n_permutations, random_state, metrics))

@@ -1,6 +1,7 @@
 """Soale's metric Cook's distance."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,11 @@ def cooks_distance_in(
         notes.append(
             f"Past {MOST_EMBEDDED:,} subjects the axes come from the distances to landmarks."
         )
-    fit = Regression(Q, spectrum.scores(k), members)
+    scores = spectrum.scores(k)
+    if survey := study.dependence.survey:
+        scores, embedding = scores * np.sqrt(survey.weights)[:, None], "fixed"
+        notes.append("The regression has the survey's weights, and the embedding stays fixed.")
+    fit = Regression(Q, scores, members)
     # With every axis kept, a new embedding is a rigid motion of the old, which alignment undoes.
     if embedding == "fixed" or k == len(spectrum.values):
         changes = fit.changes(None)
@@ -82,7 +87,7 @@ def cooks_distance_in(
 
 
 def design(study: Study) -> tuple[Whitened, Floats]:
-    """The whitened predictors, and Q, an orthonormal basis of [1, X]."""
+    """The whitened predictors, and Q, an orthonormal basis of [1, X], with any weights."""
     n, p = study.X.shape
     if n < p + 3:
         raise InputError(
@@ -90,7 +95,14 @@ def design(study: Study) -> tuple[Whitened, Floats]:
             f"{n}. Use fewer predictors, such as the scores of a fit with shrinkage."
         )
     whitened = whiten(study.X, study.coding.names)
-    return whitened, np.column_stack([np.ones(n), whitened.Z]) / np.sqrt(n)
+    constant = np.ones(n)
+    if (weights := study.dependence.weights) is not None:
+        constant = np.sqrt(weights)
+        Z = (whitened.Z - np.average(whitened.Z, 0, weights)) * constant[:, None]
+        values, vectors = np.linalg.eigh(Z.T @ Z / n)
+        root = vectors / np.sqrt(values) @ vectors.T
+        whitened = replace(whitened, Z=Z @ root, root=whitened.root @ root)
+    return whitened, np.column_stack([constant, whitened.Z]) / np.sqrt(n)
 
 
 def _refit_each(

@@ -93,6 +93,7 @@ def masked_groups(
 def masked_groups_in(
     study: Study, n_axes: int | str = "auto", random_state: Any = 0
 ) -> MaskedGroups:
+    study.dependence.refuse_survey("The search")
     whitened, Q = design(study)
     if len(Q) < 3 * Q.shape[1]:
         raise InputError(

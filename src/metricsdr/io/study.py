@@ -16,7 +16,7 @@ from metricsdr.io.predictors import predictors_of
 from metricsdr.io.repeats import require_declared
 from metricsdr.io.responses import response_and_source
 from metricsdr.io.source import FilePath, locate, source_of
-from metricsdr.io.subjects import Roles, described, incomplete, read_subjects
+from metricsdr.io.subjects import Roles, described, incomplete, read_subjects, survey_of
 from metricsdr.io.tables import Table
 from metricsdr.model.formula import Formula
 from metricsdr.spaces.base import Response
@@ -26,6 +26,7 @@ from metricsdr.spaces.networks import Networks
 _FOR_EVERY_FILE = "exclude", "where", "pool", "tokens", "strip", "decimal", "date_order", "encoding"
 _OF_THE_RESPONSE = {name: f"response_{name}" for name in ("id", "columns", "exclude")}
 NOT_CHOSEN, ON_REQUEST = "not in the rows chosen", "on request"  # why a subject is left out
+NO_WEIGHT = "a survey weight of 0"
 _NO_TIES = "labels", "time_points"
 _OF_A_LONG_TABLE = "value", "time", "part", "weight", "bins"
 
@@ -118,6 +119,8 @@ def read_study(
     )
     needed = [it for role, it in about.items() if role != "labels"]
     needed += [pd.Series(0, it.ids, name=name).reindex(X.index) for name, it in others.items()]
+    if roles.sample_weight:
+        left_out |= dict.fromkeys(X.index[about["sample_weight"].loc[X.index] == 0], NO_WEIGHT)
     unusable = incomplete(pd.concat([X.iloc[:, :0], *needed], axis=1)) | left_out
     usable = ~ids.isin(list(unusable))
     left_out = unusable if impute else incomplete(pd.concat([X, *needed], axis=1)) | left_out
@@ -140,12 +143,15 @@ def read_study(
     factors = [n for n in confounders if n not in coded or coded[n].dtype == "category"]
     free = [name for name in unused if name not in (*numeric, *factors, *grouping)]
     units = rows[[*table.named(roles.groups), *grouping]]
-    require_declared(rows[free], X.drop(columns=grouping), units, source)
+    if roles.sample_weight or roles.strata:
+        about["sample_weight"] = survey_of(source, id, roles, about, ids)
+    if not roles.strata:  # within which the labels of units repeat
+        require_declared(rows[free], X.drop(columns=grouping), units, source)
     if others:
         chosen = {name: it[pd.Index(it.ids).get_indexer(ids)] for name, it in others.items()}
         coded = Predictors(None if coded.empty else coded, n_axes=None, **chosen)
     notes = (*source.notes(), *(note for it in others.values() for note in it.notes))
-    about = {role: it.loc[ids] for role, it in about.items()}
+    about = {role: it if role == "sample_weight" else it.loc[ids] for role, it in about.items()}
     if roles.time_points:
         if not isinstance(Y, Networks | Covariances):
             raise InputError(Option("time_points"), " is for matrices. Leave it out.")

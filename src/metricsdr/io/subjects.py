@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import listing
+from metricsdr.data.survey import Survey
 from metricsdr.io.cells import labels
 from metricsdr.io.predictors import factor
 from metricsdr.io.source import FilePath, Source, locate
@@ -26,17 +28,21 @@ class Roles:
     coordinates: Sequence[str] = ()  # each a column, or an axis and its column as longitude=x
     labels: str | None = None
     time_points: str | None = None
+    sample_weight: str | None = None
+    strata: str | None = None
 
     @property
     def described(self) -> list[str]:
         """The columns that describe the subjects, and are predictors only if they are named so."""
         places = (name.split("=")[-1] for name in self.coordinates)
-        return [*self.groups, *filter(None, (self.dates, self.labels, self.time_points)), *places]
+        single = self.dates, self.labels, self.time_points, self.sample_weight, self.strata
+        return [*self.groups, *filter(None, single), *places]
 
 
 def read_subjects(source: Source, id: str, roles: Roles) -> Table:
     """A subject that a joined table lacks has missing values there."""
-    text = [id, *roles.categorical, *roles.groups, *filter(None, (roles.dates, roles.labels))]
+    single = roles.dates, roles.labels, roles.strata
+    text = [id, *roles.categorical, *roles.groups, *filter(None, single)]
     table = read_table(source, id, text).by_id(id).with_traits()
     for path, member in map(locate, roles.join):
         other = read_table(replace(source, path=path, member=member, pool=False), id, text).by_id(
@@ -73,10 +79,30 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
             name.split("=") if "=" in name else [table.name(name)] for name in roles.coordinates
         ]
         about["coordinates"] = pd.DataFrame({it[0]: table.values(it[-1]) for it in axes})
-    if roles.time_points:
-        about["time_points"] = pd.Series(table.values(roles.time_points), name=roles.time_points)
+    if roles.strata:
+        about["strata"] = factor(table, table.name(roles.strata)).astype(object)
+    for role in ("time_points", "sample_weight"):
+        if column := getattr(roles, role):
+            about[role] = pd.Series(table.values(column), name=column)
     ids = table.subjects()
     return {role: it.set_axis(ids)[~ids.duplicated()] for role, it in about.items()}
+
+
+def survey_of(source: Source, id: str, roles: Roles, chosen: dict[str, Any], ids: pd.Index) -> Any:
+    """The design of these subjects. Its units are those of all the rows, chosen or not."""
+    parts = [it for it in ("strata", "groups") if it in chosen]
+    if not parts:  # each row is a unit, whose number matters little
+        return Survey.of(chosen["sample_weight"].loc[ids], None, None, ids)
+    whole = replace(source, where={}, pool=True, remarks={}, used=set(), replaced={})
+    design = Roles(roles.join, groups=roles.groups, strata=roles.strata)
+    every = described(read_subjects(whole, id, design), design)
+    known = pd.concat(every.values(), axis=1).dropna().index
+    rest = known.difference(ids, sort=False)
+    given = {it: pd.concat([chosen[it].loc[ids], every[it].loc[rest]]) for it in parts}
+    weights = chosen.get("sample_weight", pd.Series(1.0, ids)).loc[ids]
+    weights = weights.reindex(ids.append(rest), fill_value=0)
+    survey = Survey.of(weights, given.get("strata"), given.get("groups"), weights.index)
+    return survey and survey.take(np.arange(len(ids)))
 
 
 def incomplete(table: pd.DataFrame) -> dict[str, str]:

@@ -19,7 +19,9 @@ def declared_study(
 ) -> tuple[Study, Formula | None]:
     """The study of the columns that the formula uses. Any others may hold anything."""
     study, formula = _study(X, Y, text, confounders, groups, ties)
-    if study.dependence.groups is None:
+    if study.dependence.survey and formula and formula.random:
+        raise formula.error("has random effects, which a survey lacks. Give its units as groups")
+    if study.dependence.groups is None and groups is None:
         require_no_copies(study.X, study.observed)
     columns = study.coding.columns
     require_no_units(

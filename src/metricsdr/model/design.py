@@ -99,7 +99,7 @@ class Design:
     def precision(self) -> list[Step]:
         """The step of the covariance that gives tiny samples their little weight, if any are."""
         rows, variances = tiny_samples(self.study.observed, self.study.X)
-        if self.linear or not len(rows):
+        if self.linear or self.study.dependence.survey or not len(rows):
             return []
         return [(eye_array(len(self.study.X), format="csc")[:, rows], variances - 1)]
 

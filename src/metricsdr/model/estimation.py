@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.sparse import eye_array
 from scipy.special import chdtri
 
 from metricsdr.core.arrays import Floats
@@ -38,6 +39,9 @@ class Components:
     ) -> "Components":
         """The search starts from any of these penalties that are not zero."""
         start = cls(design, F, penalties, Covariance([]), {})
+        if survey := design.study.dependence.survey:  # its noise does not suit the test for a jump
+            step = eye_array(len(F), format="csc"), 1 / survey.weights - 1
+            return replace(start, covariance=Covariance([step]))._with_curves()
         if design.study.dependence.independent:
             start = replace(start, covariance=Covariance(design.precision))
             return start._with_curves()._with_steps()

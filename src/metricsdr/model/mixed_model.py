@@ -1,7 +1,7 @@
 """The fitted model, and what every result asks of it: residuals, row weights and units."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import factorial
 from typing import Any, Self
 
@@ -58,6 +58,11 @@ class Model:
         if study.gaps is not None:
             study = imputed(study, outcome.coordinates[:, outcome.signs > 0], seeds[1])
         design = Design(study, Strata(study.dependence), formula, linear)
+        if study.dependence.survey and design.completion is not None:
+            raise InputError(
+                "Curves with gaps are completed without a survey's weights, so the two cannot go "
+                "together. Give those curves a weight of 0, or keep the times that all share."
+            )
         return cls(design, Null(count, seeds[0]), outcome)
 
     @property
@@ -73,6 +78,7 @@ class Model:
                 f"Results are pooled over {len(self.study.imputations)} imputations of "
                 f"{listing(gaps.columns)}, for {gaps.any(axis=1).sum():,} of {len(gaps):,} rows."
             ]
+        notes += survey.notes if (survey := self.study.dependence.survey) else []
         return (*self.study.notes, *notes)
 
     @cached_property
@@ -191,7 +197,8 @@ class Model:
         terms, regression = list(self.components.penalties), self.regression
         own = 1 + sum(each.width for each in terms[: terms.index(term)]) + np.arange(term.width)
         squares = regression.coefficients(self.whitened, True)[own] ** 2 @ self.outcome.signs
-        return squares / self.noise_variance
+        weights = self.study.dependence.weights  # with Kish's design effect
+        return squares / self.noise_variance / (1 if weights is None else np.mean(weights**2))
 
     @cached_property
     def noise_variance(self) -> float:
@@ -252,6 +259,8 @@ class Model:
         predictors = [self.study.coded(name) for name in term.uses]
         strata = self.design.strata
         scheme = strata.randomisation(predictors, term.values, [] if term.is_between else sloped)
+        if self.study.dependence.survey:
+            return scheme
         drifting = self.covariance if strata.fields else None
         if self.is_null and self.study.dependence.independent and not self.study.confounders:
             return replace(scheme, exchangeable=True)
@@ -280,12 +289,13 @@ class Model:
         regression = (
             self.regression if same else replace(self.components, penalties=penalties).regression
         )
+        average = partial(np.average, axis=0, weights=self.study.dependence.weights)
         means = [
             np.hstack(
                 [
                     0,
                     *(
-                        t.columns(table).mean(axis=0) if t.uses & uses else np.zeros(t.width)
+                        average(t.columns(table)) if t.uses & uses else np.zeros(t.width)
                         for t in penalties
                     ),
                 ]

@@ -101,6 +101,11 @@ def _chi_squares(scores: Scores, residuals: Floats) -> tuple[Floats, Floats | No
     The columns share one allowance for uneven noise, which each alone would show too poorly.
     """
     sums, z = scores.sums(residuals)
+    if scores.sampled:  # a survey's contrasts are not part of its estimates: each column has a t
+        total = sums.mixed(1 / (squared_lengths(residuals)[:, None] + 1e-20))
+        squares = (scores.studentised(sums) * scores.weights.shape[1]).astype(z.dtype)
+        z[0] = scores.weights[:, 0] @ residuals
+        return squares, None if scores.weights.shape[1] > 1 else np.sign(z) * squares**0.5, total
     precisions = 1 / (sums.energies.mean(axis=0) + 1e-20)
     total = sums.mixed(precisions[:, None])
     allowance = scores.studentised(total) * total.energies.mean() / (total.squares + 1e-30)

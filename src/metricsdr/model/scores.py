@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
@@ -20,7 +22,8 @@ class Randomisation:
     """A term's independent units. Its weights on a unit count as positive along `orientation`.
 
     With `fields`, the units are the coordinates in their basis, and then the units of what that
-    leaves. Those are not exchangeable, so only their signs are drawn.
+    leaves. Those are not exchangeable, so only their signs are drawn. The same holds for a
+    survey's `contrasts` of the units' totals, which are free of the estimate.
     """
 
     units: Units
@@ -30,6 +33,7 @@ class Randomisation:
     exchangeable: bool = False  # under the null, so that permuting is exact without a sandwich
     noise_sizes: Floats | float = 1.0  # of the rows
     drifting: Covariance | None = None  # the covariance, if it has fields that those sizes scale
+    contrasts: Any = None  # sparse, with a column for each unit
 
     def rows(self, whitened: Floats) -> Floats:
         if self.fields is None:
@@ -58,6 +62,8 @@ class Randomisation:
 
     @property
     def phrase(self) -> str:
+        if self.contrasts is not None:
+            return "sign flips of the contrasts between sampling units within strata"
         if self.fields is not None:
             return f"sign flips in the eigenbasis of a covariance over {self.noun}"
         return "permutations" + f" of the levels of {self.noun}" * bool(self.noun)
@@ -96,12 +102,19 @@ class Scores:
         self.widening = scheme.widening(weights)
         # A unit with no weight still shows the noise.
         rows = scheme.rows(self.weights * self._evening) + 1e-9
-        self._units = units = _bundled(scheme.units, np.vecdot(rows, rows))
-        sizes, self._directions = rows[units.rows], None
-        if units.count < len(rows):
+        self.sampled = sampled = scheme.contrasts is not None
+        units = scheme.units if sampled else _bundled(scheme.units, np.vecdot(rows, rows))
+        self._units, sizes, self._directions = units, rows[units.rows], None
+        if sampled:
+            sizes = np.sqrt(scheme.contrasts**2 @ units.totals(rows**2))
+            each = sparse.block_diag([scheme.contrasts / size[:, None] for size in sizes.T], "csr")
+            self._directions = aslinearoperator(each) @ aslinearoperator(units.summing(rows))
+            self._trusts_sandwich = True
+        elif units.count < len(rows):
             sizes = np.sqrt(units.totals(rows**2))
             sizes *= np.where(units.totals(rows * scheme.orientation) < -1e-3 * sizes, -1, 1)
             self._directions = units.summing(rows / sizes[units.codes])
+        self._count = count = len(sizes)
         free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
         if scheme.fields is not None and (rank := len(rows) - len(weights)):
             free -= np.vecdot(
@@ -114,24 +127,24 @@ class Scores:
         robust = robust and not scheme.exchangeable
         if robust:  # HC3, since noisy units lose more than their leverage says
             self._gains = self._gains / np.sqrt(free.clip(1 - constants.MOST_LEVERAGE))
-        permuted = scheme.fields is None and not robust
+        permuted = scheme.fields is None and not sampled and not robust
         # The sizes' sum is the same in every order. Where it is much of them, signs are drawn too.
-        common = float((sizes.sum(axis=0) ** 2).sum()) / units.count
+        common = float((sizes.sum(axis=0) ** 2).sum()) / count
         flipped = not permuted or common > 0.5
-        self._places = null.positions(units.count, flipped) if permuted else None
+        self._places = null.positions(count, flipped) if permuted else None
         self._null, self._loads = null, np.vecdot(sizes, sizes)
         self._sizes, self._centring = sizes.T, 1.0
         self._is_centred = not flipped
         if not flipped:
-            self._centring = (1 - 1 / units.count) / (1 - common)
+            self._centring = (1 - 1 / count) / (1 - common)
         # How many of the estimates are fitted to the same noise.
-        self._width = float(min(1 / (((sizes.T @ sizes) ** 2).sum() + 1e-9), units.count - 1))
+        self._width = float(min(1 / (((sizes.T @ sizes) ** 2).sum() + 1e-9), count - 1))
 
     def _along(self, rows: Floats) -> Floats:
         """For each estimate and unit, the unit's rows along their own weights."""
         if self._directions is None:
             return rows[None, self._units.rows]
-        return (self._directions @ rows).reshape(-1, self._units.count, rows.shape[1])
+        return (self._directions @ rows).reshape(-1, self._count, rows.shape[1])
 
     def _drawn(self, sizes: Floats) -> Floats:
         if self._places is None:
@@ -171,6 +184,7 @@ class Scores:
                 drawn = self._drawn(own) @ noise[j % len(noise)]
                 squares += drawn * drawn
         # What fitting took is put back as its expectation, for `variances` to take out again.
+        fitted |= self.sampled
         held = self._loads @ energies if fitted else squares[0].copy()
         squares[0] = squared_lengths(seen) / self._centring
         return Sums(squares * self._centring, held, energies), drawn

@@ -9,6 +9,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS, Dependence
+from metricsdr.model.constants import MOST_UNITS
 from metricsdr.model.fields import Fields
 from metricsdr.model.reml import GroupEffect
 from metricsdr.model.scores import Randomisation
@@ -62,6 +63,8 @@ class Strata:
 
         Otherwise they are the finest groups. Groups too few to test serve only if they hold it all.
         """
+        if self.dependence.survey:
+            return self.sampled
 
         def holds(units: Units) -> bool:
             shares = any(units.contain(x).all() for x in predictors)
@@ -83,6 +86,13 @@ class Strata:
                 units, name, 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
             )
         return self.spectral
+
+    @cached_property
+    def sampled(self) -> Randomisation:
+        survey, n = self.dependence.survey, len(self.dependence.order)
+        assert survey is not None
+        units, contrasts = survey.contrasts(self.dependence.sample(n), MOST_UNITS)
+        return Randomisation(units, contrasts=contrasts)
 
     @cached_property
     def _rows(self) -> Units:

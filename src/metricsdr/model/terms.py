@@ -62,12 +62,14 @@ class Term:
         owners = self.owners if len(matrix.T) == self.width else self.owners[[0] * len(matrix.T)]
         return replace(self, columns=columns, values=values, owners=owners)
 
-    def beyond(self, margins: list["Term"]) -> Self:
+    def beyond(self, margins: list["Term"], weights: Floats | None = None) -> Self:
         """What it adds to the terms inside it, so that no origin or reference level matters."""
         both = np.hstack([*(margin.values for margin in margins), self.values])
         inside, kept = both.shape[1] - self.width, unaliased(both, np.arange(both.shape[1]))
         chosen = np.eye(self.width)[:, kept[kept >= inside] - inside]
-        slopes = np.linalg.lstsq(both[:, :inside], self.values @ chosen)[0]
+        if weights is not None:
+            both = (both - np.average(both, 0, weights)) * np.sqrt(weights)[:, None]
+        slopes = np.linalg.lstsq(both[:, :inside], both[:, inside:] @ chosen)[0]
         return self.combined(np.vstack([chosen, -slopes]), *margins)
 
     def between(self, groups: Units) -> Self:
@@ -125,7 +127,8 @@ def written_terms(study: Study, formula: Formula | None, interpreter: Interprete
         whole = Term.of(name := ":".join(variables), uses, columns, table)
         if not whole.values.any():
             raise InputError(f"The term {name} is constant. Take it out of the formula.")
-        term = whole.beyond([terms[other] for other in terms if set(other) < set(variables)])
+        margins = [terms[other] for other in terms if set(other) < set(variables)]
+        term = whole.beyond(margins, study.dependence.weights)
         if not term.width:
             raise InputError(
                 f"The term {name} adds nothing to the terms inside it. Take it out of the formula."

@@ -49,7 +49,8 @@ class Residuals:
             return left
         # A subject that the tested columns explain is not wild. The overall test must not look.
         wild = beyond_huber(left if self.model.is_null else projected_off(left, self.tested))
-        left = self.of(whitened - wild)
+        # In a survey, drawing in would undo the largest weights.
+        left = left if self.model.study.dependence.survey else self.of(whitened - wild)
         return left @ descending_eigh(left.T @ left)[1] / (left.std() or 1)
 
     @cached_property

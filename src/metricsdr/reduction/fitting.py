@@ -31,6 +31,14 @@ def fitted(estimator: Any, X: Any, Y: Any, keywords: dict[str, Any]) -> Any:
         return clone(estimator, safe=False).fit(X, Y, **_accepted(estimator, keywords))
 
 
+def fit_to_population(estimator: Any, study: Study) -> Any:
+    """To the study; or to a survey's resample, whose units keep a row's copies together."""
+    study = study.self_weighting
+    survey = study.dependence.survey
+    ties = {"groups": survey.units, "dates": False} if survey else study.dependence.keywords()
+    return fitted(estimator, study.table, study.Y, ties)
+
+
 def _accepted(estimator: Any, keywords: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(estimator, Pipeline):
         return {key: value for key, value in keywords.items() if has_fit_parameter(estimator, key)}

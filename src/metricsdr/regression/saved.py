@@ -65,6 +65,7 @@ DAMAGE = (
 
 def require_savable(study: Study, groups_are_sites: bool = False) -> None:
     """Refuse, before any work, a study whose regressor could not be saved."""
+    study.dependence.refuse_survey("A saved model")
     Exposure.of_study(study).refuse(groups_are_sites)
 
 

@@ -177,7 +177,8 @@ def binned_share(index: Floats, values: Floats) -> float:
 
 
 def _spread(record: Record, most: int) -> Rows:
-    return np.sort(evenly(np.argsort(record.scores[:, 0], kind="stable"), most))
+    rows = record.study.dependence.representative()
+    return np.sort(evenly(rows[np.argsort(record.scores[rows, 0], kind="stable")], most))
 
 
 def _less_confounders(record: Record, values: Floats, rows: Rows) -> Floats:

@@ -149,6 +149,8 @@ def _dispersions(focus: Focus, settings: Settings) -> tuple[Floats, Floats]:
         .astype(bool)
         .sum(axis=0)
     )
+    if survey := model.study.dependence.survey:
+        members = members * survey.weights[:, None]
     radii = np.nan_to_num(model.radii) @ members / np.where(sizes, members.sum(axis=0), np.nan)
     return sizes, radii
 

@@ -107,7 +107,7 @@ def _checked(model: Model) -> tuple[FitCheck, dict[str, Evidence]]:
                 bends[term.name] = Evidence(views, scheme)
                 missed[k] = _explained(beyond, whitened, model.freedom)
     against = {term.name: _values(model, term) for term in terms}
-    ratios = np.array([_spread_ratio(pd.Series(model.radii), each) for each in against.values()])
+    ratios = np.array([_spread_ratio(model, each) for each in against.values()])
     residuals = model.residuals - model.residuals.mean(axis=0)
     check = FitCheck(
         *(tuple(against), missed, untested, ratios, untested),
@@ -138,10 +138,15 @@ def _explained(columns: Floats, residuals: Floats, freedom: float) -> float:
     return max(1 - left * freedom / (freedom - basis.shape[1]), 0.0)
 
 
-def _spread_ratio(radii: pd.Series, values: pd.Series) -> float:
+def _spread_ratio(model: Model, values: pd.Series) -> float:
     if values.dtype != "category":
         values = np.ceil(3 * values.rank(pct=True)) if values.nunique() > 3 else values
-    means = radii.groupby(values, observed=True).mean()
+    survey = model.study.dependence.survey
+    weights = pd.Series(~np.isnan(model.radii) * (survey.weights if survey else 1.0))
+    totals = (
+        each.groupby(values, observed=True).sum() for each in (weights * model.radii, weights)
+    )
+    means = next(totals) / next(totals)
     return float(means.max() / means.min()) if means.min() > 0 else 1.0
 
 

@@ -107,20 +107,26 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
     )
 
 
+def _mean(focus: Focus) -> Floats:
+    """Each row's weight in the overall mean."""
+    survey, n = focus.model.study.dependence.survey, len(focus.model.study.X)
+    return (survey.weights if survey else np.ones(n))[:, None] / n
+
+
 def _weights(focus: Focus, settings: Settings) -> tuple[Floats, Floats]:
     """Of each change from the overall mean, on the whitened rows; and of each mean, on the rows."""
     count = len(settings.values)
     changes = focus.weights([settings], np.c_[-np.ones(count), np.eye(count)])
-    return changes, (1 / len(changes) + focus.model.covariance.transposed(changes)).T
+    return changes, (_mean(focus) + focus.model.covariance.transposed(changes)).T
 
 
 def _band(focus: Focus, noun: str | None, settings: Settings, pooled: Floats | None = None) -> Band:
     model, parts = focus.model, parts_of(focus.model, noun)
     changes, weights = _weights(focus, settings)
-    mean = np.full((len(changes), 1), 1 / len(changes))
+    mean = _mean(focus)
     # The mean over all dates or places is far less sure, but moves every fitted object alike. So
     # the mean's error is only that of the noise and the groups.
-    steps, constant = model.covariance.steps, model.covariance.whiten(mean)
+    steps, constant = model.covariance.steps, model.covariance.whiten(np.ones_like(mean))
     error = np.linalg.norm(
         Covariance(steps[:-1] if model.design.strata.fields else steps).dual(mean)
     )

@@ -215,6 +215,7 @@ def part_effects_in(
     floor, citations = gate * (gate > LEVEL), [CITATION]
     sets = Clustering.of(model, parts, weights, scheme, threshold, by is None)
     if parts.amounts is not None and (two_part := model.outcome.taxa) is not None:
+        model.study.dependence.refuse_survey("The test of each taxon")
         band, columns, notes = taxa.taxon_band(focus, two_part, settings, by is not None)
         parts = replace(parts, unit=taxa.UNIT, definition=taxa.DEFINITION)
         citations += [taxa.LINDA]
@@ -317,8 +318,7 @@ def _one_unit(settings: Settings) -> Settings:
 
 def _turning_point(focus: Focus) -> float | None:
     """The decile at which a clear effect has gone farthest, if it then comes over half way back."""
-    x, model = focus.observed(focus.columns[0]), focus.model
-    deciles = np.unique(np.quantile(x, PERCENTILES, method="inverted_cdf"))
+    deciles, model = focus.percentiles(focus.columns[0], PERCENTILES), focus.model
     if len(deciles) < 3 or focus.evidence.pvalue() > LEVEL:
         return None
     path = np.pad(

@@ -97,6 +97,11 @@ class Focus:
         own, groups = self.model.study.coded(column), self.model.design.strata.finest
         return groups.means(own) if groups and self.is_between else own
 
+    def percentiles(self, column: str, shares: Floats) -> Floats:
+        """Those that differ."""
+        own, weights = self.observed(column).ravel(), self.model.study.dependence.weights
+        return np.unique(np.quantile(own, shares, method="inverted_cdf", weights=weights))
+
     def settings(self, values: Any = None, column: str | None = None) -> Settings:
         """By default the levels, or the 10th, 50th and 90th percentiles.
 
@@ -108,16 +113,17 @@ class Focus:
         if name in coding.axes:
             if given is not None:
                 raise InputError(f"{name} holds objects. Leave out ", Option("values"), ".")
-            steps = np.vstack([np.zeros(own.shape[1]), np.diag(own.std(axis=0))])
+            mean = np.average(own, 0, weights := self.model.study.dependence.weights)
+            sds = np.sqrt(np.average((own - mean) ** 2, 0, weights))
             labels = ("mean", *(f"axis {k + 1}" for k in range(own.shape[1])))
-            return Settings(labels, own.mean(axis=0) + steps, True)
+            return Settings(labels, mean + np.vstack([0 * sds, np.diag(sds)]), True)
         if (levels := coding.levels_of(name)) is not None:
             chosen = levels if given is None else tuple(map(str, given))
             if unknown := [level for level in chosen if level not in levels]:
                 raise InputError(f"{name} has no level {listing(unknown)}. Use {listing(levels)}.")
             return Settings(chosen, np.eye(len(levels))[list(map(levels.index, chosen)), 1:], True)
         if given is None:
-            typical = np.unique(np.quantile(own, PERCENTILES[::4], method="inverted_cdf"))
+            typical = self.percentiles(name, PERCENTILES[::4])
             return Settings.of_numbers(typical if len(typical) > 1 else [own.min(), own.max()])
         numbers = as_floats(given, "the values").ravel()
         require_finite(numbers, lambda k: f"Value {k + 1} of {name}")

@@ -50,7 +50,8 @@ def share_intervals(
     influence -= np.outer(subjects.diagonal, influence.sum(axis=0))
     variance = (influence**2).sum(axis=0) + 1e-300
     by_blocks, freedom = _block_variance(influence, dependence)
-    modelled = np.maximum(used / columns, 1)
+    # A survey's weights are in the influences already.
+    modelled = 1 if dependence.survey else np.maximum(used / columns, 1)
     design_effect = np.maximum(by_blocks / variance, modelled)
     chance = np.maximum(chance, 1e-14)
     seen = np.maximum(shares + chance, 1e-14)
@@ -100,6 +101,9 @@ def _block_variance(influence: Floats, dependence: Dependence) -> tuple[Floats, 
     def by(blocks: Units) -> Floats:
         return (blocks.totals(influence) ** 2).sum(axis=0) * blocks.count / max(blocks.count - 1, 1)
 
+    if survey := dependence.survey:
+        units, contrasts = survey.contrasts(dependence.sample(len(influence)), constants.MOST_UNITS)
+        return ((contrasts @ units.totals(influence)) ** 2).sum(axis=0), survey.freedom
     if dependence.independent:
         return (influence**2).sum(axis=0), len(influence) - 1
     blocks = dependence.blocks(_BLOCKS)

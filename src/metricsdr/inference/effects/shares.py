@@ -13,7 +13,7 @@ from metricsdr.core.columns import squared_lengths, standard_scores
 from metricsdr.core.linear import projected_off, unaliased
 from metricsdr.inference.effects.shapley import Models
 from metricsdr.inference.effects.share_intervals import Subjects, share_intervals
-from metricsdr.inference.effects.variation import gower_product, variation_within
+from metricsdr.inference.effects.variation import variation_within, weighted_gower_product
 from metricsdr.inference.predictor_tests import PredictorTests
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
@@ -148,14 +148,16 @@ def _effects(model: Model, tests: PredictorTests, is_clear: np.ndarray) -> Effec
     design, (Z, needs) = model.design, _columns(model)
     groups, linear, n = design.strata.finest, design.linear, len(Z)
     departures = Z[:, :0] if groups is None else Z - groups.means(Z)
-    product, diagonal, total, notes = gower_product(model.study, np.hstack([Z, departures]))
+    product, diagonal, total, notes = weighted_gower_product(
+        model.study, np.hstack([Z, departures])
+    )
     subjects = Subjects(Z, product[:, : Z.shape[1]], diagonal)
     noise, dimension = _noise(model, Z)
     models = Models(Z.T @ Z, Z.T @ subjects.product, noise, needs, n - 1)
     raw, net = models.shares(rng := np.random.default_rng(model.null.seed)).T
     limits = share_intervals(net, models, subjects, model.study.dependence, dimension, rng)
     if not linear:
-        own = _self_fit(subjects)
+        own = _self_fit(subjects, model.study.dependence.weights)
         models = replace(models, explained=models.explained - own)
         net = models.shares(np.random.default_rng(model.null.seed))[:, 1]
     confounded, unique, alone = (
@@ -209,6 +211,8 @@ def _columns(model: Model) -> tuple[Floats, np.ndarray]:
             owners.append(term.owners[chosen])
     Z = standard_scores(np.hstack(blocks)) / np.sqrt(len(blocks[0]))
     kept = unaliased(Z, np.arange(Z.shape[1]))[: len(Z) - 3]
+    if (weights := model.study.dependence.weights) is not None:
+        Z = (Z - np.average(Z, 0, weights)) * np.sqrt(weights)[:, None]
     return Z[:, kept], (np.vstack(owners)[kept, :, None] == np.array(names, object)).any(axis=1)
 
 
@@ -220,6 +224,8 @@ def _noise(model: Model, Z: Floats) -> tuple[Floats, float]:
     F, basis = model.outcome.coordinates[:, : constants.MOST_AXES], np.linalg.qr(Z).Q
     covariances = [side.T @ side for side in (projected_off(F, basis), F)]
     dimension = min(max(np.trace(c) ** 2 / ((c**2).sum() + 1e-300), 1) for c in covariances)
+    if survey := model.study.dependence.survey:
+        return Z.T * survey.weights @ Z, dimension
     if model.study.dependence.independent:
         return Z.T @ Z, dimension
     dual, variance = model.covariance.dual(Z), model.noise_variance
@@ -229,7 +235,7 @@ def _noise(model: Model, Z: Floats) -> tuple[Floats, float]:
     return dual.T @ dual * variance * (len(Z) - 1) / total, dimension
 
 
-def _self_fit(subjects: Subjects) -> Floats:
+def _self_fit(subjects: Subjects, sample_weight: Floats | None) -> Floats:
     """What the columns explain of each subject's own noise, beyond what even noise would give.
 
     A wild subject with odd predictors is fitted by itself. Its product with its leave-one-out
@@ -239,7 +245,7 @@ def _self_fit(subjects: Subjects) -> Floats:
     weights = np.linalg.solve(Z.T @ Z, Z.T).T
     leverage = np.minimum(np.vecdot(weights, Z) + 1 / len(Z), constants.MOST_LEVERAGE)
     own = (subjects.diagonal - np.vecdot(weights, subjects.product)) / (1 - leverage)
-    return Z.T * (own - own.mean()) @ Z
+    return Z.T * (own - own.mean() * (1 if sample_weight is None else sample_weight)) @ Z
 
 
 def _not_negative(shares: Floats) -> Floats:

@@ -36,6 +36,20 @@ def gower_product(study: Study, Z: Floats) -> tuple[Floats, Floats, float, tuple
     return product / trace, diagonal / trace, float(trace * unit**2), tuple(notes)
 
 
+def weighted_gower_product(
+    study: Study, Z: Floats
+) -> tuple[Floats, Floats, float, tuple[str, ...]]:
+    """The same for √w·G·√w, with G centred at a survey's weighted mean. Z is orthogonal to √w."""
+    if (weights := study.dependence.weights) is None:
+        return gower_product(study, Z)
+    roots, shift = np.sqrt(weights)[:, None], (weights - 1) / len(weights)
+    both, diagonal, trace, notes = gower_product(study, np.c_[roots * Z, shift])
+    product, moved = both[:, :-1], both[:, -1]
+    product = roots * (product - np.average(product, 0, weights))
+    diagonal = weights * (diagonal - 2 * moved + shift @ moved)
+    return product / (total := diagonal.sum()), diagonal / total, trace * total, notes
+
+
 def _from_all_pairs(geometry: Geometry, Z: Floats, unit: float) -> tuple[Floats, Floats]:
     squares = Mapped(geometry, partial(_squared, unit))
     sums = squares.multiply(np.column_stack([np.full(len(Z), 1 / len(Z)), Z]))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from metricsdr.io.study import NOT_CHOSEN, ON_REQUEST
+from metricsdr.io.study import NO_WEIGHT, NOT_CHOSEN, ON_REQUEST
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
@@ -11,7 +11,7 @@ from metricsdr.report.words import STEPS, count, method_name, pvalue, series
 
 # The page has the notes on the other steps.
 _PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
-_WISHED = NOT_CHOSEN, ON_REQUEST
+_WISHED = NOT_CHOSEN, ON_REQUEST, NO_WEIGHT
 
 
 def _data(record: Record) -> Facts:
@@ -64,6 +64,7 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:
     groups = f" in {count(record.n_groups, 'group')}" if record.n_groups else ""
+    groups += f", with {it.description}" if (it := record.study.dependence.survey) else ""
     yield (
         f"Analysed {count(len(record.Y), 'subject')}{groups} (metric {record.Y.metric.name}, "
         f"method {method_name(record.request.method)}); "

@@ -65,6 +65,11 @@ def dependence(record: Record) -> str:
         "dates": "at nearby dates",
         "places": "at nearby places",
     }
+    if survey := record.study.dependence.survey:
+        return (
+            f"Estimates, tests and intervals allowed for {survey.description}. Any directions "
+            "were fitted to a systematic resample in proportion to the weights."
+        )
     if kinds := record.study.dependence.kinds:
         return (
             f"Tests and intervals allowed for correlation {series(ties[kind] for kind in kinds)}."
