@@ -28,6 +28,7 @@ nav:
       - worked-analyses.md
       - choosing-a-metric.md
       - unequal-data.md
+      - surveys.md
       - input-files.md
       - command-line.md
       - report.md

@@ -46,7 +46,10 @@ def samples(table: Table) -> pd.DataFrame:
         fault = (
             f"Column {name} never changes within a subject, so it cannot weigh a subject's values."
         )
-        remedy = "Leave out {weight}. For a survey's weights, use {sample_weight}."
+        remedy = (
+            "Leave out {weight}. If it is a survey's weight, put it in the predictors' file, with "
+            "a row for each subject, and give {sample_weight}."
+        )
         raise table.source.error(fault, remedy, weight=..., sample_weight=name)
     if time := table.source.use("time"):  # neighbours in time are alike, which analyses allow for
         table.source.note(f"Each subject's values were put in the order of {time}.")
