@@ -19,13 +19,13 @@ import metricsdr as ms
 from benchmarks.markdown import markdown
 from benchmarks.real_data import DATA
 
-N_DRAWS, ASKED, TIMES = 199, 40, np.linspace(0, 1, 6)  # ASKED in each unit, of whom half take part
+N_DRAWS, ASKED = 199, 40  # ASKED in each unit, of whom half take part
 FORMULA = (
     "age + gender + race + bmi + education + diabetes + mobilityproblem + smokecigs + sys + hdl"
 )
 
 
-def informative(strata, per_stratum, rng, slope=0.0):
+def informative(strata, per_stratum, rng, slope=0.0, parts=6, noise=0.5):
     """Units differ in level, slope and exposure. Those whose noise goes with x take part more."""
     count = strata * per_stratum
     unit = np.arange(count).repeat(ASKED)
@@ -34,7 +34,7 @@ def informative(strata, per_stratum, rng, slope=0.0):
     age, own = rng.normal(size=n) + 0.3 * x, rng.normal(size=n)
     level = 0.3 * rng.normal(size=count)[unit] + 0.3 * np.cos(stratum) + 0.5 * age + own
     level += x * (slope + 0.15 * rng.normal(size=count)[unit])
-    Y = level[:, None] + 0.5 * rng.normal(size=(n, len(TIMES)))
+    Y = level[:, None] + noise * rng.normal(size=(n, parts))
     chance = (0.15 + 0.8 * expit(1.5 * x * own)) * rng.uniform(0.5, 1, count)[unit] ** 0.5
     kept = rng.random(n) < chance
     design = {"sample_weight": 1 / chance, "strata": stratum, "groups": unit % per_stratum}
@@ -67,6 +67,7 @@ DESIGNS = {
     "15 strata of 2": partial(informative, 15, 2),
     "30 strata of 2": partial(informative, 30, 2),
     "1 stratum of 30": partial(informative, 1, 30),
+    "15 strata of 2, 60 noisy parts": partial(informative, 15, 2, parts=60, noise=5),
     "nhanes": nhanes,
 }
 
