@@ -175,10 +175,10 @@ def contradictions(fit):
 def measured(seed):
     study = drawn(seed)
     z = np.random.default_rng(seed).uniform(2, 6)
-    null, real = (
-        ms.fit(study.X, study.response(study.latent(size)), groups=study.groups, n_permutations=199)
-        for size in (0, z)
-    )
+    given = {"groups": study.groups, "n_permutations": 199}
+    others = study.X.columns.drop("x")  # held fixed just the same, and their own tests are spared
+    null = ms.fit(study.X, study.response(study.latent(0)), confounders=others, **given)
+    real = ms.fit(study.X, study.response(study.latent(z)), **given)
     pvalue, right = (
         real.predictor_tests().table()["pvalue"]["x"],
         study.right_pvalue(study.latent(z)),

@@ -86,12 +86,13 @@ ORDINARY = {
 
 def routes(X, Y, name, truth, keywords):
     """Whether each route finds the term, and whether the band holds its effect."""
-    fit = ms.fit(X, Y, n_permutations=199, **keywords)
+    # As confounders, the others are held fixed just the same, and their own tests are spared.
+    others = {} if "formula" in keywords else {"confounders": X.columns.drop(name)}
+    fit = ms.fit(X, Y, n_permutations=199, **others, **keywords)
     row, parts = fit.effects().table().loc[name], fit.part_effects(name)
     found = {"default": row["pvalue"] <= LEVEL, "spread": row["spread_pvalue"] <= LEVEL}
-    if "formula" not in keywords:  # the others are confounders, which spares their tests
-        others = X.columns.drop(name)
-        written = ms.fit(X, Y, name, confounders=others, n_permutations=199, **keywords)
+    if others:
+        written = ms.fit(X, Y, name, n_permutations=199, **others, **keywords)
         found["formula"] = written.predictor_tests().pvalues[0] <= LEVEL
     found |= {"share": row["lower"] > 0, "part": parts.found.any()}
     if name in X and X[name].nunique() <= 5:
