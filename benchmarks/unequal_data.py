@@ -1,6 +1,7 @@
 """False findings, coverage and power where follow-up, wear or scans differ between two arms.
 
 python -m benchmarks.unequal_data [level] [power] [--samples 400] [--only WORD]
+python -m benchmarks.unequal_data own-times | complete     (times one report of 20,000 curves)
 
 All is simulated, but for the readings of `hall_glucose`, whose people get their arms at random.
 `power` needs R with nlme, which fits the rivals to the same samples.
@@ -8,8 +9,10 @@ All is simulated, but for the readings of `hall_glucose`, whose people get their
 
 import argparse
 import os
+import resource
 import subprocess
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
@@ -184,6 +187,19 @@ def _in_r(table, code):
     return pd.Series(list(map(float, printed.split())))
 
 
+def report(own, n=20_000):
+    """Eight visits each, or complete curves at the 101 times to which those are completed."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(n, 4))).add_prefix("x").assign(arm=np.arange(n) % 2)
+    times = np.sort(rng.uniform(size=(n, 8))) if own else np.tile(np.linspace(0, 1, 101), (n, 1))
+    values = np.array([_deviation(rng, t) for t in times]) + times * (X[["x0"]].to_numpy() + 5)
+    start = time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        ms.analyze(X, ms.Curves(values, times=times if own else times[0])).save(folder)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{time.process_time() - start:.0f} s of processor time, {peak:.2f} GB")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["level", "power"])
@@ -191,6 +207,8 @@ if __name__ == "__main__":
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the designs whose names contain this")
     given = parser.parse_args()
+    for kind in {"own-times", "complete"} & set(given.tables):
+        report(kind == "own-times")
     seeds = range(given.first_seed, given.first_seed + given.samples)
     for measure in (each for each in (level, power) if each.__name__ in given.tables):
         rows = [{"study": name} | measure(name, seeds) for name in DESIGNS if given.only in name]

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import null_space, orth
 
-from metricsdr.core.arrays import Floats, evenly
+from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.columns import standard_scores
 from metricsdr.spaces.curve_basis import CurveBasis, Observed
 from metricsdr.spaces.mixed_model import (
@@ -65,7 +65,10 @@ class Completion:
         data, design = self.basis.products(observed), _design(columns)
         (n, p), variances = design.shape, self.variances
         if 4 * p <= n and p * data.cross.shape[1] <= _MOST_COEFFICIENTS:
-            variances, _ = reml(data, design, self.form)
+            variances = self.form
+            if len(rows := _some(data)) < n:  # most steps are as well taken on a part
+                variances, _ = reml(data.take(rows), design[rows], variances)
+            variances, _ = reml(data, design, variances)
         fitted = self._fitted(observed, self.basis, self.form, variances, data, design)
         values_a_spline = data.counts.mean() / data.cross.shape[1]
         return replace(fitted, kept_noise=self.basis.smooth * variances.noise / values_a_spline)
@@ -222,11 +225,16 @@ def _design(columns: Floats) -> Floats:
     return np.column_stack([np.ones(n), np.sqrt(n) * orth(standard_scores(columns), 1e-8)])
 
 
+def _some(data: Products) -> Rows:
+    """A sample of the curves that follows no order of the rows."""
+    return evenly(np.argsort(data.squares), _MOST_COMPARED)
+
+
 def _chosen_form(basis: CurveBasis, data: Products) -> tuple[Variances, Variances]:
     """Unstructured if the data allow it; else noise and random splines, counted by BIC."""
     size = data.cross.shape[1]
     counts = data.gram.sum(axis=1)  # the splines sum to 1
-    rows = evenly(np.argsort(data.squares), _MOST_COMPARED)
+    rows = _some(data)
     data, constant, n = data.take(rows), np.ones((len(rows), 1)), len(rows)
     # A time's regression on all the others then leaves at least half of its degrees of freedom.
     if basis.saturated and (counts.T @ counts).min() >= 2 * size:

@@ -34,7 +34,7 @@ class CurveBasis:
         values = np.sort(np.concatenate([y for _, y in observed]))  # sums free of the rows' order
         typical = float(np.median([len(t) for t, _ in observed]))
         # The fifth root is the rate at which a smoother's resolution should grow with its data.
-        size = int(np.clip(max(2.5 * len(values) ** 0.2, typical / 2), 4, _MOST_FUNCTIONS))
+        size = int(min(max(5 + len(values) ** 0.2, typical / 2), _MOST_FUNCTIONS))
         shared = np.median(shared_by) >= max(len(observed) / 4, 2) or len(pooled) <= size
         times, reach, smooth = pooled, 0.0, not shared and typical <= _MOST_FUNCTIONS
         if smooth:
