@@ -22,7 +22,7 @@ import pandas as pd
 import metricsdr as ms
 from benchmarks.markdown import markdown
 
-N, IN_R = 80, 100  # subjects; and samples for the rivals, which are slow
+N, IN_R = 80, 60  # subjects; and samples for the rivals, which are slow
 VISITS = np.linspace(0, 1, 6)
 
 
