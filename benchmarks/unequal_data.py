@@ -98,14 +98,18 @@ def scans(rng, effect, n=40, k=8):
     return pd.DataFrame({"arm": arm}), ms.Covariances(list(map(np.cov, points))).with_sizes(sizes)
 
 
-_ARM_BY_TIME = "m <- {}; anova(m, L = diag(length(b <- m${}))[grepl('arm', names(b)), ])$`p-value`"
+# Wald's test of all the arm's coefficients.
+_ARM_BY_TIME = (
+    "m <- {}; k <- grepl('arm', names(b <- m${}));"
+    "pchisq(sum(b[k] * solve(vcov(m)[k, k], b[k])), sum(k), lower.tail = FALSE)"
+)
 GLS = _ARM_BY_TIME.format(
     "gls(y ~ 0 + f + f:arm + f:z, d, corSymm(form = ~ visit | id),"
     "varIdent(form = ~ 1 | f), control = list(apVar = FALSE))",
     "coefficients",
 )
 SPLINES = _ARM_BY_TIME.format(
-    "lme(y ~ poly(t, 7) + arm * t + z, d, ~ t | id, control = list(opt = 'optim'))",
+    "lme(y ~ poly(t, 7) + arm + arm:t + z, d, ~ t | id, control = list(opt = 'optim'))",
     "coefficients$fixed",
 )
 # Westfall and Young's largest Welch statistic, on the parts as they were measured.
