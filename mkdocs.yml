@@ -44,6 +44,7 @@ nav:
       - many-predictors.md
       - influence.md
       - prediction.md
+      - outcomes.md
   - Look-up:
       - interface.md
       - reference.md

@@ -8,6 +8,7 @@ from .data.pairing import align as align
 from .inference.bootstrap import bootstrap as bootstrap
 from .inference.fit import Fit as Fit
 from .inference.fit import fit as fit
+from .inference.outcomes.fit import OutcomeFit as OutcomeFit
 from .inference.questions import association_test as association_test
 from .inference.questions import check_fit as check_fit
 from .inference.questions import contrasts as contrasts
@@ -59,6 +60,8 @@ from .spaces.distributions import Distributions as Distributions
 from .spaces.maps import Maps as Maps
 from .spaces.networks import Networks as Networks
 from .spaces.objects import Objects as Objects
+from .spaces.outcomes import Labels as Labels
+from .spaces.outcomes import Survival as Survival
 from .spaces.point_clouds import PointClouds as PointClouds
 from .spaces.vectors import Vectors as Vectors
 

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -16,6 +18,7 @@ from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.fit import Fit
+from metricsdr.inference.outcomes.fit import OutcomeFit
 from metricsdr.inference.selection import are_many, need_a_screen, restricted
 from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
@@ -33,16 +36,20 @@ from metricsdr.reduction.fitting import (
     scores_of,
 )
 from metricsdr.reduction.methods import named_estimator
+from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.saved import require_savable
 from metricsdr.regression.stacked import MetricRegressor
 from metricsdr.report import steps
 from metricsdr.report.contents import contents
 from metricsdr.report.naming import require_among, subject_labels, with_references
+from metricsdr.report.outcomes import contents as outcome_report
+from metricsdr.report.outcomes.record import OutcomeRecord
 from metricsdr.report.record import Record, Request
 from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.report.words import OPTIONAL_STEPS, STEPS
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.outcomes import Events, as_labels, as_numbers, require_labels
 from metricsdr.spaces.vectors import Vectors
 
 
@@ -102,8 +109,11 @@ class Analysis(Record):
         """
         require_ours(folder := Path(out_dir))
         with status("The report"):
-            write_together(folder, contents(self))
+            write_together(folder, self._contents())
         return folder / "report.html"
+
+    def _contents(self) -> dict[str, str | bytes]:
+        return contents(self)
 
     def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
         """Fit a `MetricRegressor` to all the columns of X, and save it for `load`.
@@ -127,6 +137,32 @@ class Analysis(Record):
 
     def __repr__(self) -> str:
         return self.text()
+
+
+class OutcomeAnalysis(OutcomeRecord, Analysis):
+    """What `analyze` returns for labels and survival times.
+
+    It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out` and
+    `influence`, and the methods of `Analysis`. A saved model is a `MetricClassifier`.
+    """
+
+    def summary(self) -> dict[str, Any]:
+        return outcome_report.summary(self)
+
+    def text(self) -> str:
+        return outcome_report.text(self)
+
+    def _contents(self) -> dict[str, str | bytes]:
+        return outcome_report.contents(self)
+
+    def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
+        Y, groups = self.fit.Y, self.study.dependence.groups
+        require_labels(Y)
+        with status("The model"):
+            model = MetricClassifier(random_state=self.request.random_state)
+            model.fit(self.study.table, np.asarray(Y), groups)
+            model.save(path, groups_are_sites=groups_are_sites)
+        return Path(path)
 
 
 def analyze(
@@ -172,7 +208,7 @@ def analyze(
     Parameters
     ----------
     X, Y, formula, linear, metrics, confounders, groups, dates, coordinates, missing
-        As in `fit`. X may be `Predictors`.
+        As in `fit`. X may be `Predictors`. A Y of only 0 and 1 is taken as `Labels`.
     sample_weight, strata
         A survey's design, as in `fit`.
     reference : dict, optional
@@ -231,7 +267,7 @@ def analyze(
     with status(STEPS["data"]):
         X = with_references(X, reference)
         study, terms = declared_study(
-            X, Y, formula, confounders=confounders, missing=missing, **ties
+            X, as_numbers(Y), formula, confounders=confounders, missing=missing, **ties
         )
     if study.gaps is not None and formula is None and need_a_screen(study):
         raise InputError(
@@ -239,10 +275,14 @@ def analyze(
         )
     if formula is None and (are_many(study) or need_a_screen(study)):
         study.dependence.refuse_survey("The search among so many predictors")
+    events = Y if isinstance(Y, Events) else None
+    if events is None and (formula is not None or not need_a_screen(study)):
+        events = as_labels(study.observed)
     with status("The distances"):
-        study = study.stored(n_jobs)
+        study = study.stored(n_jobs) if events is None else study
     fit = Fit(Model.of(study, terms, linear, random_state=random_state, metrics=metrics))
-    if formula is None and isinstance(method, str) and method.lower() == "auto" and are_many(study):
+    is_auto = isinstance(method, str) and method.lower() == "auto"
+    if events is None and formula is None and is_auto and are_many(study):
         method = "sparse"
     estimator = _estimator(method, dims, random_state)
     request = Request(
@@ -263,6 +303,8 @@ def analyze(
         n_jobs=n_jobs,
     )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # each is a note too
+        if events is not None:
+            return _of_outcome(request, OutcomeFit(fit.model, events), notes)
         with status(STEPS["fit"]):
             analysis = _reduced(request, fit, estimator)
         analysis.add_notes("data", [*notes, *study.observed.notes, *fit.model.notes])
@@ -273,6 +315,27 @@ def analyze(
         if analysis.has_directions:
             _examine_directions(analysis)
     return analysis
+
+
+def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> OutcomeAnalysis:
+    idle = {"method": request.method != "auto", "dims": not request.dimension_chosen}
+    idle |= {"focus": bool(request.focus), "sensitivity": request.sensitivity}
+    for name in filter(idle.get, idle):
+        raise InputError(Option(name), f" has no meaning for {fit.Y.noun}. Leave it out.")
+    study = replace(fit.model.study, observed=fit.Y)
+    record = OutcomeAnalysis(request, study, fit, None, None, study.X[:, :0])
+    record.add_notes("data", [*notes, *fit.Y.notes, *fit.notes])
+    run = partial(_run, record)
+    record.association = run("association", fit.association_test)
+    record.tests = run("predictor_tests", fit.predictor_tests)
+    record.ratios = run("effects", fit.effects)
+    for name in fit.objects:
+        has_parts = study.coding.axes[name].response.part_nouns
+        if has_parts and (result := run("part_effects", fit.part_effects, name)):
+            record.part_effects[name] = result
+    record.influence = run("influence", fit.cooks_distance)
+    record.held_out = run("prediction", fit.held_out, request.random_state)
+    return record
 
 
 def _focus(given: Any, fit: Fit) -> tuple[str, ...]:

@@ -92,7 +92,7 @@ def test_what_an_object_adds(rng):
 
 def test_the_auc_and_its_influences_against_all_pairs(rng):
     scores, y = rng.integers(8, size=30) / 8, np.arange(30) % 3 == 0
-    auc, influences = _auc(np.c_[1 - scores, scores], 1 * y, np.zeros(30, dtype=int))
+    auc, influences = _auc(1 * y, np.c_[1 - scores, scores], np.zeros(30, dtype=int))
     pairs = (np.sign(scores[y, None] - scores[~y]) + 1) / 2
     assert auc == pytest.approx(roc_auc_score(y, scores))
     delong = pairs.mean(axis=1).var() / 10 + pairs.mean(axis=0).var() / 20

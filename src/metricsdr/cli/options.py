@@ -18,7 +18,8 @@ Response = Annotated[
     str, typer.Argument(help="A table, an array file, or a folder with files for each subject.")
 ]
 _KINDS = (
-    "vector, distribution, network, curve, map, covariance, direction, composition or distances."
+    "vector, distribution, network, curve, map, covariance, direction, composition, distances, "
+    "label or survival."
 )
 Id = Annotated[Text, option("--id", "COLUMN", "The column of subjects' ids.")]
 OutFolder = Annotated[str, option("--out", "DIR", "The folder to write to.", show_default=True)]
@@ -74,7 +75,7 @@ class Layout:
         Text, layout("--files", "PATTERN", "A folder's files, with {} for the id: {}/fc_*.csv.")
     ] = None
     drop_missing: Annotated[
-        bool, layout("--drop-missing", None, "Skip missing values in samples and curves.")
+        bool, layout("--drop-missing", None, "Skip gaps in samples, curves and outcomes.")
     ] = False
 
     def inputs(self) -> list[str]:

@@ -17,6 +17,7 @@ from metricsdr.core.ids import (
 )
 from metricsdr.data.predictors import as_table
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.outcomes import Survival
 from metricsdr.spaces.vectors import Vectors
 
 Kind = TypeVar("Kind", bound=Response)
@@ -25,6 +26,8 @@ Kind = TypeVar("Kind", bound=Response)
 def matched_response(X: Any, Y: Any) -> Response:
     """Y as a response, once it is seen to have the subjects of X, row for row."""
     table, response = as_table(X), as_response(Y)
+    if isinstance(response, Survival):
+        raise InputError("Censored times have no distances. Give them as Y to fit or analyze.")
     if len(table) != len(response):
         raise InputError(
             f"X has {len(table)} rows and the response has {len(response)} subjects. Join them by "

@@ -16,6 +16,7 @@ from metricsdr.inference.effects.fitted import FittedObjects, fitted_objects_in
 from metricsdr.inference.effects.parts import PartEffects, part_effects_in
 from metricsdr.inference.effects.settings import Focus
 from metricsdr.inference.effects.shares import Effects, effects_in
+from metricsdr.inference.outcomes.fit import OutcomeFit
 from metricsdr.inference.predictor_tests import PredictorTests, predictor_tests_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.result import Influence
@@ -23,6 +24,7 @@ from metricsdr.model.constants import N_DRAWS
 from metricsdr.model.declaring import declared_study
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.pooling import averaged
+from metricsdr.spaces.outcomes import Events, as_numbers
 
 
 class Fit:
@@ -227,7 +229,8 @@ def fit(
     X : array or data frame
         A row of predictors for each subject.
     Y : Response or array
-        The objects; an array holds numbers or vectors.
+        The objects; an array holds numbers or vectors. `Labels` and `Survival` give an
+        `OutcomeFit`, a logistic or Cox model.
     formula : str, optional
         The terms, as in R and lme4, such as ``"arm * visit + log(dose) + (1 | site/person)"``. By
         default, every column of X. It is never run as Python.
@@ -283,6 +286,9 @@ def fit(
     """
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     ties |= {"sample_weight": sample_weight, "strata": strata}
-    study, terms = declared_study(X, Y, formula, confounders=confounders, missing=missing, **ties)
+    study, terms = declared_study(
+        X, as_numbers(Y), formula, confounders=confounders, missing=missing, **ties
+    )
     study = study.stored(n_jobs) if n_jobs and study.Y.metric.slow else study
-    return Fit(Model.of(study, terms, linear, n_permutations, random_state, metrics))
+    model = Model.of(study, terms, linear, n_permutations, random_state, metrics)
+    return OutcomeFit(model, Y) if isinstance(Y, Events) else Fit(model)  # type: ignore[return-value]

@@ -14,6 +14,7 @@ from metricsdr.spaces.distance_matrix import DistanceMatrix
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.maps import Maps
 from metricsdr.spaces.networks import Networks
+from metricsdr.spaces.outcomes import Labels, Survival
 from metricsdr.spaces.vectors import Vectors
 
 _PARTS = {"value", "part", "transposed"}
@@ -29,6 +30,8 @@ KINDS: dict[str, tuple[Any, set[str]]] = {
     "direction": (Directions, _PARTS),
     "composition": (Compositions, _PARTS | {"tree", "min_prevalence"}),
     "distances": (DistanceMatrix, {"value", "edges"}),
+    "label": (Labels, {"value"}),
+    "survival": (Survival, {"time", "value"}),
 }
 LAYOUT_OPTIONS = set().union(*(meaningful for _, meaningful in KINDS.values()))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing, require_choice
-from metricsdr.io import formats, long, wide
+from metricsdr.io import formats, long, outcomes, wide
 from metricsdr.io.cells import meanings
 from metricsdr.io.checks import without_totals
 from metricsdr.io.folders import folder_matrices, folder_table, ids_inside
@@ -33,6 +33,7 @@ from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.edges import named_pairs
 from metricsdr.spaces.maps import Maps
 from metricsdr.spaces.networks import Networks
+from metricsdr.spaces.outcomes import Events
 from metricsdr.spaces.unifrac import NAMES, UniFrac
 from metricsdr.spaces.vectors import Vectors, dominant_columns
 
@@ -85,7 +86,8 @@ def read_response(
     path : str or path
         The file or folder. `book.xlsx#Sheet2` names a sheet, and `stack.mat#Z` a variable.
     kind : str
-        vector, distribution, network, curve, map, covariance, direction, composition or distances.
+        vector, distribution, network, curve, map, covariance, direction, composition, distances,
+        label or survival. For the last two, `value` is the label or the event, beside `time`.
     id : str, optional
         The column or array of ids. `""` is a first column without a name, or no array at all.
     value : str, optional
@@ -191,6 +193,8 @@ def response_and_source(
     source = source_of(path, role="response", **options)
     keywords |= site_keywords(source, *sites) if container is Maps else {}
     keywords["metric"] = named_metric(container, named)
+    if named is not None and issubclass(container, Events):
+        raise InputError(Option("metric"), f" has no meaning for {container.noun}. Leave it out.")
     if tree is not None:
         keywords["metric"] = _unifrac(keywords["metric"], tree, source)
     if prevalence is not None:  # a rare taxon need not be in the tree, nor have a logarithm
@@ -222,6 +226,8 @@ def _unifrac(metric: Any, tree: FilePath, source: Source) -> UniFrac:
 
 
 def _read(source: Source, container: Any, id: str | None, keywords: dict[str, Any]) -> Response:
+    if issubclass(container, Events):
+        return outcomes.events(read_table(source, id, [id] if id else []).by_id(id), container)
     stacked = container in (Networks, Covariances)
     text = [*source.edges, *filter(None, (source.part, source.bins))]
     matrix_each = stacked and not source.edges

@@ -48,6 +48,7 @@ class Source(Options):
     found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist
     used: set[str] = field(default_factory=set)  # the options that a reader has applied
     shared: list[str] = field(default_factory=list)  # the predictors' columns that it measures
+    lacking: dict[str, str] = field(default_factory=dict)  # why it left a subject out, by id
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the files, by sentence
     units: dict[Any, set[str]] = field(default_factory=dict)  # the signs in each column of text
     replaced: dict[tuple[str, Path, Any], int] = field(default_factory=dict)  # by token and column

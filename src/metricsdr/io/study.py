@@ -111,7 +111,7 @@ def read_study(
     left_out = dict.fromkeys(ids[ids.isin(unchosen) & ~ids.isin(X.index)], NOT_CHOSEN)
     if unknown := [name for name in leave_out if name not in ids and name not in X.index]:
         raise InputError(Option("leave_out"), f" has {listing(unknown)}, which is no subject's id.")
-    left_out |= dict.fromkeys(leave_out, ON_REQUEST)
+    left_out |= theirs.lacking | dict.fromkeys(leave_out, ON_REQUEST)
     left_out |= _unmatched(
         X.index.difference(list(left_out), sort=False),
         ids[~ids.isin(list(left_out))],

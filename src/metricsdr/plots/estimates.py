@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
 
 from metricsdr.core.arrays import Floats, as_floats
 from metricsdr.core.errors import InputError, listing
@@ -96,3 +97,19 @@ def dimension(scores: Any, chosen: int | None = None, ax: Axes | None = None) ->
     ax.margins(0.08)
     style.legend(ax)
     return style.label_axes(ax, "Number of directions", "Criterion (lower is better)")
+
+
+def ratios(table: pd.DataFrame, label: str, ax: Axes | None = None) -> Axes:
+    """A forest plot of the columns comparison, ratio, lower and upper, by predictor."""
+    table = table[table["ratio"].between(0, np.inf, "neither")]
+    ax, y = style.prepared(ax, 1.2 + 0.25 * len(table)), np.arange(len(table), dtype=float)
+    _intervals(ax, y, table[["lower", "upper"]].to_numpy(float), style.BLUE)
+    ax.plot(table["ratio"], y, "o", color=style.BLUE, markersize=4)
+    ax.axvline(1, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_xscale("log")
+    ticks = LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(ax.get_xlim())) < 2.5 else (1,))
+    ax.xaxis.set(major_locator=ticks, major_formatter="{x:g}", minor_locator=NullLocator())
+    names = (f"{style.short(a)}: {style.short(b)}" for a, b in table["comparison"].items())
+    ax.set_yticks(y, names, **style.LITERAL)
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    return style.label_axes(ax, label)

@@ -1,7 +1,9 @@
 """How well new subjects' classes are told apart, and what the objects add to that."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,9 @@ from metricsdr.core.resampling import Units
 from metricsdr.data.predictors import take_rows
 from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.labelled import Labelled, without
+
+# From probabilities and folds, a share of pairs in order and each row's influence on it.
+Judge = Callable[[Floats, Rows], tuple[float, Floats]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,10 +46,11 @@ class HeldOutAUC:
     without_objects: float | None = None
     added: float | None = None
     added_interval: tuple[float, float] | None = None
+    measure: str = "AUC"  # or for survival times, "concordance"
 
     def __repr__(self) -> str:
-        text = "Held-out AUC {:.2f} ({:.0%} interval {:.2f} to {:.2f})."
-        text = text.format(self.auc, self.level, *self.interval)
+        text = "Held-out {} {:.2f} ({:.0%} interval {:.2f} to {:.2f})."
+        text = text.format(self.measure, self.auc, self.level, *self.interval)
         if self.added_interval is None:
             return text
         added = " The objects add {:.2f} ({:.2f} to {:.2f}) to the other predictors' {:.2f}."
@@ -86,6 +92,12 @@ def held_out_auc(
     True
     """
     level, data = require_share("level", level, 0.95), Labelled.of(X, y, groups)
+    return held_out_in(data, partial(_auc, data.codes), "AUC", level, random_state)
+
+
+def held_out_in(
+    data: Labelled, judge: Judge, measure: str, level: float, random_state: Any
+) -> HeldOutAUC:
     fold, units = data.folds(), data.dependence.units
     n_folds, quantile = int(fold.max()) + 1, student.ppf((1 + level) / 2, units.count - 1)
     _require_pairs(data, fold)
@@ -95,18 +107,18 @@ def held_out_auc(
         return float(total * (1 + n_folds / (n_folds - 1)))
 
     probabilities = _held_out(data, data.table, fold, random_state)
-    auc, influences = _auc(probabilities, data.codes, fold)
+    auc, influences = judge(probabilities, fold)
     # Where no pair is out of order the variance is 0, and the smaller class sets the width.
     fewest = np.count_nonzero(units.totals(data.indicators), axis=0).min()
     size = auc * (1 - auc) / v if (v := variance(influences)) > 1e-20 else fewest
     table = pd.DataFrame(probabilities, getattr(data.table, "index", None), data.classes)
     whole = auc, _wilson(auc, quantile**2 / size), table, level, n_folds
     if not data.objects or not data.X.shape[1]:
-        return HeldOutAUC(*whole)
+        return HeldOutAUC(*whole, measure=measure)
     plain = _held_out(data, without(data.table, data.objects), fold, random_state)
-    other, theirs = _auc(plain, data.codes, fold)
+    other, theirs = judge(plain, fold)
     added, half = auc - other, float(quantile * variance(influences - theirs) ** 0.5)
-    return HeldOutAUC(*whole, other, added, (added - half, added + half))
+    return HeldOutAUC(*whole, other, added, (added - half, added + half), measure)
 
 
 def _require_pairs(data: Labelled, fold: Rows) -> None:
@@ -133,7 +145,7 @@ def _held_out(data: Labelled, table: Any, fold: Rows, random_state: Any) -> Floa
     return probabilities
 
 
-def _auc(probabilities: Floats, codes: Rows, fold: Rows) -> tuple[float, Floats]:
+def _auc(codes: Rows, probabilities: Floats, fold: Rows) -> tuple[float, Floats]:
     """The share of pairs within folds that are in order, and each row's influence on it."""
     aucs, influences = [], []
     for label, scores in enumerate(probabilities.T):

@@ -29,7 +29,7 @@ def page(record: Record, facts: Facts) -> tuple[str, list[Picture]]:
         "noun": record.noun,
         "level": LEVEL,
         "steps": words.STEPS,
-        "drawn": partial(_drawn, record, pictures),
+        "drawn": partial(drawn, record, pictures),
         "paragraphs": [" ".join(x for x in items if isinstance(x, str)) for items in methods],
         "references": sorted(cited),
     }
@@ -37,17 +37,17 @@ def page(record: Record, facts: Facts) -> tuple[str, list[Picture]]:
     for section in shown(record):
         try:
             content = section.content(record, facts)
-            body = _render(f"{section.name}.html", context | content)
+            body = render(f"{section.name}.html", context | content)
             best = content.get("best") or best
         except Exception as error:  # one section must not cost the others
             record.not_computed.setdefault("wording", reason := record.reason(error))
-            body = _render("failed.html", {"section": section, "reason": reason})
+            body = render("failed.html", {"section": section, "reason": reason})
         bodies.append((section, body))
-    html = str(_render("report.html", context | {"bodies": bodies, "best": best}))
+    html = str(render("report.html", context | {"bodies": bodies, "best": best}))
     return html, list(dict.fromkeys(pictures))
 
 
-def _drawn(
+def drawn(
     record: Record, pictures: list[Picture], picture: Picture
 ) -> tuple[str | None, str | None]:
     """The image, or the reason that there is none."""
@@ -61,7 +61,7 @@ def _drawn(
     return source, None
 
 
-def _render(template: str, context: dict[str, Any]) -> Markup:
+def render(template: str, context: dict[str, Any]) -> Markup:
     return Markup(_environment().get_template(template).render(context))
 
 

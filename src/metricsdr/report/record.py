@@ -31,6 +31,7 @@ from metricsdr.influence.result import Influence
 from metricsdr.model.constants import LEVEL
 from metricsdr.reduction.fitting import Loadings
 from metricsdr.regression.comparison import HeldOutComparison
+from metricsdr.report.words import STEPS
 from metricsdr.spaces.base import Response
 
 Result = TypeVar("Result")
@@ -97,6 +98,8 @@ class Record:
     comparison: Comparison | None = None
     retest: Effects | None = None
     sensitivity: Sensitivity | None = None
+
+    steps = STEPS  # what the report calls each
 
     @property
     def tested(self) -> Study:

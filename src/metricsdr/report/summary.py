@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 
 def summary(record: Record) -> Facts:
     facts = {
-        key: record.attempt("wording", lambda find: _plain(find(record)), find)
+        key: record.attempt("wording", lambda find: plain(find(record)), find)
         for section in SECTIONS
         for key, find in section.facts.items()
     }
@@ -33,7 +33,7 @@ def finding(record: Record, facts: Facts) -> Facts:
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """What JSON can hold: a table becomes its rows, and a number that is not finite None."""
     match value:
         case None | str():
@@ -45,9 +45,9 @@ def _plain(value: Any) -> Any:
         case Real():
             return float(value) if np.isfinite(float(value)) else None
         case dict():
-            return {str(key): _plain(item) for key, item in value.items()}
+            return {str(key): plain(item) for key, item in value.items()}
         case pd.DataFrame():
-            return _plain(value.to_dict("records"))
+            return plain(value.to_dict("records"))
         case list() | tuple() | np.ndarray() | pd.Index():
-            return list(map(_plain, value))
+            return list(map(plain, value))
     return str(value)

@@ -16,6 +16,10 @@ def plain_text(record: Record, facts: Facts) -> str:
         [f"Caution: {line}" for line in finding["cautions"]],
         *(supplied(section, "printed", record, facts) for section in shown(record)),
     ]
+    return laid_out(paragraphs)
+
+
+def laid_out(paragraphs: list[list[str]]) -> str:
     text = "\n\n".join("\n".join(map(_wrapped, lines)) for lines in paragraphs if lines)
     # An id must not be able to send control codes to a terminal.
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)

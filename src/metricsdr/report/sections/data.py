@@ -7,7 +7,8 @@ from metricsdr.io.study import NO_WEIGHT, NOT_CHOSEN, ON_REQUEST
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import STEPS, count, method_name, pvalue, series
+from metricsdr.report.words import count, method_name, pvalue, series
+from metricsdr.spaces.outcomes import Events
 
 # The page has the notes on the other steps.
 _PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
@@ -54,12 +55,13 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
             "listed at the end, have nothing to do with the response."
         )
     if (p := record.request.left_out_pvalue) is not None and p <= LEVEL:
+        remedy = f" Give {record.option('missing', 'impute')}." * (not isinstance(record.Y, Events))
         yield (
             f"Those who lack a predictor have other responses than the rest (p = {pvalue(p)}), "
-            f"so leaving them out may bias the results. Give {record.option('missing', 'impute')}."
+            f"so leaving them out may bias the results.{remedy}"
         )
     for step, reason in record.not_computed.items():
-        yield f"{STEPS[step]} could not be computed. {reason}"
+        yield f"{record.steps[step]} could not be computed. {reason}"
 
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:

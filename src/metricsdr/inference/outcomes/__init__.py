@@ -1,0 +1,1 @@
+"""Labels and survival times as the outcome: logistic and Cox models."""

@@ -1,0 +1,40 @@
+"""Harrell's concordance of held-out risks with survival times."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.errors import InputError
+from metricsdr.inference.outcomes.likelihood import Likelihood
+from metricsdr.model.constants import FLOATS_AT_ONCE
+from metricsdr.regression.discrimination import HeldOutAUC, held_out_in
+from metricsdr.regression.labelled import Labelled
+from metricsdr.spaces.outcomes import Survival
+
+
+def held_out_concordance(table: Any, Y: Survival, groups: Any, random_state: Any) -> HeldOutAUC:
+    """The risk is the classifier's, of an event sooner than the pooled hazard expects one."""
+    early = Likelihood.of(np.zeros((len(Y), 0)), Y).residuals > 0
+    data = Labelled.of(table, early, groups)
+    return held_out_in(data, partial(concordance, Y), "concordance", 0.95, random_state)
+
+
+def concordance(Y: Survival, probabilities: Floats, fold: Rows) -> tuple[float, Floats]:
+    """The share of comparable pairs within folds that are in order, and each row's influence."""
+    times, died, risks = Y.times, Y.events > 0, probabilities[:, -1]
+    in_order, pairs = np.zeros((2, len(Y)))
+    for k in np.unique(fold):
+        rows, cases = np.flatnonzero(fold == k), np.flatnonzero((fold == k) & died)
+        for run in spans(len(cases), max(FLOATS_AT_ONCE // len(rows), 1)):
+            own = cases[run, None]
+            outlived = (times[rows] > times[own]) | ((times[rows] == times[own]) & ~died[rows])
+            right = outlived * (1 + np.sign(risks[own] - risks[rows])) / 2
+            for totals, counts in (in_order, right), (pairs, outlived):
+                totals[cases[run]] += counts.sum(axis=1)
+                totals[rows] += counts.sum(axis=0)
+    if not pairs.any():
+        raise InputError("No held-out subject outlived another's event. Add more subjects.")
+    share = float(in_order.sum() / pairs.sum())
+    return share, (in_order - share * pairs) / (pairs.sum() / 2)

@@ -1,0 +1,90 @@
+"""Odds and hazard ratios as contrasts of the coefficients, and who moves them."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from metricsdr.core.arrays import Floats
+from metricsdr.core.resampling import Units
+from metricsdr.inference.effects.settings import Focus, Settings, readable
+from metricsdr.inference.outcomes.likelihood import Likelihood
+from metricsdr.model.constants import LEVEL
+from metricsdr.model.mixed_model import Model
+
+
+def comparisons(model: Model, columns: Floats) -> pd.DataFrame:
+    """For each predictor and interaction, its contrasts of these columns' coefficients.
+
+    `model` is least squares on the same columns, so a contrast's row weights give it back.
+    """
+    rows, written = {}, model.design.written
+    for uses in dict.fromkeys(term.uses for term in written):
+        names = tuple(name for name in model.study.coding.columns if name in uses)
+        focus = Focus(model, ":".join(names), names)
+        settings, words = zip(*(_compared(focus, name) for name in names), strict=True)
+        contrasts = focus.changes(list(settings)).T @ columns
+        for phrases, contrast in zip(product(*words), contrasts, strict=True):
+            if np.abs(contrast).max() > 0:
+                rows[focus.name, " × ".join(phrases)] = contrast
+    return pd.DataFrame(rows).T.rename_axis(["predictor", "comparison"])
+
+
+def _compared(focus: Focus, name: str) -> tuple[Settings, list[str]]:
+    """Each level against the first; one unit more; or of a curve, its 90th and 10th percentiles."""
+    settings = focus.settings(None, name)
+    if settings.is_factor:
+        return settings, [f"{level} against {settings.values[0]}" for level in settings.values[1:]]
+    low, high = settings.values[0], settings.values[-1]
+    x = focus.observed(name)
+    terms = [term for term in focus.model.design.written if term.uses == {name}]
+    if all(np.allclose(np.corrcoef(x.T, term.values.T) ** 2, 1, 0, 1e-12) for term in terms):
+        return Settings.of_numbers([low, low + 1]), ["one unit more"]
+    return Settings.of_numbers([low, high]), ["{1} against {0}".format(*readable((low, high)))]
+
+
+def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Units | None) -> pd.DataFrame:
+    """Wald's intervals. With clusters they have the sandwich's errors, and Student's quantile."""
+    L = _padded(contrasts, fit)
+    logs, errors, quantile = L @ fit.coefficients, _errors(fit, L, clusters), ndtri(1 - LEVEL / 2)
+    if clusters:
+        count = clusters.count
+        quantile = stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(count / (count - 1))
+    logs[fit.diverges(L)] = np.nan
+    with np.errstate(over="ignore"):
+        ratio, lower, upper = np.exp(logs + np.outer([0, -quantile, quantile], errors))
+    columns = {"ratio": ratio, "lower": lower, "upper": upper, "se": errors + 0 * logs}
+    return pd.DataFrame(columns, contrasts.index).reset_index("comparison")
+
+
+def deletion_table(
+    fit: Likelihood, contrasts: pd.DataFrame, clusters: Units | None
+) -> pd.DataFrame:
+    """From one Newton step without each row or cluster (Pregibon 1981; Cain and Lange 1984).
+
+    Where events are few, each has far more than the mean influence, so a cut-off such as 4/n flags
+    them all. The flag is on the size of the change itself.
+    """
+    L = _padded(contrasts, fit)
+    changes = fit.scores @ fit.covariance / (1 - fit.leverage).clip(1e-9)[:, None]
+    changes = clusters.totals(changes) if clusters else changes
+    shifts = np.abs(changes @ L.T) / _errors(fit, L, clusters) * ~fit.diverges(L)
+    return pd.DataFrame(
+        {
+            "cooks_distance": np.vecdot(changes @ fit.information, changes) / changes.shape[1],
+            "shift": shifts.max(axis=1),
+            "of": [": ".join(name) for name in contrasts.index[shifts.argmax(axis=1)]],
+            "flagged": shifts.max(axis=1) > 1,
+        }
+    )
+
+
+def _padded(contrasts: pd.DataFrame, fit: Likelihood) -> Floats:
+    return np.pad(contrasts.to_numpy(), [(0, 0), (0, len(fit.coefficients) - contrasts.shape[1])])
+
+
+def _errors(fit: Likelihood, L: Floats, clusters: Units | None) -> Floats:
+    if clusters:
+        return np.linalg.norm(clusters.totals(fit.scores) @ fit.covariance @ L.T, axis=0)
+    return np.sqrt(np.abs(np.vecdot(L @ fit.covariance, L)))
