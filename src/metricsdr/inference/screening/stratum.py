@@ -29,10 +29,14 @@ class Stratum:
     def __init__(self, null: Model, between: Units | None = None) -> None:
         self._covariance, self._between = null.covariance, between
         self._within = null.design.strata.finest if between is None else None
-        whole = null.regression
-        columns = self._centred(self._pooled(whole.columns))
-        kept = squared_lengths(columns) > 1e-10 * squared_lengths(whole.columns)
-        fitted = Regression(columns * kept, whole.penalties + ~kept).basis
+        terms = null.components.penalties
+        raw = stacked(list(terms), len(null.whitened))
+        penalties = np.repeat([0, *terms.values()], [1, *(term.width for term in terms)])
+        columns = self._centred(self._pooled(whole := null.covariance.whiten(raw)))
+        kept = squared_lengths(columns) > 1e-10 * squared_lengths(whole)
+        # A last, empty column stands in where the groups leave no other.
+        columns = np.c_[columns[:, kept], np.zeros(len(columns))]
+        fitted = Regression(columns, np.r_[penalties[kept], 0]).basis
         # The tails need a projection, so each curve that is mostly fitted goes whole.
         vectors, shares, _ = np.linalg.svd(fitted, full_matrices=False)
         self._fitted = vectors[:, shares**2 > 0.5]
@@ -40,7 +44,7 @@ class Stratum:
         self._forms: list[tuple[list[Any], QuadraticForm]] = []  # each with its bands
         left = self._residuals(self._pooled(null.whitened))
         if (freedom := len(left) - taken) > 1 and np.abs(left).max() > 1e-6:
-            for F in self._views(left, null):
+            for F in self._views(self._evened(left, raw, penalties)):
                 bands = self._bands(null, F)
                 form = QuadraticForm.of(F, _split(F, bands), self._sizes(bands, freedom))
                 self._forms.append((bands, form))
@@ -67,11 +71,9 @@ class Stratum:
     def _residuals(self, rows: Floats) -> Floats:
         return projected_off(self._centred(rows), self._fitted)
 
-    def _views(self, left: Floats, null: Model) -> list[Floats]:
+    def _views(self, left: Floats) -> list[Floats]:
         """Normal scores on each principal axis: weighted as the metric does, and as Hotelling."""
-        shown = np.vecdot(left, left) > 1e-16  # a group of one has no residual within it
-        left = left.copy()
-        left[shown] /= self._scatter(left, null, shown)
+        shown = _are_shown(left)
         axes = _principal_axes(left)
         scores = np.zeros_like(axes)
         ranks = rankdata((axes / axes.std(axis=0))[shown].round(9), axis=0)
@@ -81,16 +83,19 @@ class Stratum:
         weights = [variances, variances / (variances + ridge)][: len(variances)]
         return [_principal_axes(scores * np.sqrt(each / each[0])) for each in weights]
 
-    def _scatter(self, left: Floats, null: Model, shown: np.ndarray) -> Floats:
-        """As the confounders predict it. A predictor's own variance may follow them too."""
-        columns, units = stacked(list(null.components.penalties), len(null.whitened)), self._between
+    def _evened(self, left: Floats, columns: Floats, penalties: Floats) -> Floats:
+        """Over the scatter that the confounders predict. A predictor's may follow them too."""
+        units, shown = self._between, _are_shown(left)
         columns = columns if units is None else units.totals(columns) / units.sizes[:, None]
-        regression = Regression(columns[shown], null.regression.penalties + 1e-9)
-        squares, logs = np.vecdot(left, left)[shown, None], np.zeros((shown.sum(), 1))
+        regression = Regression(columns[shown], penalties + 1e-9)
+        squares, logs = np.vecdot(left, left)[:, None], np.zeros((len(left), 1))
         for _ in range(_EVENING_STEPS):
-            evened = squares / np.exp(logs)
-            logs += regression.columns @ regression.coefficients(np.log1p(evened / evened.mean()))
-        return np.exp((logs - logs.mean()) / 2)
+            evened = (squares / np.exp(logs))[shown]
+            logs[shown] += columns[shown] @ regression.coefficients(
+                np.log1p(evened / evened.mean())
+            )
+            logs[shown] -= logs[shown].mean()
+        return left / np.exp(logs / 2)
 
     def _bands(self, null: Model, F: Floats) -> list[Any]:
         """Sets of orthonormal columns along which both sides may vary more than the model says.
@@ -119,6 +124,11 @@ class Stratum:
             own = _split(self._centred(band), bands[: k + 1])[k]
             sizes.append((own**2).sum() - (fitted[k] ** 2).sum())
         return np.r_[sizes, freedom - sum(sizes)]
+
+
+def _are_shown(residuals: Floats) -> np.ndarray:
+    """A group of one has no residual within it."""
+    return np.vecdot(residuals, residuals) > 1e-16
 
 
 def _split(columns: Any, bands: list[Any]) -> list[Any]:
