@@ -52,6 +52,12 @@ def test_prevalence_and_abundance_are_told_apart(rng):
     assert_allclose(found["reference_mean_share"], values[ARM == 0].mean(axis=0))
 
 
+def test_fitted_taxa_are_mean_shares(rng):
+    values = shares(rng, np.zeros(10), present=np.where(ARM, 0.7, 1)[:, None])
+    fitted = ms.fitted_objects(X, ms.Compositions(values), "arm").fitted
+    assert_allclose(fitted, pd.DataFrame(values).groupby(ARM).mean())
+
+
 def test_a_number_has_its_slope(rng):
     dose, truth = rng.normal(size=300), 0.8 * (np.arange(30) < 3)
     values = shares(rng, truth, present=0.7, x=dose)

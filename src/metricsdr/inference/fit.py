@@ -132,7 +132,8 @@ class Fit:
         Parameters
         ----------
         predictor, parts
-            As in `part_effects`, whose effects are the differences between these means.
+            As in `part_effects`, whose effects are the differences between these means. Taxa
+            have their mean shares here, and "taxon" gives centred log ratios.
         values : sequence, optional
             By default the predictor's levels, or its 10th, 50th and 90th percentiles.
         """

@@ -85,6 +85,9 @@ def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObje
             f"{focus.name} is an interaction. Give one predictor, or use part_effects."
         )
     model, parts, settings = focus.model, parts_of(focus.model, noun), focus.settings(values)
+    if noun is None and parts.amounts is not None:
+        # An absent taxon's log ratio would rise as the others vanish.
+        parts = parts_of(model, noun := "share")
     if not settings.values:
         raise InputError(Option("values"), f" is empty. Give some values of {focus.name}.")
     pooled = focus.pooled(lambda each: _band(each, noun, settings))
