@@ -26,6 +26,7 @@ nav:
   - index.md
   - Using it:
       - worked-analyses.md
+      - recipes.md
       - choosing-a-metric.md
       - unequal-data.md
       - surveys.md

@@ -1,6 +1,6 @@
 """False findings, coverage and power where 30% of a predictor is missing, given the response.
 
-python -m benchmarks.missing_predictors [--samples 400] [--only WORD]
+python -m benchmarks.missing_predictors [--samples 400] [--only NAME]
 
 All is simulated. The rivals are least squares on the complete cases, and Rubin's rules on least
 squares after 20 draws from the normal linear model, as mice's method "norm" makes them.
@@ -92,9 +92,9 @@ def one_sample(seed, effect, options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--samples", type=int, default=400)
-    parser.add_argument("--only", default="")
+    parser.add_argument("--only", choices=list(STUDIES))
     given = parser.parse_args()
     for k, (name, (effect, options)) in enumerate(STUDIES.items()):
-        if name.endswith(given.only) and (name == given.only or given.only not in STUDIES):
+        if given.only in (None, name):
             rows = [one_sample(10_000 * k + i, effect, options) for i in range(given.samples)]
             print(f"{name}: {pd.DataFrame(rows).mean().round(3).to_dict()}", flush=True)
