@@ -108,6 +108,24 @@ def test_results_agree_with_one_another_in_any_order_of_the_rows(study, rng):
         pd.testing.assert_frame_equal(ask(fit).table(), ask(other).table(), atol=1e-5)
 
 
+def test_a_survey_is_imputed_as_its_population(rng):
+    """The slope is 0 in the half that was oversampled, and 2 in the other."""
+    rare, x = np.arange(600) % 2, rng.normal(size=600)
+    design = {"sample_weight": 1 + 19 * rare, "groups": np.arange(600) // 10, "linear": True}
+    X, y = pd.DataFrame({"x": x}), 2 * x * rare + rng.normal(size=600)
+    whole = ms.part_effects(X, y, "x", **design)
+    pooled = ms.part_effects(X.mask(rng.uniform(size=X.shape) < 0.4), y, "x", **design, **OPTIONS)
+    assert_allclose(pooled.effect, whole.effect, atol=0.15)
+
+
+def test_clusters_rest_on_the_pooled_statistics(study, rng):
+    X, Y = study
+    curves = ms.Curves(Y.repeat(4, axis=1) + rng.normal(0, 0.3, (N, 12)))
+    effects = ms.part_effects(X, curves, "site", **OPTIONS)
+    assert effects.clustered[1, 4:8].all()
+    assert ((effects.effect / effects.se)[effects.cluster_of > 0] ** 2 > 3.8).all()
+
+
 def test_taxa_are_pooled(rng):
     X = pd.DataFrame({"arm": np.array(["a", "b"])[np.arange(N) % 2]})
     logs = rng.normal(0, 0.5, (N, 10)) + np.outer(X["arm"] == "b", 2 * np.eye(10)[0])

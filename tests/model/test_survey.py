@@ -138,8 +138,6 @@ def test_what_cannot_honour_weights_refuses_them(sample, rng):
         ms.part_effects(X, ms.Compositions(rng.poisson(2, (120, 12))), "x", **design)
     with pytest.raises(ms.InputError, match="so many predictors cannot allow"):
         ms.analyze(rng.normal(size=(120, 130)), Y, **design)
-    with pytest.raises(ms.InputError, match="Imputation cannot allow"):
-        ms.fit(X.assign(x=X.x.where(X.index > 3)), Y, missing="impute", **design)
     long = pd.DataFrame(Y).stack().rename_axis(["id", "time"]).reset_index(name="value")
     with pytest.raises(ms.InputError, match="Curves with gaps"):
         ms.fit(X, ms.Curves.from_long(long.iloc[long.index % 15 != 2]), **design)

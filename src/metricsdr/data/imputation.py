@@ -34,20 +34,22 @@ def imputed(study: Study, axes: Floats, seed: np.random.SeedSequence) -> Study:
     """The study with its completed tables, from the response's principal `axes`."""
     assert study.gaps is not None
     order, n, names = study.dependence.order, len(study.X), list(study.gaps)
-    groupings = [
-        Units.numbered(codes[order], np.arange(n))
-        for codes, _ in study.dependence.groupings.values()
-    ]
+    survey, ties = study.dependence.survey, study.dependence.groupings.values()
+    labels = [survey.units] if survey else [codes for codes, _ in ties]
+    groupings = [Units.numbered(codes[order], np.arange(n)) for codes in labels]
     groupings.sort(key=lambda groups: groups.count)
+    weights = survey.weights[order] if survey else np.ones(n)
+    complete = np.c_[study.X[order][:, ~np.isin(study.owners, names)], np.log(weights)]
     chain = _Chain(
         [
             _Column.of(name, study.coded(name)[order], ~gaps.to_numpy()[order], groupings)
             for name, gaps in study.gaps.items()
         ],
-        standard_scores(study.X[order][:, ~np.isin(study.owners, names)]),
+        standard_scores(complete),
         standardised(axes[order, :_MOST_AXES]),
-        groupings,
-        study.dependence.units.codes[order],
+        [groups for groups in groupings if groups.count < n],
+        groupings[0].codes if survey else study.dependence.units.codes[order],
+        weights,
         np.random.default_rng(seed),
     )
     table, tables = as_frame(study.table), []
@@ -94,7 +96,8 @@ class _Chain:
     complete: Floats
     axes: Floats
     groupings: list[Units]
-    resampled: Rows
+    resampled: Rows  # each row's independent unit
+    weights: Floats  # of a survey
     rng: np.random.Generator
 
     def donors(self) -> Rows:
@@ -135,6 +138,7 @@ class _Chain:
         """
         values, rng = column.values[rows], self.rng
         weights = rng.exponential(size=self.resampled.max() + 1)[self.resampled[rows]]
+        weights *= self.weights[rows]
         roots = np.sqrt(weights)[:, None]
         slopes, _, rank, _ = np.linalg.lstsq(seen * roots, values * roots, rcond=1e-8)
         if len(rows) < rank + 3:

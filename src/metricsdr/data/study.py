@@ -68,11 +68,6 @@ class Study:
             table, ids, survey = take_rows(table, rows), ids[rows], survey.take(rows)
             response = response[rows].with_notes([*response.notes, note])
             gaps = _gaps_in(gaps, rows)
-        if survey and gaps is not None:
-            raise InputError(
-                "Imputation cannot allow for a survey's weights and strata. Leave out ",
-                *(Option("missing", "impute"), ", and give incomplete rows a weight of 0."),
-            )
         coding = Coding.learn(table)
         table = coding.fixed(table)
         matrix = coding.apply(table)
