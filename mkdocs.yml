@@ -26,6 +26,7 @@ nav:
   - index.md
   - Using it:
       - worked-analyses.md
+      - recipes.md
       - choosing-a-metric.md
       - unequal-data.md
       - surveys.md
@@ -44,6 +45,7 @@ nav:
       - many-predictors.md
       - influence.md
       - prediction.md
+      - outcomes.md
   - Look-up:
       - interface.md
       - reference.md
