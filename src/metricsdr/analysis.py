@@ -158,6 +158,7 @@ class OutcomeAnalysis(OutcomeRecord, Analysis):
     def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
         Y, groups = self.fit.Y, self.study.dependence.groups
         require_labels(Y)
+        self.study.dependence.refuse_survey("A saved model")
         with status("The model"):
             model = MetricClassifier(random_state=self.request.random_state)
             model.fit(self.study.table, np.asarray(Y), groups)

@@ -54,6 +54,32 @@ def test_hazard_ratios_with_ties_are_those_of_coxph():
     assert_allclose(ratios(X, SURVIVAL, groups=K // 4)["se"], robust, 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("Y", "logs", "errors"),
+    [
+        (
+            LABELS,  # svyglm(event ~ age + dose + arm, s, family = quasibinomial)
+            [0.0944501627, -0.0843679336, 0.2211550803, 0.4765311686],
+            [0.0179240085, 0.0805607205, 0.7089211521, 0.6734964015],
+        ),
+        (
+            SURVIVAL,  # svycoxph(Surv(time, event) ~ age + dose + arm, s)
+            [0.1012165322, -0.0616987271, -0.5360119480, 0.2602058799],
+            [0.0124351440, 0.0547523923, 0.4821373711, 0.5152951031],
+        ),
+    ],
+)
+def test_a_surveys_subgroup_has_the_ratios_of_survey(Y, logs, errors):
+    # s <- subset(svydesign(~unit, strata = ~stratum, weights = ~w), k > 5)
+    weights = (1 + K % 5 + 3 * EVENT * (X["age"].to_numpy() > 60)) * (K > 5)
+    design = {"sample_weight": weights, "strata": K // 20, "groups": K // 4}
+    result = ms.analyze(X, Y, skip=["prediction"], **design)
+    table = result.ratios.table()
+    assert_allclose([np.log(table["ratio"]), table["se"]], [logs, errors], 1e-5)
+    assert result.tests.table().query("adjusted <= 0.05").index.tolist() == ["age"]
+    assert not result.summary()["not_computed"]
+
+
 def test_a_formulas_interactions_and_transformations():
     # exp(coef(coxph(Surv(time, event) ~ age * arm + log(dose))))
     table = ratios(X, SURVIVAL, formula="age * arm + log(dose)")
@@ -90,8 +116,9 @@ def test_few_groups_are_held_fixed():
 
 
 @pytest.mark.parametrize("Y", [LABELS, SURVIVAL])
-def test_a_level_without_events_has_a_test_and_no_ratio(Y):
-    fit = ms.fit(X.assign(spared=(EVENT == 0) & (K % 2 == 0)), Y)
+@pytest.mark.parametrize("weights", [None, 1 + K % 5])
+def test_a_level_without_events_has_a_test_and_no_ratio(Y, weights):
+    fit = ms.fit(X.assign(spared=(EVENT == 0) & (K % 2 == 0)), Y, sample_weight=weights)
     assert fit.effects().table()["ratio"].isna().tolist() == [False] * 4 + [True]
     assert "spared has no finite estimate" in str(fit.effects())
     assert fit.predictor_tests().table().loc["spared", "pvalue"] < 0.01
@@ -137,7 +164,6 @@ def test_rare_events_are_not_flagged_but_a_wrong_record_is():
         (lambda: ms.Survival(pd.Series(TIME), pd.Series(EVENT)[::-1]), "same order"),
         (lambda: ms.fit(X, ms.Labels(K < 3)), "only 3 subjects"),
         (lambda: ms.fit(X.mask(X == 40), LABELS, missing="impute"), "cannot be imputed"),
-        (lambda: ms.fit(X, SURVIVAL, sample_weight=1 + K), "cannot allow for a survey"),
         (lambda: ms.screen(X, SURVIVAL), "Censored times"),
         (lambda: ms.check_fit(X, LABELS), "use effects"),
         (lambda: ms.analyze(X, LABELS, method="sa-ols"), "no meaning"),

@@ -65,6 +65,15 @@ class Survey:
         )
         return [note] * bool(lonely)
 
+    def variances(self, values: Floats) -> Floats:
+        """Of each column's total: Σ n/(n − 1)·Σ (total − mean)² over the units of each stratum."""
+        strata = Units.of(np.unique(self.strata, return_inverse=True)[1])
+        units = Units.of(np.unique(self.units, return_inverse=True)[1])
+        sizes = self.sizes[np.unique(self.strata), None]
+        layers = Units.of(strata.codes[np.unique(units.codes, return_index=True)[1]])
+        squares = layers.totals(units.totals(values) ** 2) * sizes
+        return ((squares - (sizes > 1) * strata.totals(values) ** 2) / (sizes - 1).clip(1)).sum(0)
+
     def contrasts(self, shuffled: Rows, most: int) -> tuple[Units, sparse.csr_array]:
         """The units, and Helmert's contrasts of their totals within each stratum.
 

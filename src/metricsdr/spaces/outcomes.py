@@ -1,6 +1,6 @@
 """A diagnosis or a time to an event, as the outcome of a logistic or a Cox model."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,10 @@ class Events(Rowwise):
     @property
     def event_name(self) -> str:
         return self.name if self.name == Events.name else f"the event ({self.name})"
+
+    def as_in(self, numbers: Response) -> Self:
+        """Of the subjects that a study kept of `as_numbers`."""
+        return self._like(numbers.values).identified_like(numbers).with_notes(numbers.notes)
 
 
 class Labels(Events):
@@ -129,7 +133,7 @@ class Survival(Events):
 
 def as_numbers(Y: Any) -> Any:
     """Events as plain vectors, with which a study checks and orders its rows. Any other Y as is."""
-    return Vectors(Y.values).identified_like(Y).with_notes(()) if isinstance(Y, Events) else Y
+    return Vectors(Y.values).identified_like(Y).with_notes(Y.notes) if isinstance(Y, Events) else Y
 
 
 def as_labels(Y: Response) -> Labels | None:

@@ -52,8 +52,8 @@ class OutcomeFit:
     """
 
     def __init__(self, model: Model, Y: Events) -> None:
-        self.model, self.Y, study = model, Y, model.study
-        study.dependence.refuse_survey(f"A model of {Y.noun}")
+        study = model.study
+        self.model, self.Y = model, (Y := Y.as_in(study.observed))
         if study.gaps is not None:
             remedy = Option("missing", "impute"), ", and use the complete cases."
             raise InputError(f"Predictors of {Y.noun} cannot be imputed. Leave out ", *remedy)
@@ -77,7 +77,7 @@ class OutcomeFit:
                 f"{'had the event' if self.is_cox else 'are in the smaller class'}. Use fewer, or "
                 "give many like columns as one object: ms.Predictors(table, name=ms.Vectors(them))."
             )
-        self.events_per_column, self.is_clustered = fewest / width, self._units is not None
+        self.events_per_column, self.is_clustered = fewest / width, self._design is not None
         whiten(self._columns, [term.name for term in self._terms for _ in range(term.width)])
 
     @property
@@ -92,7 +92,7 @@ class OutcomeFit:
     def _turn(self, terms: list[Term], others: list[Term]) -> Model:
         """Of one object, or of plain terms together, under the model of the others."""
         study, n = self.model.study, len(self.Y)
-        residuals = Likelihood.of(values_of(others, n), self.Y).residuals
+        residuals = Likelihood.of(values_of(others, n), self.Y, self._clusters.weights).residuals
         if np.abs(residuals).max() < 1e-4:
             raise InputError(
                 f"{listing(term.name for term in others)} tell every outcome without error, so "
@@ -104,7 +104,7 @@ class OutcomeFit:
             response = Vectors(independent(values_of(terms, n)))
         uses = frozenset[str]().union(*(term.uses for term in terms))
         # With no other predictor, these are the labels themselves.
-        shifted = residuals + self.Y.events.mean()
+        shifted = residuals + np.average(self.Y.events, weights=self._clusters.weights)
         return turned(self.model, self._clusters, response, uses, others, shifted)
 
     def _given_the_rest(self, name: str) -> Model:
@@ -156,7 +156,7 @@ class OutcomeFit:
 
     @cached_property
     def _likelihood(self) -> Likelihood:
-        return Likelihood.of(self._columns, self.Y)
+        return Likelihood.of(self._columns, self.Y, self._clusters.weights)
 
     @cached_property
     def _contrasts(self) -> pd.DataFrame:
@@ -170,10 +170,14 @@ class OutcomeFit:
     def _units(self) -> Units | None:
         return None if self._clusters.groups is None else Units.of(self._clusters.groups)
 
+    @property
+    def _design(self) -> ratios.Clusters:
+        return self._clusters.survey or self._units
+
     @single_blas()
     def effects(self) -> Ratios:
         """The odds or hazard ratios of the plain predictors, given objects' leading axes."""
-        table = ratios.ratio_table(self._likelihood, self._contrasts, self._units)
+        table = ratios.ratio_table(self._likelihood, self._contrasts, self._design)
         table = table[~table.index.isin(list(self.model.study.coding.axes))]
         endless = table.index[table["ratio"].isna()].unique()
         note = (
@@ -219,15 +223,20 @@ class OutcomeFit:
         """How far deleting each subject, or group, moves the ratios. Nothing here is embedded."""
         if (embedding, n_axes) != ("refit", "auto"):
             raise InputError(f"These {self.Y.noun} have no axes. Leave out embedding and n_axes.")
-        table = ratios.deletion_table(self._likelihood, self._contrasts, self._units)
+        table = ratios.deletion_table(self._likelihood, self._contrasts, self._design)
         ids = self.model.study.ids if self._units is None else self._clusters.labels
         title = f"{'Groups' if self._units else 'Subjects'} that move a ratio by over its error"
         return Deletions(title, table.set_axis(pd.Index(ids, name="id")))
 
     def held_out(self, random_state: Any = 0) -> HeldOutAUC:
-        """The AUC or the concordance on held-out subjects or groups, and what the objects add."""
+        """The AUC or the concordance on held-out subjects or groups, and what the objects add.
+
+        Of a survey, whole sampling units are held out, and the weights are not used.
+        """
         study = self.model.study
         groups = study.dependence.groups if self._units is None else self._clusters.groups
+        if (survey := study.dependence.survey) and np.bincount(survey.units).max() > 1:
+            groups = survey.units
         if isinstance(self.Y, Survival):
             return held_out_concordance(study.table, self.Y, groups, random_state)
         return held_out_auc(study.table, self.Y.events, groups=groups, random_state=random_state)
@@ -248,6 +257,8 @@ class OutcomeFit:
 
 def _clusters(dependence: Dependence) -> tuple[Dependence, list[Term]]:
     """The independent sets of rows, and as factors the groupings that have too few levels."""
+    if dependence.survey:
+        return dependence, []
     n, groupings = len(dependence.order), dependence.groupings
     few = [
         Term.fixed(name, np.eye(len(labels))[codes, 1:])

@@ -1,13 +1,14 @@
 """The logistic and the Cox fit, by statsmodels, with the residuals that all results use."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, root
 from scipy.special import expit
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.spaces.outcomes import Events, Survival
 
 
@@ -22,25 +23,64 @@ class Likelihood:
     leverage: Floats
 
     @classmethod
-    def of(cls, columns: Floats, Y: Events) -> Self:
-        if isinstance(Y, Survival):
-            from statsmodels.duration.hazard_regression import PHReg
-
-            found, information = (
-                _maximum(PHReg(Y.times, columns, Y.events, ties="efron"))
-                if columns.shape[1]
-                else (np.zeros(0), np.zeros((0, 0)))
-            )
-            residuals, scores = _efron_residuals(columns, columns @ found, Y)
-            # As in R's dfbeta, a Cox model's deletions are not corrected for leverage.
-            return cls(found, information, residuals, scores, np.zeros(len(Y)))
+    def of(cls, columns: Floats, Y: Events, weights: Floats | None = None) -> Self:
+        """The library's Cox model takes no weights, so a survey's equations are solved from it."""
         from statsmodels.discrete.discrete_model import Logit
+        from statsmodels.duration.hazard_regression import PHReg
 
-        columns = np.c_[columns, np.ones(len(Y))]
-        found, information = _maximum(Logit(Y.events, columns, check_rank=False))
-        residuals = Y.events - (risks := expit(columns @ found))
-        leverage = risks * (1 - risks) * np.vecdot(columns @ _inverse(information), columns)
-        return cls(found, information, residuals, columns * residuals[:, None], leverage)
+        if isinstance(Y, Survival):
+            at = partial(cls._cox, columns, Y)
+            model = columns.size and PHReg(Y.times, columns, Y.events, ties="efron")
+        else:
+            at = partial(cls._logistic, columns := np.c_[columns, np.ones(len(Y))], Y)
+            model = Logit(Y.events, columns, check_rank=False)
+        found = _maximum(model) if model else np.zeros(0)
+        if weights is not None and model:
+            found = root(lambda it: at(weights, it)._equations, found, jac=True, method="lm").x
+        return at(np.ones(len(Y)) if weights is None else weights, found)
+
+    @classmethod
+    def _logistic(cls, columns: Floats, Y: Events, weights: Floats, at: Floats) -> Self:
+        residuals = Y.events - (risks := expit(columns @ at))
+        information = (weighted := columns.T * (weights * risks * (1 - risks))) @ columns
+        leverage = np.vecdot(columns @ _inverse(information), weighted.T)
+        return cls(at, information, residuals, columns * (weights * residuals)[:, None], leverage)
+
+    @classmethod
+    def _cox(cls, columns: Floats, Y: Survival, weights: Floats, at: Floats) -> Self:
+        """With Efron's ties, which the residuals of statsmodels lack.
+
+        The d events of one time are d steps, at the k-th of which each of them is 1 − k/d at risk.
+        As in R's dfbeta, deletions are not corrected for leverage.
+        """
+        times, codes = np.unique(Y.times, return_inverse=True)
+        predictor, died, w = columns @ at, Y.events[:, None], weights[:, None]
+        risks = np.exp((predictor - predictor.max()).clip(-300))[:, None]
+        steps = np.sort(codes[Y.events > 0])
+        counts = np.bincount(steps, minlength=len(times)).clip(1)[:, None]
+        gone = (np.arange(len(steps)) - np.searchsorted(steps, steps))[:, None] / counts[steps]
+
+        def by_time(places: Rows, values: Floats) -> Floats:
+            totals = np.zeros((len(times), values.shape[1]))
+            np.add.at(totals, places, values)
+            return totals
+
+        weighted = w * risks * np.c_[np.ones(len(Y)), columns]
+        at_risk = by_time(codes, weighted)[::-1].cumsum(axis=0)[::-1][steps]
+        at_risk -= gone * by_time(codes, weighted * died)[steps]
+        means, sizes = at_risk / at_risk[:, :1], (by_time(codes, w * died) / counts)[steps]
+        hazards = sizes * means / at_risk[:, :1]
+        spared = died * by_time(steps, gone * hazards)[codes]
+        expected = risks * (by_time(steps, hazards).cumsum(axis=0)[codes] - spared)
+        left = died * (by_time(steps, means) / counts)[codes] - expected
+        information = columns.T @ (w * expected[:, :1] * columns)
+        information -= means[:, 1:].T @ (sizes * means[:, 1:])
+        scores = w * (columns * left[:, :1] - left[:, 1:])
+        return cls(at, information, left[:, 0], scores, np.zeros(len(Y)))
+
+    @property
+    def _equations(self) -> tuple[Floats, Floats]:
+        return self.scores.sum(axis=0), -self.information
 
     @property
     def covariance(self) -> Floats:
@@ -49,17 +89,18 @@ class Likelihood:
     def diverges(self, contrasts: Floats) -> np.ndarray:
         """Whether a contrast has no finite estimate, as when a level has no events.
 
-        Newton's step is then about 1 for ever, and otherwise vanishes with the gradient.
+        Newton's step is then about 1, until the information itself is lost to rounding.
         """
-        step = contrasts @ self.covariance @ self.scores.sum(axis=0)
-        return np.abs(step) > 1e-3 * np.linalg.norm(contrasts, axis=1)
+        units = contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)
+        moves = units @ self.covariance
+        return (np.abs(moves @ self.scores.sum(axis=0)) > 1e-3) | (np.vecdot(moves, units) > 1e8)
 
 
 def _inverse(information: Floats) -> Floats:
     return np.linalg.inv(information + 1e-12 * np.eye(len(information)))
 
 
-def _maximum(model: Any) -> tuple[Floats, Floats]:
+def _maximum(model: Any) -> Floats:
     """In a trust region, since the library's plain Newton steps overflow where classes separate."""
     with np.errstate(all="ignore"):
         result = minimize(
@@ -70,32 +111,4 @@ def _maximum(model: Any) -> tuple[Floats, Floats]:
             hess=lambda at: -np.nan_to_num(model.hessian(at), posinf=0, neginf=0),
             options={"gtol": 1e-6, "maxiter": 100},
         )
-    return result.x, result.hess
-
-
-def _efron_residuals(columns: Floats, predictor: Floats, Y: Survival) -> tuple[Floats, Floats]:
-    """The martingale and the score residuals. Those of statsmodels take ties as Breslow does.
-
-    The d events of one time are d steps, at the k-th of which each of them is 1 − k/d at risk.
-    """
-    times, codes = np.unique(Y.times, return_inverse=True)
-    risks, died = np.exp((predictor - predictor.max()).clip(-300))[:, None], Y.events[:, None]
-    steps = np.sort(codes[Y.events > 0])
-    counts = np.bincount(steps, minlength=len(times))
-    gone = ((np.arange(len(steps)) - np.searchsorted(steps, steps)) / counts[steps])[:, None]
-
-    def by_time(at: np.ndarray, values: Floats) -> Floats:
-        totals = np.zeros((len(times), values.shape[1]))
-        np.add.at(totals, at, values)
-        return totals
-
-    weighted = risks * np.c_[np.ones(len(Y)), columns]
-    at_risk = by_time(codes, weighted)[::-1].cumsum(axis=0)[::-1][steps]
-    at_risk -= gone * by_time(codes, weighted * died)[steps]
-    means = at_risk / at_risk[:, :1]
-    hazards = means / at_risk[:, :1]
-    spared = died * by_time(steps, gone * hazards)[codes]
-    expected = risks * (by_time(steps, hazards).cumsum(axis=0)[codes] - spared)
-    seen = died * (by_time(steps, means) / counts.clip(1)[:, None])[codes]
-    left = seen - expected
-    return left[:, 0], columns * left[:, :1] - left[:, 1:]
+    return result.x

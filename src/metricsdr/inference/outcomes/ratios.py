@@ -8,10 +8,13 @@ from scipy.special import ndtri, stdtrit
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.resampling import Units
+from metricsdr.data.survey import Survey
 from metricsdr.inference.effects.settings import Focus, Settings, readable
 from metricsdr.inference.outcomes.likelihood import Likelihood
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
+
+Clusters = Units | Survey | None
 
 
 def comparisons(model: Model, columns: Floats) -> pd.DataFrame:
@@ -44,11 +47,13 @@ def _compared(focus: Focus, name: str) -> tuple[Settings, list[str]]:
     return Settings.of_numbers([low, high]), ["{1} against {0}".format(*readable((low, high)))]
 
 
-def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Units | None) -> pd.DataFrame:
+def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
     """Wald's intervals. With clusters they have the sandwich's errors, and Student's quantile."""
     L = _padded(contrasts, fit)
     logs, errors, quantile = L @ fit.coefficients, _errors(fit, L, clusters), ndtri(1 - LEVEL / 2)
-    if clusters:
+    if isinstance(clusters, Survey):
+        quantile = stdtrit(clusters.freedom, 1 - LEVEL / 2)
+    elif clusters:
         count = clusters.count
         quantile = stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(count / (count - 1))
     logs[fit.diverges(L)] = np.nan
@@ -58,9 +63,7 @@ def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Units | None
     return pd.DataFrame(columns, contrasts.index).reset_index("comparison")
 
 
-def deletion_table(
-    fit: Likelihood, contrasts: pd.DataFrame, clusters: Units | None
-) -> pd.DataFrame:
+def deletion_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
     """From one Newton step without each row or cluster (Pregibon 1981; Cain and Lange 1984).
 
     Where events are few, each has far more than the mean influence, so a cut-off such as 4/n flags
@@ -68,7 +71,7 @@ def deletion_table(
     """
     L = _padded(contrasts, fit)
     changes = fit.scores @ fit.covariance / (1 - fit.leverage).clip(1e-9)[:, None]
-    changes = clusters.totals(changes) if clusters else changes
+    changes = clusters.totals(changes) if isinstance(clusters, Units) else changes
     shifts = np.abs(changes @ L.T) / _errors(fit, L, clusters) * ~fit.diverges(L)
     return pd.DataFrame(
         {
@@ -84,7 +87,9 @@ def _padded(contrasts: pd.DataFrame, fit: Likelihood) -> Floats:
     return np.pad(contrasts.to_numpy(), [(0, 0), (0, len(fit.coefficients) - contrasts.shape[1])])
 
 
-def _errors(fit: Likelihood, L: Floats, clusters: Units | None) -> Floats:
+def _errors(fit: Likelihood, L: Floats, clusters: Clusters) -> Floats:
+    if isinstance(clusters, Survey):
+        return np.sqrt(clusters.variances(fit.scores @ fit.covariance @ L.T).clip(1e-300))
     if clusters:
         return np.linalg.norm(clusters.totals(fit.scores) @ fit.covariance @ L.T, axis=0)
     return np.sqrt(np.abs(np.vecdot(L @ fit.covariance, L)))

@@ -39,7 +39,8 @@ def details(record: OutcomeRecord) -> Iterator[str]:
         elif result.is_located:
             yield f"{name} differs {result.contrast}, in a cluster of its {result.parts.plural}."
     if record.held_out:
-        yield str(record.held_out)
+        unweighted = " That is of the sample, without the survey's weights."
+        yield str(record.held_out) + unweighted * bool(record.study.dependence.survey)
 
 
 def cautions(record: OutcomeRecord) -> Iterator[str]:
@@ -63,7 +64,8 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
         f"In {count(len(record.Y), 'subject')}, {fit.Y.event_name} was related to "
         f"{fit.formula} by {model_name(record)}{ties}."
     )
-    yield dependence(record)
+    survey = record.study.dependence.survey
+    yield f"It allowed for {survey.description}." if survey else dependence(record)
     errors = "cluster-robust errors" if fit.is_clustered else "Wald's intervals"
     yield f"The ratios have {errors}."
     if record.study.coding.axes:
