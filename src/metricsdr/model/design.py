@@ -236,11 +236,11 @@ class Design:
             and len(np.unique(other.values.round(9), axis=0)) <= groups.sizes.max()
         ]
 
-    def is_the_date(self, uses: frozenset[str]) -> bool:
+    def is_the_date(self, name: str) -> bool:
         """Whether this predictor names the dates, and groups or its own levels replicate them."""
-        if (dates := self.study.dependence.dates) is None or len(uses) != 1:
+        if (dates := self.study.dependence.dates) is None:
             return False
-        own = np.unique(self.study.coded(name := min(uses)), axis=0, return_inverse=True)[1].ravel()
+        own = np.unique(self.study.coded(name), axis=0, return_inverse=True)[1].ravel()
         levels, days = Units.of(own), Units.of(np.unique(dates, return_inverse=True)[1])
         replicated = self.strata.finest or self.study.coding.levels_of(name)
         return bool(replicated) and levels.count == days.count and levels.lie_within(days)

@@ -14,7 +14,7 @@ from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.whitening import whiten
 from metricsdr.data.imputation import imputed
 from metricsdr.data.study import Study
-from metricsdr.model import constants
+from metricsdr.model import constants, noise
 from metricsdr.model.covariance import Covariance
 from metricsdr.model.design import Design
 from metricsdr.model.estimation import Components
@@ -168,25 +168,14 @@ class Model:
 
     @cached_property
     def scatter(self) -> Floats:
-        """Each row's distance from the fitted median, as in Brown and Forsythe's test.
-
-        Distances from the mean would move with its error, and skewed noise would pass for uneven.
-        """
+        """The centred column on which a change of scatter is tested."""
         if (completion := self.outcome.completion) is not None:
             return standard_scores(completion.excess_scatter()[:, None])
         if self.outcome is not self.measured:  # an average is less scattered than one subsample
             return self._unrefined.scatter
-        left, fixed = (
-            self.residuals,
-            [term for term in self.components.penalties if not term.penalised],
-        )
-        values = stacked(fixed, len(left))
-        regression = Regression(self.covariance.whiten(values), np.zeros(values.shape[1]))
-        typical = np.median(lengths := np.linalg.norm(left, axis=1)) or lengths.max() or 1.0
-        for _ in range(constants.MEDIAN_STEPS):  # towards the least Σ √(r² + typical²)
-            pulls = left / np.sqrt(1 + np.vecdot(left, left) / typical**2)[:, None]
-            left = left - values @ regression.coefficients(self.covariance.whiten(pulls))
-        sizes = np.hypot(1, np.linalg.norm(left, axis=1) / typical * self._inflation)
+        fixed = [term for term in self.components.penalties if not term.penalised]
+        columns = stacked(fixed, len(self.residuals))
+        sizes = noise.from_median(self.residuals, columns, self.covariance, self._inflation)
         if self.is_null:  # no tested term has moved the centre, so a logarithm is safe too
             sizes = np.log(sizes)
         sizes = np.nan_to_num(sizes - np.nanmean(sizes))[:, None]
@@ -211,11 +200,7 @@ class Model:
 
     def about(self, uses: frozenset[str]) -> "Model":
         """The model for a term. A date that is also a predictor has no field to compete with."""
-        return (
-            self._undated
-            if any(self.design.is_the_date(frozenset([name])) for name in uses)
-            else self
-        )
+        return self._undated if any(map(self.design.is_the_date, uses)) else self
 
     @cached_property
     def _undated(self) -> "Model":
@@ -268,19 +253,8 @@ class Model:
 
     @cached_property
     def noise_sizes(self) -> Floats:
-        """Log-linear in the written terms, with the slopes shrunk by Breiman's garrote."""
         terms = [term for term in self.components.penalties if term in self.design.written]
-        X, squares = np.arcsinh(stacked(terms, len(self.radii))), self.radii**2
-        shown = ~np.isnan(squares)
-        if not terms or 2 * X.shape[1] > shown.sum() or not squares[shown].any():
-            return np.ones((len(X), 1))
-        logs = np.log(squares[shown] + np.mean(squares[shown]) / 10)
-        inverse = np.linalg.pinv(X[shown].T @ X[shown])
-        slopes = inverse @ (X[shown].T @ logs)
-        errors = inverse.diagonal() * (logs - X[shown] @ slopes).var()
-        slopes *= np.maximum(1 - (constants.GARROTE * errors / (slopes**2 + 1e-300)) ** 2, 0)
-        sizes = np.exp(X @ slopes / 2)[:, None]
-        return sizes / np.sqrt(np.mean(sizes**2))
+        return noise.fitted_sizes(self.radii, stacked(terms, len(self.radii)))
 
     def weights(self, uses: frozenset[str], tables: list[Table], contrasts: Floats) -> Floats:
         """Weights on the whitened rows, for contrasts between the fitted means on these tables."""
@@ -290,18 +264,11 @@ class Model:
             self.regression if same else replace(self.components, penalties=penalties).regression
         )
         average = partial(np.average, axis=0, weights=self.study.dependence.weights)
-        means = [
-            np.hstack(
-                [
-                    0,
-                    *(
-                        average(t.columns(table)) if t.uses & uses else np.zeros(t.width)
-                        for t in penalties
-                    ),
-                ]
-            )
-            for table in tables
-        ]
+
+        def mean(term: Term, table: Table) -> Floats:
+            return average(term.columns(table)) if term.uses & uses else np.zeros(term.width)
+
+        means = [np.hstack([0, *(mean(term, table) for term in penalties)]) for table in tables]
         return regression.weights(contrasts @ means)
 
 
