@@ -40,6 +40,7 @@ nav:
       - model.md
       - inference.md
       - effects.md
+      - clusters.md
       - taxa.md
       - metric-sdr.md
       - many-predictors.md

@@ -70,7 +70,7 @@ def test_an_added_metric_sees_what_the_first_cannot(rng):
 
 
 def test_a_more_scattered_and_skewed_arm_is_no_finding(rng):
-    """Ordinary axes make the minor ones reject in half; without Hall's cubic, one part in 20%."""
+    """It needs the axes of rows of one length, and the correction for skewness."""
     samples = (np.exp(0.8 * rng.normal(size=(60, 200))) - np.exp(0.32) for _ in range(60))
     rates = (
         pd.DataFrame(own_pvalues(it * (1 + ARM[:, None]), 99) for it in samples) <= 0.05

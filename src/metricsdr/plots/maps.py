@@ -43,7 +43,7 @@ def over_sites(
 def _from_above(coordinates: Floats) -> Floats:
     """In perspective, so that the low sensors of a cap lie outside the high ones."""
     x, y, z = np.pad(coordinates - coordinates.mean(axis=0), [(0, 0), (0, 2)]).T[:3]
-    return np.column_stack([x, y]) * (1 + (z.max() - z) / (2 * np.ptp(z) or 1))[:, None]
+    return np.column_stack([x, y]) * (1 + (z.max() - z) / (np.ptp(z) or 1))[:, None]
 
 
 def over_sites_and_times(
