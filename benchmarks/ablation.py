@@ -42,6 +42,7 @@ WITHOUT = {
     "ranked distances": patch.object(response_scores, "_rank_axes", lambda D: D[:, :0]),
     "principal coordinates": patch.object(response_scores, "_major_axes", lambda axes: axes[:, :0]),
     "spread scores": setting(SPREAD_NEEDS_SHARE=np.inf),
+    "local scores": setting(LOCAL_LEVELS=(0, 0)),
     "clipping": setting(CLIP_RADIUS=1e9),
     "noise floor": setting(NOISE_FLOOR=0, SEARCH_NOISE_FLOOR=0),
     "thorough search": setting(THOROUGH_BELOW=0),

@@ -117,9 +117,12 @@ def power(count, rng):
     for _ in range(count):
         X, Y = rng.standard_normal((100, 96)), curves[rng.choice(len(curves), 100, replace=False)]
         Y = ms.Curves(Y + 0.28 * X[:, :1] * curves.std(axis=0))
-        for p in (20, 21, 33, 34, 96):
+        for p in (20, 21, 34, 96):
             named = set(ms.analyze(X[:, :p], Y, skip=skip).clear_predictors)
-            found.append({"predictors": p, "found": "x0" in named, "false": bool(named - {"x0"})})
+            half = ms.split_selection(X[:, :p], Y)
+            split = ms.predictor_tests(half.X, half.Y).table()["adjusted"].get("x0", 1) <= 0.05
+            row = {"found": "x0" in named, "false": bool(named - {"x0"}), "after a split": split}
+            found.append({"predictors": p, **row})
     return pd.DataFrame(found).groupby("predictors").mean().reset_index()
 
 

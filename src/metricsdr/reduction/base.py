@@ -213,5 +213,5 @@ class LinearReducer(Reducer):
     def _refit(self, standardised: Floats, Y: Response, d: int, rows: Rows) -> Floats:
         require_variation(response := Y[rows])
         whitened, known = whiten_resample(standardised[rows], getattr(self, "shrinkage", None), d)
-        directions = copy(self)._directions(Problem(whitened, response), d)
+        directions = copy(self)._directions(Problem(whitened, response, rows=rows), d)
         return np.where(known, as_components(whitened, directions) / self.scale_, np.nan)

@@ -3,8 +3,8 @@
 from metricsdr.core.arrays import Floats
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import LinearReducer
+from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.metric_sdr import MetricSDR
-from metricsdr.reduction.index.model import IndexData
 from metricsdr.reduction.index.search import forward_search, information_criterion
 from metricsdr.reduction.problem import Problem
 

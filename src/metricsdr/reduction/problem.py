@@ -24,6 +24,7 @@ class Problem:
     whitened: Whitened
     response: Response
     notes: list[str] = field(default_factory=list)
+    rows: Rows | slice = field(default_factory=lambda: slice(None))  # of the fit, in a resample
 
     @property
     def Z(self) -> Floats:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from metricsdr.core.linear import nearest_orthonormal
-from metricsdr.reduction.index.model import IndexData, IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.starts import linear_rank
 

@@ -5,7 +5,8 @@ import pytest
 
 import metricsdr as ms
 from metricsdr.core.linear import nearest_orthonormal
-from metricsdr.reduction.index.model import IndexData, IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.newton import GaussNewton
 
 

@@ -86,9 +86,10 @@ def test_row_order_and_units_do_not_matter(kind, rng):
     X, Y = example(kind, n=120)
     X, rows = np.asarray(X), rng.permutation(120)
     units = 10.0 ** rng.integers(-5, 5, X.shape[1])
-    other = ms.DistanceMatrix(Y[rows].distances() * 3.7e-9)
-    changed = ms.MetricSDR().fit(X[rows] * units, other).components_ * units
-    assert changed == pytest.approx(ms.MetricSDR().fit(X, Y.without_sizes()).components_, abs=1e-6)
+    Y, D = Y.without_sizes(), Y.distances()
+    for same, other in [(Y, Y[rows]), map(ms.DistanceMatrix, [D, D[np.ix_(rows, rows)] * 3.7e-9])]:
+        changed = ms.MetricSDR().fit(X[rows] * units, other).components_ * units
+        assert changed == pytest.approx(ms.MetricSDR().fit(X, same).components_, abs=1e-6)
 
 
 @pytest.mark.parametrize("cuts", [[0], [-1, 0, 1], [1.3]])

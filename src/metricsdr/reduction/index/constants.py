@@ -17,6 +17,15 @@ COORDINATE_AXES, COORDINATE_CLIP_RADIUS = 5, 10.0  # tuned: as above, for the pl
 LINEAR_RANK_WEIGHT = 0.5  # tuned: the size of the ranks in the linear estimate
 NEGLIGIBLE = 1e-6  # derived: just above the rounding of single precision
 
+# Local scores
+FOLDS = 10  # cited: the usual number in cross-validation
+RIDGE_AXES = (6, 20)  # tuned: each view of the minor axes has the next one's variance for a ridge
+SPARSE_POWER = 0.4  # derived: a part's log odds rise by this times z², if an effect's z has sd 2
+SPARSE_ROUNDS = 3  # tuned: between the direction and the parts that matter
+LOCAL_LEVELS = (0.05, 0.01)  # tuned: at which noise gains a score; and among many predictors
+DOMINANT_SCORES = 2  # tuned: principal components of the other scores, which a new one must add to
+LOCAL_WEIGHT = 0.75  # tuned: its size
+
 # The link
 LINK_TERMS = (16, 40, 60, 70)  # tuned: cosines for one index, two, three, and more
 SUBJECTS_PER_TERM = 2.5  # tuned: at least

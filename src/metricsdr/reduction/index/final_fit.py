@@ -11,7 +11,8 @@ import numpy as np
 from metricsdr.core.arrays import Floats
 from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index import constants as c
-from metricsdr.reduction.index.model import IndexData, IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.newton import GaussNewton
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.linear import inverse_root, nearest_orthonormal
+from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.final_fit import Estimate
-from metricsdr.reduction.index.model import IndexData
 from metricsdr.reduction.index.shrinkage import shrunk
 from metricsdr.reduction.index.starts import moment_directions
 

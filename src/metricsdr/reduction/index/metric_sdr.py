@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from metricsdr.core.arrays import Floats
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import LinearReducer, Refitter, verdict
 from metricsdr.reduction.index import constants as c
+from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.final_fit import final_fit
 from metricsdr.reduction.index.linearised import LinearisedRefit, at_dimension
-from metricsdr.reduction.index.model import IndexData
+from metricsdr.reduction.index.local_scores import related_rows, with_local_scores
 from metricsdr.reduction.index.ordering import by_importance
 from metricsdr.reduction.index.response_scores import describe
 from metricsdr.reduction.index.search import forward_search, information_criterion
@@ -24,10 +25,11 @@ from metricsdr.spaces.base import Response
 
 
 class MetricSDR(LinearReducer):
-    """The recommended estimator. It sees only distances, and has nothing to tune.
+    """The recommended estimator. It serves any metric, and has nothing to tune.
 
     It fits the multi-index model scores = g(XB) + noise, where the scores describe each response
-    by its distances to the others, and the link g is any smooth function.
+    by its distances to the others and by any parts that the predictors move, and the link g is
+    any smooth function.
 
     Parameters
     ----------
@@ -73,10 +75,11 @@ class MetricSDR(LinearReducer):
         whiten(study.X, study.coding.names)  # unusable predictors are refused before any warning
         self._dimension(study.X.shape[1])
         self.associated_ = verdict(study)
+        self._related = related_rows(study.dependence)
         super()._fit(study)
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
-        data, linear_data, coordinates = _prepared(problem)
+        data, linear_data, coordinates = _prepared(problem, self._related)
         linear = moment_directions(data)  # the start, and the rival on the model's own scores
         robust, estimate = final_fit(data, coordinates, self._search(problem, data, linear, d))
         self._robust_span = problem.whitened.root @ robust
@@ -106,7 +109,7 @@ class MetricSDR(LinearReducer):
             return super().refitter(X, y)
         whitened = whiten(X, self.predictor_names_)
         problem, root = Problem(whitened, y), whitened.root
-        data, linear_data, coordinates = _prepared(problem)
+        data, linear_data, coordinates = _prepared(problem, self._related)
         # No prior on the loadings: it biases them, and resamples cannot show a bias.
         data, linear_data = (
             replace(each, precision=np.eye(len(root))) for each in (data, linear_data)
@@ -123,13 +126,16 @@ class MetricSDR(LinearReducer):
         )
 
 
-def _prepared(problem: Problem) -> tuple[IndexData, IndexData, Floats]:
+def _prepared(problem: Problem, related: Rows | None) -> tuple[IndexData, IndexData, Floats]:
     """The data of the index model and of the linear estimate, and the response's coordinates.
 
     The subjects are in their canonical order, so that row order changes nothing.
     """
-    response, root = describe(problem.geometry, problem.order), problem.whitened.root
-    data = IndexData(problem.Z[problem.order], response.scores, root.T @ root)
+    order, root = problem.order, problem.whitened.root
+    Z, related = problem.Z[order], None if related is None else related[problem.rows][order]
+    response = describe(problem.geometry, order)
+    response = with_local_scores(response, problem.response[order], Z, related)
+    data = IndexData(Z, response.scores, root.T @ root)
     return data, replace(data, scores=response.linear), response.coordinates
 
 

@@ -3,28 +3,42 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, spans
 from metricsdr.reduction.index import constants as c
-
-if TYPE_CHECKING:
-    from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.smoothing import Smoother
 
 _FLOATS_AT_ONCE = 1 << 17
+
+
+class Link(Protocol):
+    """What a step needs to know of the fit at given directions."""
+
+    data: IndexData
+    B: Floats
+    smoother: Smoother
+    kept: np.ndarray
+    factors: Floats
+    residuals: Floats
+
+    def slopes(self) -> Floats: ...
 
 
 class GaussNewton:
     """The normal equations at a model's B, in a frame of axes that begins with B."""
 
-    def __init__(self, model: "IndexModel") -> None:
+    def __init__(self, model: Link) -> None:
         self._model, (p, d) = model, model.B.shape
         self._frame = np.hstack([model.B, complement(model.B)])
         self._slopes, self._residuals = model.slopes(), model.residuals.T[model.kept]
         # What the link can absorb: its basis, shrunk as in the fit, and the constant.
-        self._basis = np.hstack([model.smoother.U, model.smoother.roots / len(model.fitted) ** 0.5])
+        self._basis = np.hstack(
+            [model.smoother.U, model.smoother.roots / len(model.residuals) ** 0.5]
+        )
         self._factors = np.vstack([model.factors, np.ones(len(self._slopes))]).T[:, None]
         gradient, hessian = np.zeros(d * p), np.zeros((d * p, d * p))
         self._absorbed = np.zeros((len(self._slopes), d * p, self._basis.shape[1]))

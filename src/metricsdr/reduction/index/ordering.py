@@ -6,7 +6,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.reduction.index import constants as c
-from metricsdr.reduction.index.model import IndexData
+from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.starts import moment_directions
 

@@ -21,16 +21,22 @@ class Description:
     """Three sets of centred columns whose sizes reflect their importance, the largest near 1.
 
     `scores` are bounded, and show any effect on the response. `linear` are the same with the
-    ranks played down, because ranks bend a linear link. `coordinates` are principal coordinates.
+    ranks played down, because ranks bend a linear link. `coordinates` are the leading
+    principal coordinates, and `axes` all of them as they are.
     """
 
     scores: Floats
     linear: Floats
     coordinates: Floats
+    axes: Floats
 
+    def take(self, rows: Rows) -> "Description":
+        return Description(*(columns[rows] for columns in vars(self).values()))
 
-def response_scores(geometry: Geometry, order: Rows) -> Floats:
-    return describe(geometry, order).scores
+    def extended(self, score: Floats) -> "Description":
+        sets = self.scores, self.linear, self.coordinates
+        scores, linear, coordinates = (np.hstack([columns, score]) for columns in sets)
+        return Description(scores, linear, coordinates, self.axes)
 
 
 def describe(geometry: Geometry, order: Rows) -> Description:
@@ -43,7 +49,7 @@ def describe(geometry: Geometry, order: Rows) -> Description:
     D /= unit
     ranks, major, spread = _rank_axes(D), _major_axes(axes), _spread_axes(axes)
     linear = np.hstack([c.LINEAR_RANK_WEIGHT * ranks, major, c.LINEAR_RANK_WEIGHT * spread])
-    return Description(np.hstack([ranks, major, spread]), linear, _coordinates(axes))
+    return Description(np.hstack([ranks, major, spread]), linear, _coordinates(axes), axes)
 
 
 def _rank_axes(D: Floats) -> Floats:
@@ -77,13 +83,13 @@ def _centred_ranks(columns: Floats, order: Rows, out: Floats) -> None:
 
 def _principal_axes(coordinates: Floats) -> Floats:
     """The landmarks' axes, rotated to those of all subjects. Unlike ranks, they bend no link."""
-    clipped = _clipped(coordinates, c.CLIP_RADIUS)
-    values, vectors = descending_eigh(clipped.T @ clipped)
+    bounded = clipped(coordinates, c.CLIP_RADIUS)
+    values, vectors = descending_eigh(bounded.T @ bounded)
     return coordinates @ vectors[:, values > c.NEGLIGIBLE * values.max(initial=0)]
 
 
 def _major_axes(axes: Floats) -> Floats:
-    return _clipped(axes[:, : c.MAJOR_AXES], c.CLIP_RADIUS)
+    return clipped(axes[:, : c.MAJOR_AXES], c.CLIP_RADIUS)
 
 
 def _coordinates(axes: Floats) -> Floats:
@@ -91,17 +97,17 @@ def _coordinates(axes: Floats) -> Floats:
     if not axes.size:
         return axes
     leading = axes[:, : c.COORDINATE_AXES] - np.median(axes[:, : c.COORDINATE_AXES], axis=0)
-    return _clipped(leading, c.COORDINATE_CLIP_RADIUS)
+    return clipped(leading, c.COORDINATE_CLIP_RADIUS)
 
 
-def _clipped(axes: Floats, radius: float) -> Floats:
+def clipped(axes: Floats, radius: float) -> Floats:
     """Far subjects are drawn in along their radius."""
     if not axes.size:
         return axes
     radii = np.linalg.norm(axes, axis=1)
     limit = radius * np.quantile(radii[radii > 0], 0.75)
-    clipped = axes * (limit / np.maximum(radii, limit))[:, None]
-    return (clipped - clipped.mean(axis=0)) / clipped.std(axis=0).max()
+    near = axes * (limit / np.maximum(radii, limit))[:, None]
+    return (near - near.mean(axis=0)) / near.std(axis=0).max()
 
 
 def _spread_axes(axes: Floats) -> Floats:

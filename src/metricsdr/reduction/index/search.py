@@ -6,7 +6,8 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats
 from metricsdr.reduction.index import constants as c
-from metricsdr.reduction.index.model import IndexData, IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.starts import linear_rank, starts
 
 

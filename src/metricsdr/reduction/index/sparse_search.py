@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.columns import standard_scores
 from metricsdr.core.linear import unaliased
 from metricsdr.core.whitening import whiten
 from metricsdr.data.study import Study
 from metricsdr.model.decorrelation import Decorrelation
 from metricsdr.model.overall import is_associated
-from metricsdr.reduction.index.model import IndexData, IndexModel
-from metricsdr.reduction.index.response_scores import response_scores
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.local_scores import related_rows, with_local_scores
+from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.response_scores import describe
 from metricsdr.reduction.index.search import forward_search, information_criterion
 from metricsdr.reduction.index.sparse_evidence import Candidates, ScoreTests
 from metricsdr.reduction.index.starts import moment_directions
@@ -42,10 +45,7 @@ class Choice:
         dependence, order = study.dependence, study.dependence.order
         if dependence.independent:  # a subject that a resample repeats is no further evidence
             order = order[np.sort(np.unique(study.Y.positions[order], return_index=True)[1])]
-        X, scores = (
-            study.X[np.sort(order)],
-            response_scores(study.Y.geometry, order)[order.argsort()],
-        )
+        X, scores = study.X[np.sort(order)], _scores(study, order)[order.argsort()]
         confounders = X[:, study.is_confounder]
         whitening = None if dependence.independent else Decorrelation.of(study, confounders, scores)
         fixed = tuple(np.unique(terms[study.is_confounder]).tolist())
@@ -96,6 +96,13 @@ class Choice:
         if search or not models:
             models += forward_search(data, moment_directions(data), None)
         return replace(other, model=min(models, key=information_criterion))
+
+
+def _scores(study: Study, order: Rows) -> Floats:
+    Z, related = standard_scores(study.X[order]), related_rows(study.dependence)
+    related = None if related is None else related[order]
+    description = describe(study.Y.geometry, order)
+    return with_local_scores(description, study.Y[order], Z, related, many=True).scores
 
 
 def grown(choice: Choice) -> Choice:

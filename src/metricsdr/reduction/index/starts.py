@@ -6,7 +6,8 @@ from scipy.linalg import eigh
 from metricsdr.core.arrays import Floats
 from metricsdr.core.linear import descending_eigh, inverse_root
 from metricsdr.reduction.index import constants as c
-from metricsdr.reduction.index.model import IndexData, IndexModel
+from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.newton import complement
 from metricsdr.reduction.products import gram
 
