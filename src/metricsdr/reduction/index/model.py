@@ -26,8 +26,9 @@ class IndexModel:
         self.smoother = Smoother(data.Z @ B, weights, data.quadratic)
         variates = _canonical_variates(self.smoother, data)
         smooth = self.smoother.fit(variates, 1.0)
-        self.kept = smooth.deviance <= max(-data.least_gain, smooth.deviance.min())
-        self.kept[c.SPARE_VARIATES + B.shape[1] :] = False
+        leading = smooth.deviance[: c.SPARE_VARIATES + B.shape[1]]
+        self.kept = smooth.deviance <= max(-data.least_gain, leading.min())
+        self.kept[len(leading) :] = False
         self.deviance = float(smooth.deviance[self.kept].sum())
         noise = np.sqrt(smooth.unexplained / n)
         self.factors = smooth.factors[:, self.kept]
