@@ -1,6 +1,6 @@
 """The screen on real responses, with simulated predictors.
 
-Run: python -m benchmarks.screen {tails,dependent,power,speed} [predictors, or samples] [seed]
+Run: python -m benchmarks.screen {tails,dependent,speed} [predictors] [seed]
 """
 
 import resource
@@ -17,7 +17,6 @@ import metricsdr as ms
 from benchmarks import real_data
 from benchmarks.markdown import markdown
 from benchmarks.real_data import DATA
-from metricsdr.report.words import OPTIONAL_STEPS
 
 LEVELS = (0.05, 1e-3, 1e-4, 1e-5)
 AT_ONCE = 50_000
@@ -110,22 +109,6 @@ def dependent(count, rng):
     )
 
 
-def power(count, rng):
-    """How often `analyze` names the one predictor that matters, or any other, in 100 people."""
-    curves = pd.read_csv(DATA / "nhanes_activity" / "activity.csv", index_col=0).to_numpy()
-    skip, found = set(OPTIONAL_STEPS) - {"association", "predictor_tests"}, []
-    for _ in range(count):
-        X, Y = rng.standard_normal((100, 96)), curves[rng.choice(len(curves), 100, replace=False)]
-        Y = ms.Curves(Y + 0.28 * X[:, :1] * curves.std(axis=0))
-        for p in (20, 21, 34, 96):
-            named = set(ms.analyze(X[:, :p], Y, skip=skip).clear_predictors)
-            half = ms.split_selection(X[:, :p], Y)
-            split = ms.predictor_tests(half.X, half.Y).table()["adjusted"].get("x0", 1) <= 0.05
-            row = {"found": "x0" in named, "false": bool(named - {"x0"}), "after a split": split}
-            found.append({"predictors": p, **row})
-    return pd.DataFrame(found).groupby("predictors").mean().reset_index()
-
-
 def speed(count, rng):
     X, Y = rng.standard_normal((1000, count)), gut("ibd_gut")[1][:1000]
     start, cpu = time.perf_counter(), time.process_time()
@@ -140,5 +123,5 @@ def speed(count, rng):
 if __name__ == "__main__":
     given = [int(argument) for argument in sys.argv[2:]]
     count, seed = *given, *[100_000, 0][len(given) :]
-    part = {part.__name__: part for part in (tails, dependent, power, speed)}[sys.argv[1]]
+    part = {part.__name__: part for part in (tails, dependent, speed)}[sys.argv[1]]
     print(markdown(pd.DataFrame(part(count, np.random.default_rng(seed))).rename(columns=str)))

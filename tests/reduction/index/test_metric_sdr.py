@@ -120,6 +120,7 @@ def test_a_factorial_design(rng):
 
 
 def test_large_samples_are_searched_in_part_and_fitted_whole(monkeypatch):
+    monkeypatch.setattr(constants, "LOCAL_LEVELS", (0, 0))  # the search alone is at issue
     sample = ms.simulate("distribution-3", 800, 6, 0)
     whole = ms.MetricSDR().fit(sample.X, sample.Y)
     monkeypatch.setattr(constants, "MOST_SEARCHED", 200)
