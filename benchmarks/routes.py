@@ -78,7 +78,9 @@ ORDINARY = {
     "saturating_dose": (spline_test, changes(lambda x: 4 * x / (x + 0.3))),
     "skewed_small_arm": (None, lambda _: 2 * np.exp(1.2**2 * _VARIANCES / 2)),
     "spread_alone": (levene, constant(0)),
-    **dict.fromkeys(["formula_with_a_confounder", "weekdays", "seasons"], (None, constant(0))),
+    **dict.fromkeys(
+        ["formula_with_a_confounder", "weekdays", "yearly_cycles"], (None, constant(0))
+    ),
     **dict.fromkeys(["dropout", "slopes_of_mean_zero"], (None, constant(0))),
     "curve_as_an_interaction": (None, lambda _: 0),
 }

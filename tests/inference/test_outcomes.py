@@ -207,3 +207,13 @@ def test_the_command_saves_a_classifier_of_labels(tmp_path):
     run(tmp_path, *options, "--save-model", tmp_path / "model")
     new = pd.DataFrame({"age": [42.0, 78.0], "arm": "b"})
     assert ms.load(tmp_path / "model").predict(new).tolist() == ["fit", "ill"]
+
+
+def test_a_bent_confounder_does_not_give_a_ratio_that_its_test_denies():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=400)
+    table = pd.DataFrame({"age": age, "dose": age**2 + rng.normal(size=400)})
+    ill = ms.Labels(1.5 * (age**2 - 1) + rng.logistic(size=400) > 0)
+    row = ratios(table, ill).loc["dose"]
+    assert np.log(row["ratio"]) > 4 * row["se"]  # Wald's interval would miss 1 by far
+    assert row["lower"] < 1 < row["upper"]

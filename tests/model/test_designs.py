@@ -24,7 +24,8 @@ def test_a_slice_of_the_random_studies():
 
 
 @pytest.mark.parametrize(
-    "name", ["formula_with_a_confounder", "weekdays", "seasons", "dropout", "slopes_of_mean_zero"]
+    "name",
+    ["formula_with_a_confounder", "weekdays", "yearly_cycles", "dropout", "slopes_of_mean_zero"],
 )
 def test_an_idle_predictor_is_seldom_found(name, rng):
     studies = (getattr(ordinary, name)(rng) for _ in range(15))

@@ -17,6 +17,7 @@ from metricsdr.inference.refits import missing_loadings, refits
 from metricsdr.model.constants import N_DRAWS
 from metricsdr.model.evidence import evidence
 from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import implied_reach
 from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.fitting import Loadings, fitted, refitter_of
 from metricsdr.reduction.residuals import regress_out
@@ -191,8 +192,7 @@ def bootstrap_in(
         owners = study.owners[loaded]
         for name in dict.fromkeys(owners[(lower * upper > 0).any(axis=0)]):
             if (pvalue := _pvalue(model, name)) > 1 - level + 1e-9:
-                # The estimate ± z·error, for the error that gives the test's p-value (Miettinen).
-                ratio = ndtri((1 - level) / 2) / ndtri(min(pvalue, 0.999) / 2)
+                ratio = implied_reach(pvalue, 1 - level)
                 implied = ratio * np.abs(centre - _without(X, centre, owners == name))
                 lower, upper = (
                     np.minimum(lower, centre - implied),

@@ -6,6 +6,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from metricsdr.core.arrays import Floats, Rows
 
@@ -61,6 +62,11 @@ def critical(values: Floats, level: float) -> float:
     """Past it, and only there, the tail is at most the level."""
     count = int(level * len(values) + 1e-9)
     return float(np.sort(values)[-count - 1]) + _TIED
+
+
+def implied_reach(pvalue: float, level: float) -> float:
+    """An interval's half-width over its estimate, for the error that gives this p (Miettinen)."""
+    return float(ndtri(level / 2) / ndtri(min(pvalue, 0.999) / 2))
 
 
 def step_down(strengths: list[Floats]) -> Floats:

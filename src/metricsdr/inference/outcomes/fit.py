@@ -174,11 +174,17 @@ class OutcomeFit:
     def _design(self) -> ratios.Clusters:
         return self._clusters.survey or self._units
 
+    def _pvalue(self, name: str) -> float:
+        """The least of the terms behind a row of the ratios. A confounder has no test."""
+        own = (it for it in self._tested if name == ratios.name_of(self.model, it.uses))
+        return min((self._evidence(term.name).pvalue() for term in own), default=0.0)
+
     @single_blas()
     def effects(self) -> Ratios:
         """The odds or hazard ratios of the plain predictors, given objects' leading axes."""
         table = ratios.ratio_table(self._likelihood, self._contrasts, self._design)
         table = table[~table.index.isin(list(self.model.study.coding.axes))]
+        table = ratios.as_tested(table, self._pvalue)
         endless = table.index[table["ratio"].isna()].unique()
         note = (
             f"A ratio of {listing(endless)} has no finite estimate, since the predictors tell some "

@@ -1,5 +1,6 @@
 """Odds and hazard ratios as contrasts of the coefficients, and who moves them."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -13,8 +14,13 @@ from metricsdr.inference.effects.settings import Focus, Settings, readable
 from metricsdr.inference.outcomes.likelihood import Likelihood
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
+from metricsdr.model.null import implied_reach
 
 Clusters = Units | Survey | None
+
+
+def name_of(model: Model, uses: frozenset[str]) -> str:
+    return ":".join(name for name in model.study.coding.columns if name in uses)
 
 
 def comparisons(model: Model, columns: Floats) -> pd.DataFrame:
@@ -25,7 +31,7 @@ def comparisons(model: Model, columns: Floats) -> pd.DataFrame:
     rows, written = {}, model.design.written
     for uses in dict.fromkeys(term.uses for term in written):
         names = tuple(name for name in model.study.coding.columns if name in uses)
-        focus = Focus(model, ":".join(names), names)
+        focus = Focus(model, name_of(model, uses), names)
         settings, words = zip(*(_compared(focus, name) for name in names), strict=True)
         contrasts = focus.changes(list(settings)).T @ columns
         for phrases, contrast in zip(product(*words), contrasts, strict=True):
@@ -61,6 +67,22 @@ def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) ->
         ratio, lower, upper = np.exp(logs + np.outer([0, -quantile, quantile], errors))
     columns = {"ratio": ratio, "lower": lower, "upper": upper, "se": errors + 0 * logs}
     return pd.DataFrame(columns, contrasts.index).reset_index("comparison")
+
+
+def as_tested(table: pd.DataFrame, pvalue_of: Callable[[str], float]) -> pd.DataFrame:
+    """Where an interval misses 1 but the predictor's test does not reject, the test sets it.
+
+    Wald's errors are too small with few clusters, and a straight confounder leaves its bend behind.
+    """
+    table, missing = table.copy(), (table["lower"] > 1) | (table["upper"] < 1)
+    for name in table.index[missing].unique():
+        if (pvalue := pvalue_of(name)) > LEVEL:
+            rows = missing & (table.index == name)
+            logs = np.log(table.loc[rows, "ratio"].to_numpy())
+            reach = np.abs(logs) * implied_reach(pvalue, LEVEL)
+            with np.errstate(over="ignore"):
+                table.loc[rows, ["lower", "upper"]] = np.exp(np.c_[logs - reach, logs + reach])
+    return table
 
 
 def deletion_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:

@@ -67,7 +67,10 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
     survey = record.study.dependence.survey
     yield f"It allowed for {survey.description}." if survey else dependence(record)
     errors = "cluster-robust errors" if fit.is_clustered else "Wald's intervals"
-    yield f"The ratios have {errors}."
+    yield (
+        f"The ratios have {errors}. An interval that excluded 1 where the score test did not "
+        "reject was replaced by the test-based one (Miettinen 1976)."
+    )
     if record.study.coding.axes:
         yield "Where an object was held fixed, it was taken as its leading principal coordinates."
     if record.association:
