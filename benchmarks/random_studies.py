@@ -183,6 +183,10 @@ def measured(seed):
         real.predictor_tests().table()["pvalue"]["x"],
         study.right_pvalue(study.latent(z)),
     )
+    try:
+        contradicting, refused = len(contradictions(real)), False
+    except ms.InputError:  # too few groups for a band
+        contradicting, refused = 0, True
     return study.features | {
         "seed": seed,
         "false finding": null.predictor_tests().table()["pvalue"]["x"] <= LEVEL,
@@ -190,12 +194,13 @@ def measured(seed):
         "found by the right test": right <= LEVEL,
         "below 1e-4": right < 1e-4,
         "of those, missed": right < 1e-4 and pvalue > LEVEL,
-        "contradictions": len(contradictions(real)),
+        "contradictions": contradicting,
+        "band refused": refused,
     }
 
 
 def summary(rows):
-    rates, counts = ["false finding", "found", "found by the right test"], list(rows)[-3:]
+    rates, counts = ["false finding", "found", "found by the right test"], list(rows)[-4:]
     rows = rows.assign(all="studies")
     tables = {
         name: pd.concat(

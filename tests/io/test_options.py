@@ -48,7 +48,7 @@ CHANGES = {
     "from_start": True, "columns": ["1", "2"], "exclude": ["nothing"], "where": {"nothing": 1},
     "files": "a*", "time_format": "%Y", "day_starts": "3:00", "time_zone": "Asia/Tokyo",
     "bin_format": "x{}0", "bin_edges": [0, 10, 20, 30], "tokens": {"1.5": 0.7}, "date_order": "dmy",
-    "encoding": "utf-16",
+    "encoding": "utf-16", "positions": "nothing", "adjacency": "nothing", "times": [5, 9],
 }  # fmt: skip
 # These say what to do with something that a clean file lacks, so only some layouts take them.
 REPAIRS = {

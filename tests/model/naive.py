@@ -68,7 +68,8 @@ class Model:
         logs = np.log(squares + squares.mean() / 10)
         slopes = np.linalg.lstsq(X, logs)[0]
         z2 = slopes**2 / (np.linalg.inv(X.T @ X).diagonal() * (logs - X @ slopes).var())
-        sizes = np.exp(X @ (slopes * np.maximum(1 - 16 / z2**2, 0)) / 2)
+        fitted = X @ (slopes * np.maximum(1 - 16 / z2**2, 0))
+        sizes = np.exp(np.clip(fitted - np.median(fitted), -np.ptp(logs), np.ptp(logs)) / 2)
         return sizes / np.sqrt(np.mean(sizes**2))
 
 

@@ -34,5 +34,7 @@ def fitted_sizes(radii: Floats, columns: Floats) -> Floats:
     slopes = inverse @ (X[shown].T @ logs)
     errors = inverse.diagonal() * (logs - X[shown] @ slopes).var()
     slopes *= np.maximum(1 - (constants.GARROTE * errors / (slopes**2 + 1e-300)) ** 2, 0)
-    sizes = np.exp(X @ slopes / 2)[:, None]
+    # A row far from the others would extrapolate past any contrast that was seen.
+    fitted = (X @ slopes - np.median(X @ slopes)).clip(-np.ptp(logs), np.ptp(logs))
+    sizes = np.exp(fitted / 2)[:, None]
     return sizes / np.sqrt(np.mean(sizes**2))

@@ -4,6 +4,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import LinearReducer
 from metricsdr.reduction.index.data import IndexData
+from metricsdr.reduction.index.local_scores import related_rows
 from metricsdr.reduction.index.metric_sdr import MetricSDR
 from metricsdr.reduction.index.search import forward_search, information_criterion
 from metricsdr.reduction.problem import Problem
@@ -16,6 +17,7 @@ class FewIndices(MetricSDR):
     """At most three directions, and no test of association: held-out error will judge them."""
 
     def _fit(self, study: Study) -> None:
+        self._related = related_rows(study.dependence)
         LinearReducer._fit(self, study)
 
     def _search(self, problem: Problem, data: IndexData, linear: Floats, d: int | None) -> Floats:

@@ -15,7 +15,7 @@ def test_self_fit_is_that_of_real_deletions(rng):
     for i in range(25):
         slopes = np.linalg.lstsq(np.delete(design, i, 0), np.delete(Y, i, 0))[0]
         own.append(Y[i] @ (Y[i] - design[i] @ slopes))
-    found = _self_fit(Subjects(Z, Y @ (Y.T @ Z), np.vecdot(Y, Y)))
+    found = _self_fit(Subjects(Z, Y @ (Y.T @ Z), np.vecdot(Y, Y)), None)
     assert np.allclose(found, Z.T * (own - np.mean(own)) @ Z)
 
 

@@ -63,8 +63,13 @@ def test_a_table_s_parts_are_known_without_the_predictors(name, options, n_parts
 
 def test_a_bar_plot_s_metadata_make_no_finding():
     folder = CASES / "qiime2-barplot-csv"
-    study = read_study(folder / "metadata.tsv", folder / "level-2.csv", "sample-id", SHARES)
-    assert ms.association_test(study.X, study.Y, random_state=0).pvalue > 0.1
+    study, clean = (
+        read_study(folder / "metadata.tsv", folder / name, "sample-id", SHARES)
+        for name in ("level-2.csv", "taxa_only.csv")
+    )
+    assert ms.association_test(study.X, study.Y, linear=True).pvalue > 0.1
+    tests = [ms.association_test(it.X, it.Y, random_state=0) for it in (study, clean)]
+    assert tests[0].pvalue == tests[1].pvalue
 
 
 def test_qiime_s_types_are_kept():
