@@ -74,7 +74,8 @@ class Study:
             return ms.Curves(y + 0.3 * rng.normal(size=(n, 4)) @ waves)
         if kind == "compositions":
             logs = 0.3 * y * np.linspace(-1, 1, 12) + 0.08 * rng.normal(size=(n, 12))
-            return ms.Compositions(np.exp(logs))
+            # In Hellinger's metric, uneven noise would truly move the mean.
+            return ms.Compositions(np.exp(logs), metric="aitchison")
         edges = np.triu(100 + y[:, :, None] + 0.7 * rng.normal(size=(n, 6, 6)), 1)
         return ms.Networks(edges + edges.mT)
 

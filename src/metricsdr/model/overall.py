@@ -25,7 +25,9 @@ def overall_pvalue(model: Model) -> float:
 
 def overall_floor(model: Model, strengths: list[Floats]) -> float:
     """The overall p-value if it is no finding, which then bars these terms from being findings."""
-    if max(each[0] for each in strengths) > constants.BEYOND_DOUBT:
+    # With few groups, the overall test may fail to follow even the plainest term.
+    is_plain = max(each[0] for each in strengths) > constants.BEYOND_DOUBT
+    if is_plain and model.study.dependence.independent:
         return 0.0
     return (pvalue := overall_pvalue(model)) * (pvalue > constants.LEVEL)
 
