@@ -48,7 +48,8 @@ class Randomisation:
 
         Never so as to lower a variance: a few subjects who all miss a rare outcome look noiseless.
         """
-        is_noisy = ((self.noise_sizes * weights) ** 2).sum() > (weights**2).sum()
+        # In equal arms the two are the same, and rounding must not choose.
+        is_noisy = ((self.noise_sizes * weights) ** 2).sum() > (1 + 1e-9) * (weights**2).sum()
         return self.noise_sizes if is_noisy and self.fields is None else 1.0
 
     def widening(self, weights: Floats) -> float:
