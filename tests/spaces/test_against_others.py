@@ -90,8 +90,10 @@ def _heat(a, b, t):
 
 
 @pytest.mark.parametrize("kind", ["networks", "digraphs"])
-def test_laplacian_and_diffusion(kind):
+@pytest.mark.parametrize("nodes", [slice(None), slice(2)], ids=["times in turn", "all at once"])
+def test_laplacian_and_diffusion(kind, nodes):
     Y = example(kind, 8)[1]
+    Y = ms.Networks(Y.values[:, nodes, nodes], directed=Y.directed)
     A = Y.values
     assert_matches(Y, A, lambda a, b: np.linalg.norm(_laplacian(a) - _laplacian(b)))
     assert_matches(Y.with_metric(ms.metrics.Diffusion(t=1.0)), A, lambda a, b: _heat(a, b, 1))

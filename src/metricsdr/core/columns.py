@@ -7,7 +7,7 @@ from metricsdr.core.arrays import SMALLEST, Floats
 
 def varies(columns: Floats) -> np.ndarray:
     """Which columns vary by more than rounding, whatever their units."""
-    return columns.std(axis=0) > np.maximum(1e-13 * np.abs(columns[0]), SMALLEST)
+    return columns.std(axis=0) > _rounding(columns)
 
 
 def is_graded(columns: Floats) -> np.ndarray:
@@ -17,13 +17,23 @@ def is_graded(columns: Floats) -> np.ndarray:
 
 def standard_scores(columns: Floats) -> Floats:
     """Of columns in any units: a concentration in mol/L is small, but no rounding error."""
-    return (columns - columns.mean(axis=0)) / np.where(varies(columns), columns.std(axis=0), np.inf)
+    return _scaled(columns, _rounding(columns))
 
 
 def standardised(columns: Floats) -> Floats:
     """Of columns of order 1, such as residuals, in which all that is tiny is rounding error."""
-    scale = columns.std(axis=0)
-    return (columns - columns.mean(axis=0)) / np.where(scale > 1e-8, scale, np.inf)
+    return _scaled(columns, 1e-8)
+
+
+def _rounding(columns: Floats) -> Floats:
+    return np.maximum(1e-13 * np.abs(columns[0]), SMALLEST)
+
+
+def _scaled(columns: Floats, least: Floats | float) -> Floats:
+    centred = columns - columns.mean(axis=0)
+    scale = np.sqrt(np.einsum("i...,i...->...", centred, centred) / len(centred))
+    centred /= np.where(scale > least, scale, np.inf)
+    return centred
 
 
 def tail_signs(centred: Floats) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, rows_of_each
 from metricsdr.core.errors import InputError, listing, require_choice, require_count
 from metricsdr.core.ids import as_text
+from metricsdr.core.linear import inverse_root
 from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.data.study import MOST_EMBEDDED, Study
 from metricsdr.geometry.embedding import Embedding, Spectrum
@@ -33,8 +34,8 @@ def cooks_distance_in(
     ids = study.ids if study.dependence.labels is None else study.dependence.labels
     members = None if groups is None else rows_of_each(codes)
     scaling = study.embedding
-    wanted = FIRST_PAIRS + (0 if n_axes == "auto" else 2 * require_count("n_axes", n_axes))
-    spectrum = scaling.spectrum(wanted)
+    asked = 0 if n_axes == "auto" else require_count("n_axes", n_axes)
+    spectrum = scaling.spectrum(max(FIRST_PAIRS, 4 * asked))  # a few axes share one decomposition
     k, has_gap = choose_axes(spectrum, n_axes, freedom)
     notes = []
     if not has_gap and n_axes != "auto":
@@ -99,8 +100,7 @@ def design(study: Study) -> tuple[Whitened, Floats]:
     if (weights := study.dependence.weights) is not None:
         constant = np.sqrt(weights)
         Z = (whitened.Z - np.average(whitened.Z, 0, weights)) * constant[:, None]
-        values, vectors = np.linalg.eigh(Z.T @ Z / n)
-        root = vectors / np.sqrt(values) @ vectors.T
+        root = inverse_root(Z.T @ Z / n)
         whitened = replace(whitened, Z=Z @ root, root=whitened.root @ root)
     return whitened, np.column_stack([constant, whitened.Z]) / np.sqrt(n)
 
@@ -110,7 +110,7 @@ def _refit_each(
 ) -> tuple[Spectrum, Regression, Floats]:
     """Take more eigenpairs until the series for the others is accurate."""
     while True:
-        fit, rest = Regression(Q, spectrum.scores(k)), remainder(spectrum, Q)
+        fit, rest = Regression(Q, spectrum.scores(k)), remainder(spectrum, Q, k)
         refits = delete_each(spectrum, rest, Q, k)
         changes = fit.changes(refits)
         if spectrum.B is None:

@@ -15,7 +15,7 @@ from metricsdr.core.threads import thread_each
 from metricsdr.geometry.embedding import Spectrum
 from metricsdr.influence.secular import solve_roots
 
-_SERIES_TERMS = 12
+_SERIES_TERMS, _NEGLIGIBLE = 12, 1e-9
 _MOST_FOR_DENSE = 100
 
 
@@ -34,7 +34,7 @@ class Remainder(NamedTuple):
     products: Floats  # R⁰Q, RQ, R²Q, …
 
 
-def remainder(spectrum: Spectrum, Q: Floats) -> Remainder:
+def remainder(spectrum: Spectrum, Q: Floats, n_axes: int) -> Remainder:
     V, values, B = spectrum.vectors, spectrum.values, spectrum.B
     squares = V * V
     diagonals = [np.maximum(1 - 1 / len(V) - squares.sum(axis=1), 1e-16)]
@@ -42,9 +42,10 @@ def remainder(spectrum: Spectrum, Q: Floats) -> Remainder:
     if B is not None:
         diagonals.append(B.diagonal() - squares @ values)
         diagonals.append(np.einsum("ij,ij->i", B, B) - squares @ values**2)
-        for _ in range(_SERIES_TERMS):
-            product = B @ products[-1]
-            products.append(projected_off(product, V))
+        # R is below every eigenvalue here, and each root μ is above that of the next axis.
+        ratio = np.abs(values).min() / np.maximum(values[n_axes], np.abs(values).min())
+        while len(products) <= _SERIES_TERMS and ratio ** (len(products) - 1) > _NEGLIGIBLE:
+            products.append(projected_off(B @ products[-1], V))
     return Remainder(np.column_stack(diagonals), np.array(products))
 
 

@@ -1,5 +1,7 @@
 """exp(−tL) for a stack of Laplacians, by a Taylor series and squaring."""
 
+from collections.abc import Iterator
+from itertools import accumulate, repeat
 from math import factorial
 
 import numpy as np
@@ -12,7 +14,7 @@ _COEFFICIENTS = np.array([1 / factorial(k) for k in range(12)]).reshape(3, 4)
 
 def heat_kernels(
     laplacians: Floats, t: float, count: int, largest_strength: float, symmetric: bool
-) -> list[Floats]:
+) -> Iterator[Floats]:
     """At times t, 2t, …, count·t. SciPy's expm holds the GIL, so threads cannot share it.
 
     The steps follow from `largest_strength`, so equal networks get exactly equal kernels.
@@ -34,7 +36,4 @@ def heat_kernels(
     first = low + fourth @ (middle + fourth @ high)
     for _ in range(squarings):
         first = squared(first)
-    kernels = [first]
-    for k in range(2, count + 1):
-        kernels.append(kernels[-1] @ first if k % 2 else squared(kernels[k // 2 - 1]))
-    return kernels
+    return accumulate(repeat(first, count), np.matmul)

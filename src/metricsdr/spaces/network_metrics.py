@@ -1,6 +1,9 @@
 """Distances between networks. L = diag(row sums) − A, and the diagonal of A is zero."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from math import prod
 from numbers import Real
 from typing import Any
 
@@ -14,6 +17,7 @@ from metricsdr.core.threads import thread_each
 from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import PowerMean
 from metricsdr.geometry.features import L1Features, L2Features
+from metricsdr.geometry.stored import Stored
 from metricsdr.spaces.base import Metric
 from metricsdr.spaces.graph_statistics import CENTRALITIES, batches
 from metricsdr.spaces.heat import heat_kernels
@@ -139,9 +143,11 @@ class Diffusion(Metric):
         adjacency, symmetric = response.values, not response.directed
         n_steps = _DIFFUSION_STEPS if self.t is None else 1
         duration = (self.t or 1.0) / (self.unit or 1.0)
-        shape = (n_steps, len(adjacency), frobenius_features(adjacency[:1], symmetric).size)
+        shape = len(adjacency), frobenius_features(adjacency[:1], symmetric).size
+        # Where the distances take less memory than one time's kernels, the times are taken in turn.
+        in_turn = n_steps > 1 and shape[0] <= shape[1]
         require_memory(
-            np.prod(shape, dtype=float),
+            2 * adjacency.size + prod(shape) if in_turn else n_steps * prod(shape),
             f"Holding the heat kernels of {len(adjacency):,} networks",
             "Use one time, with ",
             Option("metric", Diffusion(t=1)),
@@ -151,17 +157,27 @@ class Diffusion(Metric):
         )
         if duration * (strongest := float(adjacency.sum(axis=2).max())) > _HEAVIEST:
             raise _too_heavy(adjacency)
-        features = np.empty(shape)
+        features = np.empty((1 if in_turn else n_steps, *shape))
+        begun: dict[int, Iterator[Floats]] = {}
 
         def fill(rows: slice) -> None:
-            L = laplacians(adjacency[rows])
-            kernels = heat_kernels(L, duration / n_steps, n_steps, strongest, symmetric)
-            for at_time, kernel in zip(features, kernels, strict=True):
-                at_time[rows] = frobenius_features(kernel, symmetric)
+            kernels = begun.get(rows.start) or heat_kernels(
+                laplacians(adjacency[rows]), duration / n_steps, n_steps, strongest, symmetric
+            )
+            for at_time in features:
+                at_time[rows] = frobenius_features(next(kernels), symmetric)
+            if in_turn:
+                begun[rows.start] = kernels
 
-        thread_each(fill, batches(adjacency))
-        features -= features[:, :16].mean(axis=1, keepdims=True)  # here, and not for every tile
-        geometry = PowerMean([L2Features(one) for one in features], np.inf)
+        def next_times() -> Geometry:
+            thread_each(fill, batches(adjacency))
+            features[:] -= features[:, :16].mean(axis=1, keepdims=True)  # once, not for every tile
+            return PowerMean([L2Features(one) for one in features], np.inf)
+
+        geometry = next_times()
+        if in_turn:
+            later = (next_times().matrix() for _ in range(n_steps - 1))
+            geometry = Stored(reduce(np.maximum, later, geometry.matrix()))
         _refuse_collapse(adjacency, geometry, duration)
         return geometry
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.compiled import kernel
@@ -144,12 +145,15 @@ def evaluate(functions: Grid | Pieces, at: Floats) -> Floats:
 
 
 def density(quantiles: Floats, at: Floats) -> Floats:
-    """A Gaussian kernel estimate from equally likely values, up to a factor; 0 off their range."""
-    low, first, third, high = np.quantile(quantiles, [0, 0.25, 0.75, 1])
-    spread = min(quantiles.std(), (third - first) / 1.34) or quantiles.std()
-    step = at[1] - at[0]
+    """A Gaussian kernel estimate from rising, equally likely values, up to a factor."""
+    levels = np.arange(len(quantiles)) / (len(quantiles) - 1)
+    low, first, third, high = np.interp([0, 0.25, 0.75, 1], levels, quantiles)
+    deviation, step = quantiles.std(), at[1] - at[0]
+    spread = min(deviation, (third - first) / 1.34) or deviation
     width = max(0.3 * spread, step) or 1.0
-    heights = np.exp(-0.5 * ((at[:, None] - quantiles) / width) ** 2).sum(axis=1)
+    terms = cdist(at[:, None], quantiles[:, None], "sqeuclidean")
+    terms *= -0.5 / width**2
+    heights = np.exp(terms, out=terms).sum(axis=1)
     return heights * ((at >= low - step) & (at <= high + step))
 
 

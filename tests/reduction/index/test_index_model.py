@@ -4,6 +4,7 @@ import pytest
 from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.newton import refined
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.starts import linear_rank
 
@@ -44,7 +45,7 @@ def test_refinement_ends_at_a_minimum_near_the_truth(rng):
     def nudged(B, size):
         return IndexModel(sample, nearest_orthonormal(B + size * rng.standard_normal(B.shape)))
 
-    model = nudged(truth, 0.2).refined(30, 0.01)
+    model = refined(nudged(truth, 0.2), 30, 0.01)
     assert np.abs(model.B[2:]).max() < 0.03
     assert all(nudged(model.B, 0.02).deviance > model.deviance for _ in range(10))
 

@@ -7,7 +7,7 @@ import metricsdr as ms
 from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.model import IndexModel
-from metricsdr.reduction.index.newton import GaussNewton
+from metricsdr.reduction.index.newton import GaussNewton, refined
 
 
 def test_influence_against_fits_without_each_subject(rng):
@@ -15,7 +15,7 @@ def test_influence_against_fits_without_each_subject(rng):
     scores = np.column_stack([Z[:, 0], np.sin(Z[:, 1])]) + 0.3 * rng.standard_normal((150, 2))
 
     def fit(rows, start):
-        return IndexModel(IndexData(Z[rows], scores[rows], np.eye(5)), start).refined(20, 1e-6)
+        return refined(IndexModel(IndexData(Z[rows], scores[rows], np.eye(5)), start), 20, 1e-6)
 
     whole = fit(np.arange(150), np.eye(5)[:, :2])
     others = [fit(np.arange(150) != i, whole.B).B for i in range(30)]
@@ -53,3 +53,12 @@ def test_intervals_do_not_depend_on_row_order(rng):
         for order in (np.arange(120), rows)
     )
     assert first.lower == pytest.approx(second.lower, abs=1e-6)
+
+
+def test_a_pickled_fit_holds_no_subjects_and_refits_alike():
+    sample = ms.simulate("distribution-1", n=400, p=4)
+    fit, rows = ms.MetricSDR().fit(sample.X, sample.Y), np.arange(400) // 2
+    stored = pickle.dumps(fit)
+    assert len(stored) < 8 * len(rows)
+    first, second = (it.refitter(sample.X, sample.Y)(rows) for it in (fit, pickle.loads(stored)))
+    np.testing.assert_allclose(first, second)

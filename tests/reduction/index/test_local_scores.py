@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import metricsdr as ms
-from metricsdr.reduction.index.local_scores import with_local_scores
+from metricsdr.reduction.index.local_scores import _Folds, with_local_scores
 from metricsdr.reduction.index.response_scores import describe
 
 
@@ -42,3 +42,14 @@ def test_recognising_a_person_is_no_link(rng):
     assert added(visits, Z) > 0
     assert added(visits, Z, person) == 0
     assert added(ms.Vectors(Y)[person], Z) == 0  # as in a resample
+
+
+def test_sums_by_subtraction_are_those_of_each_folds_own_regression(rng):
+    Z, view, units = rng.normal(size=(60, 4)), rng.normal(size=(60, 7)), np.arange(60) // 2
+    known = np.c_[np.ones(60), Z[:, 0] + rng.normal(size=60)]
+    folds = _Folds(Z, known, units)
+    for k, products in enumerate(folds.products([1, 3], view)):
+        train = folds.codes != k
+        left = Z[train] - known[train] @ np.linalg.lstsq(known[train], Z[train])[0]
+        naive = left[:, [1, 3]].T @ view[train] / np.linalg.norm(left, axis=0).max()
+        np.testing.assert_allclose(products, naive, atol=1e-12)

@@ -13,7 +13,7 @@ from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.model import IndexModel
-from metricsdr.reduction.index.newton import GaussNewton
+from metricsdr.reduction.index.newton import GaussNewton, refined
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def final_fit(data: IndexData, coordinates: Floats, start: Floats) -> tuple[Floa
 
 
 def _weighted_fit(data: IndexData, start: Floats) -> Estimate:
-    model = IndexModel(data, start).refined(c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True)
+    model = refined(IndexModel(data, start), c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True)
     return Estimate(model.B, GaussNewton(model).influence() / model.flattening())
 
 

@@ -4,14 +4,13 @@ Each is a weighted sum of minor axes or of a few parts, learned from the predict
 weights come from the other folds, so that noise cannot pass for a link.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from metricsdr.core.arrays import Floats, Rows, evenly, spans
+from metricsdr.core.arrays import Floats, Rows, evenly, rows_of_each, spans
 from metricsdr.core.columns import squared_lengths, standard_scores, standardised
 from metricsdr.core.linear import descending_eigh, projected_off
 from metricsdr.data.dependence import Dependence
@@ -19,9 +18,6 @@ from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.response_scores import Description, clipped
 from metricsdr.spaces.base import Response
-
-# From training rows of the predictors and of a view: a direction, and weights on the view.
-Learner = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 
 def related_rows(dependence: Dependence) -> Rows | None:
@@ -54,7 +50,8 @@ def with_local_scores(
     # The parts come last, so that they enter only with what the distances do not show.
     for views, sparse in ((minor, False), (parts, True)):
         for _ in range(min(Z.shape[1], c.MOST_INDICES) if views else 0):
-            found = _cross_fitted(views, partial(_learn, many, sparse), Z, known, units)
+            folds = _Folds(Z, known, units)
+            found = (_cross_fitted(view, folds, many, sparse) for view in views)
             strength, score = max(found, key=lambda pair: pair[0])
             if not strength > bar:
                 break
@@ -81,51 +78,70 @@ def _parts(description: Description, Y: Response) -> list[Floats]:
     return [standardised(view.clip(-c.CLIP_RADIUS, c.CLIP_RADIUS)) for view in views]
 
 
-def _cross_fitted(
-    views: list[Floats], learn: Learner, Z: Floats, known: Floats, units: Rows
-) -> Iterator[tuple[float, Floats]]:
-    """For each view, the z-score of its held-out predictions, and the score that made them."""
-    folds = units % c.FOLDS
-    scores, products = np.zeros((2, len(views), folds.max() + 1, len(Z)))
-    for fold in range(folds.max() + 1):
-        train = folds != fold
-        left = Z - known @ (np.linalg.pinv(known[train], 1e-6) @ Z[train])
-        for k, view in enumerate(views):
-            direction, weights = learn(left * train[:, None], view)
-            scores[k, fold] = view @ weights
-            products[k, fold] = left @ direction
-    rows = np.arange(len(Z))
-    for each, targets in zip(scores, products, strict=True):
-        each, targets = standard_scores(each.T), standard_scores(targets.T)
-        signs = np.copysign(1, descending_eigh(each.T @ each)[1][:, 0])
-        own = each[rows, folds]
-        terms = own * targets[rows, folds]
-        sandwich = (np.bincount(units, terms - terms.mean()) ** 2).sum()
-        strength = terms.sum() / np.sqrt(max(own @ own, sandwich, 1e-300))
-        yield float(strength), (own * signs[folds])[:, None]
+class _Folds:
+    """What a regression on `known` leaves of Z, fitted without each fold of the units in turn.
+
+    A sum over a fold's training rows is the whole sum less that of its test rows, so all the folds
+    together cost two passes over the rows.
+    """
+
+    def __init__(self, Z: Floats, known: Floats, units: Rows) -> None:
+        self.Z, self.known, self.units, self.codes = Z, known, units, units % c.FOLDS
+        self._tests = rows_of_each(self.codes)
+        grams, crosses = (np.array(list(self._sums(known, other))) for other in (known, Z))
+        self.slopes = np.linalg.pinv(grams, 1e-12) @ crosses
+        squares = squared_lengths(Z) - np.array([squared_lengths(Z[rows]) for rows in self._tests])
+        squares -= (self.slopes * crosses).sum(axis=1)
+        self._lengths = np.sqrt(squares.max(axis=1).clip(c.NEGLIGIBLE))
+
+    def _sums(self, left: Floats, right: Floats) -> Iterator[Floats]:
+        whole = left.T @ right
+        return (whole - left[rows].T @ right[rows] for rows in self._tests)
+
+    def products(self, columns: Rows | slice, view: Floats) -> Iterator[Floats]:
+        """For each fold, residualsᵀ·view in its training rows, over the longest residual."""
+        sums = self._sums(np.hstack([self.known, self.Z[:, columns]]), view)
+        for both, slopes, length in zip(sums, self.slopes, self._lengths, strict=True):
+            yield (both[len(slopes) :] - slopes[:, columns].T @ both[: len(slopes)]) / length
 
 
-def _learn(many: bool, sparse: bool, Z: Floats, view: Floats) -> tuple[Floats, Floats]:
-    """The leading singular vectors of Zᵀ·view. If `sparse`, few of its columns matter."""
-    Z = Z / (np.sqrt(squared_lengths(Z).max()) + 1e-300)
-    direction, chosen = np.zeros(Z.shape[1]), _strongest(Z, view, sparse) if many else slice(None)
-    products = Z[:, chosen].T @ view
+def _cross_fitted(view: Floats, folds: _Folds, many: bool, sparse: bool) -> tuple[float, Floats]:
+    """The z-score of the view's held-out predictions, and the score that made them."""
+    directions = np.zeros((len(folds.slopes), folds.Z.shape[1]))
+    weights = np.empty((len(directions), view.shape[1]))
+    best = _strongest(folds, view, sparse) if many else None
+    for k, products in enumerate(folds.products(slice(None) if best is None else best, view)):
+        rows, columns = (slice(None), slice(None)) if best is None else ([k], best[[k]])
+        directions[k, columns], weights[k] = _singular_vectors(products[rows], sparse)
+    expected = folds.known @ np.einsum("fkp,fp->kf", folds.slopes, directions)
+    scores = standard_scores(view @ weights.T)
+    targets = standard_scores(folds.Z @ directions.T - expected)
+    signs = np.copysign(1, descending_eigh(scores.T @ scores)[1][:, 0])
+    held_out = np.arange(len(view)), folds.codes
+    own = scores[held_out]
+    terms = own * targets[held_out]
+    sandwich = (np.bincount(folds.units, terms - terms.mean()) ** 2).sum()
+    strength = terms.sum() / np.sqrt(max(own @ own, sandwich, 1e-300))
+    return float(strength), (own * signs[folds.codes])[:, None]
+
+
+def _singular_vectors(products: Floats, sparse: bool) -> tuple[Floats, Floats]:
+    """The leading direction and weights. If `sparse`, few of the columns matter."""
     squares = squared_lengths(products)
     shares = np.exp(c.SPARSE_POWER * sparse * (squares - squares.max()))
     for _ in range(c.SPARSE_ROUNDS if sparse else 1):
-        direction[chosen] = descending_eigh(products * shares @ products.T)[1][:, 0]
-        z = direction[chosen] @ products
+        direction = descending_eigh(products * shares @ products.T)[1][:, 0]
+        z = direction @ products
         if sparse:  # the chance that a part matters, where one is expected to
             shares = expit(c.SPARSE_POWER * z**2 - np.log(len(z)))
     return direction, z * shares
 
 
-def _strongest(Z: Floats, view: Floats, sparse: bool) -> slice:
-    """The one predictor with the largest sum of z², or soft maximum of them."""
-    evidence = []
-    for run in spans(Z.shape[1], FLOATS_AT_ONCE // view.shape[1]):
-        squares = (Z[:, run].T @ view) ** 2
-        terms = np.exp(np.minimum(c.SPARSE_POWER * squares, 600)) if sparse else squares
-        evidence.append(terms.sum(axis=1))
-    best = int(np.concatenate(evidence).argmax())
-    return slice(best, best + 1)
+def _strongest(folds: _Folds, view: Floats, sparse: bool) -> Rows:
+    """For each fold, the one predictor with the largest sum of z², or soft maximum of them."""
+
+    def evidence(z: Floats) -> Floats:
+        return (np.exp(np.minimum(c.SPARSE_POWER * z**2, 600)) if sparse else z**2).sum(axis=1)
+
+    runs = spans(folds.Z.shape[1], FLOATS_AT_ONCE // view.shape[1])
+    return np.hstack([list(map(evidence, folds.products(run, view))) for run in runs]).argmax(1)

@@ -1,6 +1,7 @@
 """MetricSDR: a smooth multi-index model for scores of the response, grown an index at a time."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from metricsdr.reduction.index.starts import moment_directions
 from metricsdr.reduction.problem import Problem
 from metricsdr.reduction.spectral.works import SOALE_DONG
 from metricsdr.spaces.base import Response
+
+_Prepared = tuple[IndexData, IndexData, Floats, Rows]
 
 
 class MetricSDR(LinearReducer):
@@ -62,6 +65,7 @@ class MetricSDR(LinearReducer):
     (2, True)
     """
 
+    _data: _Prepared | None = None
     citations = (SOALE_DONG,)
     phrase = (
         "MetricSDR, which fits a smooth multi-index model to features of the distances between "
@@ -79,7 +83,8 @@ class MetricSDR(LinearReducer):
         super()._fit(study)
 
     def _directions(self, problem: Problem, d: int | None) -> Floats:
-        data, linear_data, coordinates = _prepared(problem, self._related)
+        self._data = _prepared(problem, self._related)
+        data, linear_data, coordinates, _ = self._data
         linear = moment_directions(data)  # the start, and the rival on the model's own scores
         robust, estimate = final_fit(data, coordinates, self._search(problem, data, linear, d))
         self._robust_span = problem.whitened.root @ robust
@@ -108,26 +113,26 @@ class MetricSDR(LinearReducer):
         if afresh:
             return super().refitter(X, y)
         whitened = whiten(X, self.predictor_names_)
-        problem, root = Problem(whitened, y), whitened.root
-        data, linear_data, coordinates = _prepared(problem, self._related)
+        root, prepared = whitened.root, self._data or _prepared(Problem(whitened, y), self._related)
+        data, linear_data, coordinates, order = prepared
         # No prior on the loadings: it biases them, and resamples cannot show a bias.
         data, linear_data = (
             replace(each, precision=np.eye(len(root))) for each in (data, linear_data)
         )
         start = nearest_orthonormal(np.linalg.solve(root, self._robust_span))
         estimate = final_fit(data, coordinates, start)[1]
+        to_loadings = root / whitened.scale[:, None]
         return LinearisedRefit(
-            linear_data,
-            estimate,
-            self._shrinkage,
-            self.n_components_,
-            problem.order.argsort(),
-            root / whitened.scale[:, None],
+            linear_data, estimate, self._shrinkage, self.n_components_, order.argsort(), to_loadings
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The subjects' data is kept for `refitter`, but never leaves in a pickle."""
+        return super().__getstate__() | {"_data": None}
 
-def _prepared(problem: Problem, related: Rows | None) -> tuple[IndexData, IndexData, Floats]:
-    """The data of the index model and of the linear estimate, and the response's coordinates.
+
+def _prepared(problem: Problem, related: Rows | None) -> _Prepared:
+    """The data of the index model and of the linear estimate, the coordinates, and their order.
 
     The subjects are in their canonical order, so that row order changes nothing.
     """
@@ -136,7 +141,7 @@ def _prepared(problem: Problem, related: Rows | None) -> tuple[IndexData, IndexD
     response = describe(problem.geometry, order)
     response = with_local_scores(response, problem.response[order], Z, related)
     data = IndexData(Z, response.scores, root.T @ root)
-    return data, replace(data, scores=response.linear), response.coordinates
+    return data, replace(data, scores=response.linear), response.coordinates, order
 
 
 def _approximations(n: int, d: int | None) -> list[str]:

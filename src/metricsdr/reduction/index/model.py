@@ -1,13 +1,11 @@
-"""The model scores = g(Z B) + noise, with g smooth, and its fit over orthonormal B."""
+"""The model scores = g(Z B) + noise, with g smooth, at given orthonormal directions B."""
 
 import numpy as np
 from scipy.linalg.lapack import dsyev, dsygv
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.data import IndexData
-from metricsdr.reduction.index.newton import GaussNewton
 from metricsdr.reduction.index.smoothing import Smoother
 from metricsdr.reduction.index.weights import student_weights
 
@@ -36,24 +34,13 @@ class IndexModel:
         self.fitted = self.smoother.U @ self._coordinates
         self.residuals = variates / noise - self.fitted
 
-    def refined(self, steps: int, tolerance: float, reweight: bool = False) -> "IndexModel":
-        """At most `steps` steps, until one would lower the deviance by under `tolerance`."""
-        model = IndexModel(self.data, self.B, self._weights()[0]) if reweight else self
-        for _ in range(steps):
-            step, expected_gain = GaussNewton(model).step()
-            if expected_gain < tolerance:
-                break
-            B = nearest_orthonormal(model.B + step / max(np.linalg.norm(step) / c.LONGEST_STEP, 1))
-            model = IndexModel(self.data, B, model._weights()[0] if reweight else None)
-        return model
-
     def slopes(self) -> Floats:
         """The gradient of each kept variate's link at each subject: shape (variates, d, n)."""
         return self.smoother.slopes(self._coordinates[:, self.kept])
 
     def flattening(self) -> float:
         """The share of the curvature that is left, since a weight falls as its residual grows."""
-        slopes, (_, falls) = self.slopes(), self._weights()
+        slopes, (_, falls) = self.slopes(), self.weights()
         pull, fall = (
             np.einsum("kdn,nk->dn", slopes, V) for V in (self.residuals[:, self.kept], falls)
         )
@@ -61,7 +48,8 @@ class IndexModel:
         lost = np.trace(np.linalg.pinv(information) @ pull @ fall.T) / len(information)
         return float(np.clip(1 - lost, c.LEAST_FLATTENING, 1))
 
-    def _weights(self) -> tuple[Floats, Floats]:
+    def weights(self) -> tuple[Floats, Floats]:
+        """The Student-t weights for the next fit, and how fast each falls with its residuals."""
         fitted, residuals = self.fitted[:, self.kept], self.residuals[:, self.kept]
         return student_weights(self.smoother, self.factors, fitted, residuals)
 

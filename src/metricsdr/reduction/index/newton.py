@@ -3,35 +3,34 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from typing import Protocol
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, spans
+from metricsdr.core.linear import nearest_orthonormal
 from metricsdr.reduction.index import constants as c
-from metricsdr.reduction.index.data import IndexData
-from metricsdr.reduction.index.smoothing import Smoother
+from metricsdr.reduction.index.model import IndexModel
 
 _FLOATS_AT_ONCE = 1 << 17
 
 
-class Link(Protocol):
-    """What a step needs to know of the fit at given directions."""
-
-    data: IndexData
-    B: Floats
-    smoother: Smoother
-    kept: np.ndarray
-    factors: Floats
-    residuals: Floats
-
-    def slopes(self) -> Floats: ...
+def refined(model: IndexModel, steps: int, tolerance: float, reweight: bool = False) -> IndexModel:
+    """At most `steps` steps, until one would lower the deviance by under `tolerance`."""
+    if reweight:
+        model = IndexModel(model.data, model.B, model.weights()[0])
+    for _ in range(steps):
+        step, expected_gain = GaussNewton(model).step()
+        if expected_gain < tolerance:
+            break
+        B = nearest_orthonormal(model.B + step / max(np.linalg.norm(step) / c.LONGEST_STEP, 1))
+        model = IndexModel(model.data, B, model.weights()[0] if reweight else None)
+    return model
 
 
 class GaussNewton:
     """The normal equations at a model's B, in a frame of axes that begins with B."""
 
-    def __init__(self, model: Link) -> None:
+    def __init__(self, model: IndexModel) -> None:
         self._model, (p, d) = model, model.B.shape
         self._frame = np.hstack([model.B, complement(model.B)])
         self._slopes, self._residuals = model.slopes(), model.residuals.T[model.kept]

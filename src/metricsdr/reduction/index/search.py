@@ -8,6 +8,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.reduction.index import constants as c
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.newton import refined
 from metricsdr.reduction.index.starts import linear_rank, starts
 
 
@@ -25,7 +26,7 @@ def forward_search(data: IndexData, linear: Floats, wanted: int | None) -> list[
         model = _best_start(data, models[-1] if models else None, linear[:, :d])
         optional = bool(models) and not wanted
         if not optional or _improves(model, models[-1], strictness=c.HOPELESS):
-            model = model.refined(c.SEARCH_STEPS, c.SEARCH_TOLERANCE)
+            model = refined(model, c.SEARCH_STEPS, c.SEARCH_TOLERANCE)
         models.append(model)
         if optional and not _improves(model, models[-2]):
             break
@@ -44,7 +45,7 @@ def _best_start(data: IndexData, model: IndexModel | None, linear: Floats) -> In
     major = replace(data.thinned(c.MOST_COMPARED), noise_floor=c.SEARCH_NOISE_FLOOR)
     fits = [IndexModel(major, B) for B in (linear, *starts(data, model, breadth))]
     for steps, n_kept in rounds:
-        fits = [fit.refined(steps, c.SEARCH_TOLERANCE) for fit in fits]
+        fits = [refined(fit, steps, c.SEARCH_TOLERANCE) for fit in fits]
         fits = _distinct(sorted(fits, key=lambda fit: fit.deviance)[:n_kept])
     return IndexModel(data, fits[0].B)
 

@@ -15,6 +15,7 @@ from metricsdr.model.overall import is_associated
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.local_scores import related_rows, with_local_scores
 from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.newton import refined
 from metricsdr.reduction.index.response_scores import describe
 from metricsdr.reduction.index.search import forward_search, information_criterion
 from metricsdr.reduction.index.sparse_evidence import Candidates, ScoreTests
@@ -92,7 +93,7 @@ class Choice:
             overlap = data.Z.T @ (self.model.data.Z @ self.model.B) / len(X)
             B, correlations, _ = np.linalg.svd(overlap, full_matrices=False)
             B = B[:, : max((correlations > _LOST_INDEX).sum(), 1)]
-            models.append(IndexModel(data, B).refined(_STEPS, _TOLERANCE))
+            models.append(refined(IndexModel(data, B), _STEPS, _TOLERANCE))
         if search or not models:
             models += forward_search(data, moment_directions(data), None)
         return replace(other, model=min(models, key=information_criterion))
