@@ -52,14 +52,14 @@ def require_same_ids(index: pd.Index | None, ids: pd.Index | None, what: str, re
     """Refuse a pandas index that shows other ids than the data's, row for row."""
     if index is None or ids is None or index.equals(ids):
         return
-    ours, theirs = as_text(index), as_text(ids)
+    given, expected = as_text(index), as_text(ids)
     # A default index that a filter has cut holds row numbers, not ids.
-    if is_row_numbers(index) and not ours.isin(theirs).any():
+    if is_row_numbers(index) and not given.isin(expected).any():
         return
-    if len(rows := (ours != theirs).nonzero()[0]):
+    if len(rows := (given != expected).nonzero()[0]):
         raise InputError(
             f"{what} and the response have different ids in {len(rows)} rows: row {rows[0]} is "
-            f"{ours[rows[0]]} in {what} and {theirs[rows[0]]} in the response. {remedy}"
+            f"{given[rows[0]]} in {what} and {expected[rows[0]]} in the response. {remedy}"
         )
 
 
@@ -67,10 +67,10 @@ def reordering(labels: pd.Index, wanted: pd.Index) -> Rows | None:
     """Where each wanted label is, if both hold the same distinct labels in different orders."""
     if len(labels) != len(wanted) or labels.equals(wanted):
         return None
-    ours, theirs = as_text(labels), as_text(wanted)
-    if ours.equals(theirs) or ours.has_duplicates or theirs.has_duplicates:
+    given, expected = as_text(labels), as_text(wanted)
+    if given.equals(expected) or given.has_duplicates or expected.has_duplicates:
         return None
-    order = ours.get_indexer(theirs)
+    order = given.get_indexer(expected)
     return None if (order < 0).any() else order
 
 

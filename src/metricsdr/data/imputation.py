@@ -1,15 +1,11 @@
 """Missing predictors, drawn several times from the other predictors and the response."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
@@ -42,7 +38,7 @@ def imputed(study: Study, axes: Floats, seed: np.random.SeedSequence) -> Study:
     complete = np.c_[study.X[order][:, ~np.isin(study.owners, names)], np.log(weights)]
     chain = _Chain(
         [
-            _Column.of(name, study.coded(name)[order], ~gaps.to_numpy()[order], groupings)
+            _Incomplete.of(name, study.coded(name)[order], ~gaps.to_numpy()[order], groupings)
             for name, gaps in study.gaps.items()
         ],
         standard_scores(complete),
@@ -59,27 +55,27 @@ def imputed(study: Study, axes: Floats, seed: np.random.SeedSequence) -> Study:
     return replace(study.completed(tables[0]), gaps=study.gaps, imputations=tuple(tables))
 
 
-@dataclass(frozen=True)
-class _Column:
+@dataclass(frozen=True, eq=False)
+class _Incomplete:
     """An incomplete predictor. One that never changes within a group is drawn group by group."""
 
     name: str
     values: Floats
-    seen: np.ndarray
+    is_known: np.ndarray
     units: Units
 
     @classmethod
-    def of(cls, name: str, coded: Floats, seen: np.ndarray, groupings: list[Units]) -> Self:
+    def of(cls, name: str, coded: Floats, is_known: np.ndarray, groupings: list[Units]) -> Self:
         values = standard_scores(coded)
         for groups in groupings:
-            observed = Units.of(pd.factorize(groups.codes[seen])[0])
-            if observed.count < seen.sum() and observed.contain(coded[seen]).all():
-                return cls(name, values, seen, groups)
-        return cls(name, values, seen, Units.of(np.arange(len(seen))))
+            observed = Units.of(pd.factorize(groups.codes[is_known])[0])
+            if observed.count < is_known.sum() and observed.contain(coded[is_known]).all():
+                return cls(name, values, is_known, groups)
+        return cls(name, values, is_known, Units.of(np.arange(len(is_known))))
 
     def neighbours(self, groups: Units) -> Floats:
         """For each row, the mean of the other values that were seen in its group."""
-        own = np.c_[self.values, np.ones(len(self.seen))] * self.seen[:, None]
+        own = np.c_[self.values, np.ones(len(self.is_known))] * self.is_known[:, None]
         others = groups.totals(own)[groups.codes] - own
         return others[:, :-1] / np.maximum(others[:, -1:], 1)
 
@@ -88,11 +84,11 @@ class _Column:
 class _Chain:
     """Chained equations, on rows in their canonical order.
 
-    The imputer's cell for a predictor holds the row whose value it takes, so a factor is drawn as
-    a whole and every value is one that occurs. Column j counts its rows from j·n.
+    Each gap takes the value of a donor row, so a factor is drawn as a whole and every value is one
+    that occurs.
     """
 
-    columns: list[_Column]
+    columns: list[_Incomplete]
     complete: Floats
     axes: Floats
     groupings: list[Units]
@@ -101,37 +97,29 @@ class _Chain:
     rng: np.random.Generator
 
     def donors(self) -> Rows:
-        n = len(self.axes)
-        seen = np.column_stack([np.ones(n, bool), *(column.seen for column in self.columns)])
-        cells = np.where(seen, np.arange(seen.size).reshape(-1, n).T, np.nan)
-        imputer = IterativeImputer(
-            _Step(lambda *given: self._drawn(*given)),  # cloning would copy a method's whole chain
-            sample_posterior=True,
-            max_iter=_ROUNDS if len(self.columns) > 1 else 1,
-            initial_strategy="most_frequent",
-            imputation_order="roman",
-            skip_complete=True,
-            random_state=0,
-        )
-        return imputer.fit_transform(cells)[:, 1:].astype(np.intp) % n
+        """For each row and incomplete column, the row whose value it takes."""
+        rows = np.arange(len(self.axes))
+        donors = {it: np.where(it.is_known, rows, it.is_known.argmax()) for it in self.columns}
+        for _ in range(_ROUNDS if len(self.columns) > 1 else 1):
+            for column in self.columns:
+                others = [it.values[donors[it]] for it in self.columns if it is not column]
+                donors[column] = np.where(column.is_known, rows, self._drawn(column, others))
+        return np.column_stack(list(donors.values()))
 
-    def _drawn(self, target: int, known: Rows, wanted: Rows) -> Rows:
-        """The cells of one column for the `wanted` rows, given those of the other columns."""
-        n, cells = len(self.axes), np.vstack([known, wanted])
-        column, cells = self.columns[target // n - 1], cells[cells[:, 0].argsort()]
-        current = [self.columns[rows[0] // n - 1].values[rows % n] for rows in cells.T[1:]]
+    def _drawn(self, column: _Incomplete, others: list[Floats]) -> Rows:
+        """A donor for each row, given the current values of the other incomplete columns."""
         units, source = column.units, np.full(column.units.count, -1)
-        source[units.codes[column.seen]] = np.flatnonzero(column.seen)
+        source[units.codes[column.is_known]] = np.flatnonzero(column.is_known)
         if not (has := source >= 0).all():
             count = np.clip(has.sum() // _VALUES_PER_AXIS, 1, _MOST_AXES)
-            Z = np.hstack([self.complete, *current, self.axes[:, :count]])
-            for groups in self.groupings[::-1][:1] if units.count == n else []:
+            Z = np.hstack([self.complete, *others, self.axes[:, :count]])
+            for groups in self.groupings[::-1][:1] if units.count == len(Z) else []:
                 Z = np.hstack([Z, groups.means(Z), column.neighbours(groups)])
             Z = np.c_[np.ones(units.count), units.totals(Z) / units.sizes[:, None]]
             source[~has] = source[has][self._matched(column, source[has], Z[has], Z[~has])]
-        return source[units.codes[wanted[:, 0]]] + target // n * n
+        return source[units.codes]
 
-    def _matched(self, column: _Column, rows: Rows, seen: Floats, unseen: Floats) -> Rows:
+    def _matched(self, column: _Incomplete, rows: Rows, known: Floats, recipients: Floats) -> Rows:
         """Which of these rows is nearest to each prediction plus a similar row's residual.
 
         The Bayesian bootstrap weights the regression and the donors, so the draws are proper.
@@ -140,7 +128,7 @@ class _Chain:
         weights = rng.exponential(size=self.resampled.max() + 1)[self.resampled[rows]]
         weights *= self.weights[rows]
         roots = np.sqrt(weights)[:, None]
-        slopes, _, rank, _ = np.linalg.lstsq(seen * roots, values * roots, rcond=1e-8)
+        slopes, _, rank, _ = np.linalg.lstsq(known * roots, values * roots, rcond=1e-8)
         if len(rows) < rank + 3:
             raise InputError(
                 f"Predictor {column.name} is known for {len(rows)} subjects or groups, too few to "
@@ -150,24 +138,9 @@ class _Chain:
             )
         # Equal predictions would all have the same donors, but for a little noise.
         fitted, predicted = (
-            Z @ slopes + rng.normal(0, 1e-6, (len(Z), values.shape[1])) for Z in (seen, unseen)
+            Z @ slopes + rng.normal(0, 1e-6, (len(Z), values.shape[1])) for Z in (known, recipients)
         )
         near = KDTree(fitted).query(predicted, np.arange(min(_DONORS, len(rows))) + 1)[1]
-        donors = near[
-            np.arange(len(near)), (rng.exponential(size=near.shape) / weights[near]).argmin(1)
-        ]
+        waits = rng.exponential(size=near.shape) / weights[near]  # the least is a weighted draw
+        donors = near[np.arange(len(near)), waits.argmin(axis=1)]
         return KDTree(values).query(predicted + (values - fitted)[donors])[1]
-
-
-class _Step(BaseEstimator):
-    """One column's draw, as the estimator that `IterativeImputer` asks for."""
-
-    def __init__(self, draw: Callable[[int, Rows, Rows], Rows]) -> None:
-        self.draw = draw
-
-    def fit(self, X: Floats, y: Floats) -> Self:
-        self.known_, self.target_ = X.astype(np.intp), int(y[0])
-        return self
-
-    def predict(self, X: Floats, return_std: bool = True) -> Any:
-        return 1.0 * self.draw(self.target_, self.known_, X.astype(np.intp)), np.zeros(len(X))

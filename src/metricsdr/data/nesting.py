@@ -7,7 +7,7 @@ from metricsdr.core.errors import InputError, Option
 from metricsdr.data.study import Study
 
 
-class _Column(str):
+class _ColumnName(str):
     """The command line takes a column's name, and Python the column itself."""
 
     def __repr__(self) -> str:
@@ -29,6 +29,6 @@ def require_no_units(study: Study, main_effects: list[str]) -> None:
                 f"Predictor {other} never changes within the {len(levels)} levels of {name}, so "
                 f"the two cannot both be tested. If {name} labels units, such as cages or people, "
                 "take it out of the predictors and any formula, and give ",
-                Option("groups", _Column(name)),
+                Option("groups", _ColumnName(name)),
                 f". If its levels are the treatments themselves, leave out {other}.",
             )

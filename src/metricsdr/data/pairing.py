@@ -44,11 +44,11 @@ def matched_response(X: Any, Y: Any) -> Response:
     return response
 
 
-def _require_same_sequence(ours: pd.Index, theirs: pd.Index, both: str, remedy: str) -> None:
+def _require_same_sequence(in_X: pd.Index, in_Y: pd.Index, both: str, remedy: str) -> None:
     """A fold holds only some of the row numbers, so those that both sides have must agree."""
-    require_same_order(ours, theirs, both, remedy)
-    if is_row_numbers(ours) and is_row_numbers(theirs) and not ours.equals(theirs):
-        require_same_order(ours[ours.isin(theirs)], theirs[theirs.isin(ours)], both, remedy)
+    require_same_order(in_X, in_Y, both, remedy)
+    if is_row_numbers(in_X) and is_row_numbers(in_Y) and not in_X.equals(in_Y):
+        require_same_order(in_X[in_X.isin(in_Y)], in_Y[in_Y.isin(in_X)], both, remedy)
 
 
 def as_response(Y: Any) -> Response:
@@ -116,13 +116,13 @@ def align(table: Any, Y: Any, *, id: str | None = None) -> tuple[pd.DataFrame, R
     if response.ids is None:
         raise InputError("The response has no ids to align by. Build it with ids=.")
     table = _indexed(as_table(table), id, response.ids.name)
-    ours = as_text(checked_ids(table.index, len(table), "the predictors"))
-    theirs = as_text(checked_ids(response.ids, len(response), "the response"))
+    in_X = as_text(checked_ids(table.index, len(table), "the predictors"))
+    in_Y = as_text(checked_ids(response.ids, len(response), "the response"))
     faults = [
         f"{len(only)} only in the {side}: {listing(only)}"
         for side, only in (
-            ("predictors", ours.difference(theirs)),
-            ("response", theirs.difference(ours)),
+            ("predictors", in_X.difference(in_Y)),
+            ("response", in_Y.difference(in_X)),
         )
         if len(only)
     ]
@@ -131,7 +131,7 @@ def align(table: Any, Y: Any, *, id: str | None = None) -> tuple[pd.DataFrame, R
             f"The ids do not match. {'; '.join(faults)}. Correct them, or leave those subjects "
             "out, as X[X.index.isin(Y.ids)] and Y[Y.ids.isin(X.index)] do."
         )
-    return table.iloc[ours.get_indexer(theirs)], response
+    return table.iloc[in_X.get_indexer(in_Y)], response
 
 
 def _indexed(table: Any, column: str | None, likely: Any) -> pd.DataFrame:

@@ -51,9 +51,9 @@ class Coding:
             name = str(label)
             if holds_objects(column):
                 axes[name] = ObjectAxes.learn(column)
-            elif seen := _levels(column):
-                levels[name], absent[name] = seen, _unused(column, seen)
-                shares[name] = tuple(_indicators(column, seen).mean(axis=0).tolist())
+            elif found := _levels(column):
+                levels[name], absent[name] = found, _unused(column, found)
+                shares[name] = tuple(_indicators(column, found).mean(axis=0).tolist())
         coding = cls(tuple(levels), tuple(levels.values()), True, absent, shares, axes)
         if not coding.names:
             raise InputError(f"Every predictor is constant: {listing(coding.columns)}. Add others.")
@@ -164,15 +164,15 @@ class Coding:
 
     def unseen(self, column: pd.Series, name: str) -> list[str]:
         """The labels of a factor that the fit knew nothing of."""
-        known = {*(self.levels_of(name) or ()), *self.absent[name]}
+        known = self._known(name)
         return [it for it in self._spelled(column.dropna(), name).unique() if it not in known]
+
+    def _known(self, name: str) -> pd.Index:
+        return pd.Index([*(self.levels_of(name) or ()), *self.absent[name]])
 
     def _spelled(self, column: pd.Series, name: str) -> pd.Series:
         """As the fit spells its levels: one gap in a column of codes turns each 2 into 2.0."""
-        text, known = (
-            column.astype(str),
-            pd.Index([*(self.levels_of(name) or ()), *self.absent[name]]),
-        )
+        text, known = column.astype(str), self._known(name)
         if (same := text.isin(known) | column.isna()).all():
             return text
         by_value = pd.Series(known, pd.to_numeric(known, errors="coerce"))

@@ -46,10 +46,8 @@ def subsamples(Y: Response, X: Floats) -> Iterator[Response]:
     smaller = balanced_sizes(sizes, X)
     if not (cut := smaller < sizes).any():
         return
-    order, rng = (
-        canonical_order(standard_scores(X[:, varies(X)]), Y.geometry),
-        np.random.default_rng(0),
-    )
+    order = canonical_order(standard_scores(X[:, varies(X)]), Y.geometry)
+    rng = np.random.default_rng(0)
     note = (
         f"The number of {Y.size_noun} differs with the predictors, and its sampling noise would "
         f"pass for an effect. So {cut.sum():,} of the {len(Y):,} {Y.noun} were subsampled at "
@@ -76,7 +74,7 @@ def tiny_samples(Y: Response, X: Floats) -> tuple[Rows, Floats]:
 def balanced_sizes(sizes: Rows, X: Floats) -> Rows:
     """Sizes no larger than these, and unrelated to the coded predictors X.
 
-    The smallest sample has no say. In a rare level it would set the size of all the others.
+    The smallest sample is ignored, since in a rare level it would set the size of all the others.
     """
     others, smaller = (sizes > sizes.min()) | ((sizes == sizes.min()).sum() > 1), sizes.copy()
     if len(sizes) > 1 and np.ptp(sizes[others]) and (varied := varies(X[others])).any():

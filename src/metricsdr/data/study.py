@@ -156,10 +156,9 @@ def _gaps_in(gaps: pd.DataFrame | None, rows: Rows) -> pd.DataFrame | None:
 
 
 def _if_varied(positions: Any) -> Any:
-    """One date or place for all sets nobody apart."""
-    return (
-        positions if positions is not None and np.ptp(np.array(positions), axis=0).any() else None
-    )
+    """None if all rows have the same date or place, which then tells nothing."""
+    varied = positions is not None and np.ptp(np.array(positions), axis=0).any()
+    return positions if varied else None
 
 
 def _order(X: Floats, geometry: Geometry) -> Rows:

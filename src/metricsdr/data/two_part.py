@@ -86,10 +86,10 @@ class TwoPart:
         logs = (self.logs - centres).clip(-limits, limits)
         logs = presence * (logs - mean(presence * logs)[cells])
         rising = 1 + mean(self.singletons * (self.log_units - centres - 1))
-        seen, entering, rising, presences, abundances = np.reshape(
+        present, entering, rising, presences, abundances = np.reshape(
             [counts, mean(self.singletons), rising, mean(presence**2), mean(logs**2)], (5, -1, m)
         )
-        gains, means = np.tile(sizes / seen, 2), np.hstack([seen > 1e-99, 0 * seen])
+        gains, means = np.tile(sizes / present, 2), np.hstack([present > 1e-99, 0 * present])
         variances = np.hstack([presences, abundances]) * gains - means
         spreads = np.sqrt(variances * (variances > 1e-12))
         # Errors pool all the rows, even those of a stratum in which the column is constant.
@@ -98,7 +98,7 @@ class TwoPart:
         values = (-means * units).T.take(strata, axis=1).T  # by columns, as they are read
         for columns, part in ((self.taxa, presence), (self.taxa + m, logs)):
             values[self.samples, columns] += part * (gains * units)[own, columns]
-        support = np.hstack([np.minimum(seen, sizes - seen), seen]).round(6)
+        support = np.hstack([np.minimum(present, sizes - present), present]).round(6)
         return TaxonColumns(values, spreads, np.hstack([entering, rising]), support)
 
 
@@ -109,10 +109,10 @@ def thinned(counts: Floats, kept: Floats) -> tuple[Floats, Floats, Floats]:
     j > count, and that sum is close to an exponential integral.
     """
     rates = -np.log(np.maximum(1 - kept, 1e-100))
-    seen = -np.expm1(-rates * counts)
+    present = -np.expm1(-rates * counts)
     means = digamma(counts + 1) + np.log(kept) + exp1(rates * (counts + 0.5))
     single = counts * kept * np.exp(-rates * (counts - 1))
-    return seen, (means - digamma(1)) / seen + digamma(1), single
+    return present, (means - digamma(1)) / present + digamma(1), single
 
 
 def _log_depths(samples: Rows, taxa: Rows, logs: Floats, totals: Floats) -> Floats:

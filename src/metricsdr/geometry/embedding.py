@@ -14,7 +14,7 @@ from metricsdr.geometry.base import Geometry
 
 _ALWAYS_COMPLETE = 1200
 _NEGLIGIBLE = 1e-10  # of the largest eigenvalue
-_TYPICAL_LANDMARKS = 600
+_TYPICAL_LANDMARKS, _LANDMARK_AXES = 600, 40
 _FLOATS_AT_ONCE = 1 << 22
 
 
@@ -135,9 +135,9 @@ class Embedding:
         )
 
 
-def landmark_coordinates(geometry: Geometry, order: Rows, n_axes: int = 40) -> Floats:
+def landmark_coordinates(geometry: Geometry, order: Rows) -> Floats:
     """From typical landmarks and the most remote subjects, which may have axes of their own."""
     typical = evenly(order, _TYPICAL_LANDMARKS)
     remoteness = geometry.block(order, evenly(typical, 16)).sum(axis=1)
     remote = order[np.argsort(-remoteness, kind="stable")[: _TYPICAL_LANDMARKS // 10]]
-    return Embedding(geometry, np.union1d(typical, remote)).coordinates(n_axes)
+    return Embedding(geometry, np.union1d(typical, remote)).coordinates(_LANDMARK_AXES)

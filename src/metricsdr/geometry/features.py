@@ -78,11 +78,8 @@ class L1Features(_Features):
 
     def _sums_by_sort(self, V: Floats) -> tuple[Floats, Floats]:
         """Few columns: coordinates are sorted a few at a time, used and let go."""
-        (block,), (out,), totals = (
-            lanes.as_blocks(V),
-            lanes.blank_blocks(1, self.n),
-            np.zeros(self.n),
-        )
+        (block,), (out,) = lanes.as_blocks(V), lanes.blank_blocks(1, self.n)
+        totals = np.zeros(self.n)
         for order, gaps, subtotals in self._sorted_in_turn():
             kernels.add_running_sums(order, gaps, block, out)
             totals += subtotals

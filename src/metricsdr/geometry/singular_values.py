@@ -58,9 +58,7 @@ def _orthogonalise(rows: Floats, norms: Floats, scratch: Floats) -> None:
                     upper, lower = rows[p, j], rows[q, j]
                     for b in range(count):
                         x, y = upper[b], lower[b]
-                        upper[b], lower[b] = (
-                            cosine[b] * x - sine[b] * y,
-                            sine[b] * x + cosine[b] * y,
-                        )
+                        upper[b] = cosine[b] * x - sine[b] * y
+                        lower[b] = sine[b] * x + cosine[b] * y
         if not unfinished:
             return

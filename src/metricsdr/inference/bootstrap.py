@@ -134,13 +134,8 @@ def bootstrap(
         X, Y, confounders=confounders, groups=groups, dates=dates, coordinates=coordinates
     ).stored(n_jobs)
     fit = fitted(adjusted(estimator, study), study.table, study.Y, study.dependence.keywords())
-    model = Model.of(
-        study,
-        None,
-        False,
-        max(N_DRAWS, ceil(10 / (1 - require_share("level", level, 0.95)))),
-        random_state,
-    )
+    n_draws = max(N_DRAWS, ceil(10 / (1 - require_share("level", level, 0.95))))
+    model = Model.of(study, None, False, n_draws, random_state)
     return bootstrap_in(model, fit, n_resamples, level, random_state=random_state, n_jobs=n_jobs)
 
 
@@ -161,12 +156,8 @@ def bootstrap_in(
     estimate, survey = full.values, study.dependence.survey
     draw = study.dependence.representative if survey else study.dependence.units.bootstrap
     loadings, notes = refits(refit, draw, n_resamples, description="Bootstrap", **drawing)
-    notes = (
-        *study.notes,
-        *getattr(fit, "notes_", ()),
-        *missing_loadings(loadings, full.names),
-        *notes,
-    )
+    notes = (*missing_loadings(loadings, full.names), *notes)
+    notes = (*study.notes, *getattr(fit, "notes_", ()), *notes)
 
     def aligned(loadings: Floats) -> Floats:
         turned = rotated_onto(np.nan_to_num(loadings) * full.scale, estimate * full.scale)
@@ -176,6 +167,7 @@ def bootstrap_in(
     centre, resamples = aligned(refit(np.arange(len(study.X)))), aligned(loadings)
     loaded = np.isin(study.coding.names, full.names)
     X = regress_out(study.X[:, loaded], study.X[:, ~loaded])[1]
+    weights = _least_squares_weights(X)
     errors, degrees = resamples - centre, _degrees_of_freedom(study, loaded)
     whole_groups = " of whole groups" if "groups" in study.dependence.kinds else ""
     method = f"{n_resamples:,} bootstrap resamples{whole_groups}"
@@ -183,21 +175,19 @@ def bootstrap_in(
         degrees = np.minimum(degrees, survey.freedom)
         method += " of sampling units within strata (Rao and Wu's)"
     if study.dependence.has_neighbours:
-        ratios, their_degrees = design_effects(model, X @ estimate.T, _least_squares_weights(X))
+        ratios, their_degrees = design_effects(model, X @ estimate.T, weights)
         errors, degrees = errors * np.sqrt(ratios), np.minimum(degrees, their_degrees)
         method += ", widened by the design effect of neighbouring subjects"
-    reach, largest = _reach(errors, degrees, level), _largest_loadings(X, estimate)
+    reach, largest = _reach(errors, degrees, level), _largest_loadings(X, weights, estimate)
     lower, upper = centre - reach, centre + reach
     if np.isfinite(largest).all():
         owners = study.owners[loaded]
         for name in dict.fromkeys(owners[(lower * upper > 0).any(axis=0)]):
             if (pvalue := _pvalue(model, name)) > 1 - level + 1e-9:
                 ratio = implied_reach(pvalue, 1 - level)
-                implied = ratio * np.abs(centre - _without(X, centre, owners == name))
-                lower, upper = (
-                    np.minimum(lower, centre - implied),
-                    np.maximum(upper, centre + implied),
-                )
+                implied = ratio * np.abs(centre - _without(X, weights, centre, owners == name))
+                lower = np.minimum(lower, centre - implied)
+                upper = np.maximum(upper, centre + implied)
     lower = np.fmin(lower.clip(-largest), estimate)
     upper = np.fmax(upper.clip(max=largest), estimate)
     if (whole := reach[0] >= largest + np.abs(centre[0])).any():
@@ -220,12 +210,12 @@ def _pvalue(model: Model, name: str) -> float:
         return 0.0
 
 
-def _without(X: Floats, loadings: Floats, dropped: np.ndarray) -> Floats:
+def _without(X: Floats, weights: Floats, loadings: Floats, dropped: np.ndarray) -> Floats:
     """The loadings of the nearest scores that do without these columns."""
-    nearest = np.zeros(loadings.shape)
-    nearest[:, ~dropped] = _least_squares_weights(X[:, ~dropped]).T.dot(X @ loadings.T).T
+    inverse = weights[:, dropped].T @ weights  # these rows of (XᵀX)⁻¹
+    nearest = loadings - loadings[:, dropped] @ np.linalg.solve(inverse[:, dropped], inverse)
     scales = (X @ nearest.T).std(axis=0)[:, None]
-    # What only stood in for the others hands its part back to them.
+    # Where the other columns can nearly replace these, the scores regain their unit variance.
     return nearest / np.where(scales > 0.5, scales, 1)
 
 
@@ -235,12 +225,12 @@ def _least_squares_weights(X: Floats) -> Floats:
     return np.linalg.pinv(X / scale).T / scale
 
 
-def _largest_loadings(X: Floats, estimate: Floats) -> Floats:
+def _largest_loadings(X: Floats, weights: Floats, estimate: Floats) -> Floats:
     """Scores of unit variance bound each loading, by how well the others predict its column."""
     unit_scores = np.allclose((X @ estimate.T).std(axis=0), 1)
     if not unit_scores or np.linalg.matrix_rank(X / np.linalg.norm(X, axis=0)) < X.shape[1]:
         return np.full(X.shape[1], np.inf)
-    return np.sqrt(len(X)) * np.linalg.norm(_least_squares_weights(X), axis=0)
+    return np.sqrt(len(X)) * np.linalg.norm(weights, axis=0)
 
 
 def _degrees_of_freedom(study: Study, loaded: np.ndarray) -> Floats:

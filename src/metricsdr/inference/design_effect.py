@@ -25,7 +25,7 @@ def design_effects(model: Model, scores: Floats, weights: Floats) -> tuple[Float
     decorrelation, residuals = Decorrelation.of(study, mean, noise), regress_out(noise, mean)[1]
     fit, units = decorrelation.fit, study.dependence.units
     variance = (fit.regression.residuals(fit.covariance.whiten(noise)) ** 2).sum() / len(noise)
-    true = variance * decorrelation.scheme.rows(fit.covariance.dual(weights)) ** 2
-    seen = np.array([(units.totals(w[:, None] * residuals) ** 2).sum() for w in weights.T])
-    ratios = np.maximum(true.sum(axis=0) / np.maximum(seen, 1e-300), 1)
-    return ratios, 3 * true.sum(axis=0) ** 2 / np.maximum((true**2).sum(axis=0), 1e-300)
+    modelled = variance * decorrelation.scheme.rows(fit.covariance.dual(weights)) ** 2
+    resampled = np.array([(units.totals(w[:, None] * residuals) ** 2).sum() for w in weights.T])
+    ratios = np.maximum(modelled.sum(axis=0) / np.maximum(resampled, 1e-300), 1)
+    return ratios, 3 * modelled.sum(axis=0) ** 2 / np.maximum((modelled**2).sum(axis=0), 1e-300)

@@ -147,9 +147,8 @@ def _labelled(estimators: Any) -> dict[str, Reducer]:
         given = estimators[key] if by_label else key
         estimator = named_estimator(given, 1) if isinstance(given, str) else given
         require_estimator(estimator)
-        labelled[_unused(key if by_label or isinstance(key, str) else _name(key), labelled)] = (
-            estimator
-        )
+        label = key if by_label or isinstance(key, str) else _name(key)
+        labelled[_unused(label, labelled)] = estimator
     return labelled
 
 
@@ -168,7 +167,7 @@ def _measured(
     if metrics is None:
         wanted = [own, *(metric for metric in response.metrics if metric.name != own.name)]
     else:
-        wanted = [response._resolve(metric) for metric in _listed(metrics, "metrics")]
+        wanted = list(response.metrics_named(_listed(metrics, "metrics")))
     responses: dict[str, Response] = {}
     skipped: dict[str, str] = {}
     for metric in wanted:

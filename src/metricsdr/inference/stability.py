@@ -143,7 +143,9 @@ def _refitted_scores(estimator: Any, study: Study, rows: Rows) -> Floats:
 
 def _distances(full: Floats, loadings: Floats) -> Floats:
     """Δ for a whole stack at once, each over the predictors that its subsample could tell."""
-    ours, theirs = (
+    reference, refitted = (
         np.linalg.qr(np.where(np.isnan(loadings), 0, basis).mT).Q for basis in (full, loadings)
     )
-    return np.sqrt(2) * np.linalg.norm(theirs - ours @ (ours.mT @ theirs), axis=(1, 2))
+    return np.sqrt(2) * np.linalg.norm(
+        refitted - reference @ (reference.mT @ refitted), axis=(1, 2)
+    )

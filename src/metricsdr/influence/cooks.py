@@ -14,7 +14,7 @@ from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.data.study import MOST_EMBEDDED, Study
 from metricsdr.geometry.embedding import Embedding, Spectrum
 from metricsdr.influence.axes import choose_axes
-from metricsdr.influence.deletion import Regression
+from metricsdr.influence.deletion import DeletionRegression
 from metricsdr.influence.rescaling import delete_each, delete_groups, remainder
 from metricsdr.influence.result import Influence
 from metricsdr.reduction.problem import signs
@@ -60,13 +60,13 @@ def cooks_distance_in(
     if survey := study.dependence.survey:
         scores, embedding = scores * np.sqrt(survey.weights)[:, None], "fixed"
         notes.append("The regression has the survey's weights, and the embedding stays fixed.")
-    fit = Regression(Q, scores, members)
+    fit = DeletionRegression(Q, scores, members)
     # With every axis kept, a new embedding is a rigid motion of the old, which alignment undoes.
     if embedding == "fixed" or k == len(spectrum.values):
         changes = fit.changes(None)
     elif members is not None:
         spectrum = scaling.complete
-        fit = Regression(Q, spectrum.scores(k), members)
+        fit = DeletionRegression(Q, spectrum.scores(k), members)
         changes = fit.changes(delete_groups(spectrum, Q, k, members))
     else:
         spectrum, fit, changes = _refit_each(scaling, spectrum, Q, k)
@@ -107,10 +107,10 @@ def design(study: Study) -> tuple[Whitened, Floats]:
 
 def _refit_each(
     scaling: Embedding, spectrum: Spectrum, Q: Floats, k: int
-) -> tuple[Spectrum, Regression, Floats]:
+) -> tuple[Spectrum, DeletionRegression, Floats]:
     """Take more eigenpairs until the series for the others is accurate."""
     while True:
-        fit, rest = Regression(Q, spectrum.scores(k)), remainder(spectrum, Q, k)
+        fit, rest = DeletionRegression(Q, spectrum.scores(k)), remainder(spectrum, Q, k)
         refits = delete_each(spectrum, rest, Q, k)
         changes = fit.changes(refits)
         if spectrum.B is None:
@@ -129,7 +129,7 @@ def _refit_each(
         spectrum = scaling.spectrum(int(growth * len(spectrum.values)))
 
 
-def _in_loadings(whitened: Whitened, fit: Regression, changes: Floats) -> Floats:
+def _in_loadings(whitened: Whitened, fit: DeletionRegression, changes: Floats) -> Floats:
     """The first axis's changes, on the scale where its fitted values have unit variance."""
     slopes = fit.coefficients[1:, 0]
     scale = signs((whitened.root @ slopes)[None]) / (np.linalg.norm(slopes) or 1.0)

@@ -10,7 +10,7 @@ from metricsdr.influence.rescaling import Rescaled
 FULL_LEVERAGE = 1 - 1e-9
 
 
-class Regression:
+class DeletionRegression:
     """Least squares of `scores` on Q, an orthonormal basis of [1, X].
 
     The units of deletion are `groups` of rows, or else the rows themselves.

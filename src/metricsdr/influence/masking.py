@@ -15,7 +15,7 @@ from metricsdr.core.seeds import spawn_seeds
 from metricsdr.data.study import Study
 from metricsdr.influence.axes import choose_axes
 from metricsdr.influence.cooks import FIRST_PAIRS, design
-from metricsdr.influence.deletion import Regression
+from metricsdr.influence.deletion import DeletionRegression
 from metricsdr.reduction.problem import Problem
 
 _STARTS = 200
@@ -103,7 +103,7 @@ def masked_groups_in(
     spectrum = study.embedding.spectrum(FIRST_PAIRS)
     scores = spectrum.scores(choose_axes(spectrum, n_axes, len(Q) - Q.shape[1])[0])
     _require_few_ties(scores)
-    fit = Regression(Q, scores)
+    fit = DeletionRegression(Q, scores)
     targets = scores @ fit.standardiser
     searched = Problem(whitened, study.observed).sample(max(_MOST_SEARCHED, 10 * Q.shape[1]))
     rng = np.random.default_rng(spawn_seeds(random_state, 1)[0])
@@ -111,7 +111,7 @@ def masked_groups_in(
     groups = _alike(*_outliers(Q, targets, clean), Q)
     if not groups:
         return MaskedGroups([], [], [])
-    joint = Regression(Q, scores, groups)
+    joint = DeletionRegression(Q, scores, groups)
     together, alone = joint.cooks(joint.changes(None)), fit.cooks(fit.changes(None))
     kept = [g for g in np.argsort(-together) if together[g] > max(1, alone[groups[g]].sum())]
     return MaskedGroups(

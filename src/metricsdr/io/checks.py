@@ -109,9 +109,8 @@ def _subtotals(values: Floats) -> np.ndarray:
     while not found.all():
         left = np.flatnonzero(~found)
         sums, running = some[:, left].sum(axis=0), some[:, left].cumsum(axis=1)
-        ends = np.searchsorted(total := sums.cumsum(), total + sums * (1 - _ROUNDING)).clip(
-            0, len(left) - 1
-        )
+        total = sums.cumsum()
+        ends = np.searchsorted(total, total + sums * (1 - _ROUNDING)).clip(0, len(left) - 1)
         adds_up = np.isclose(running[:, ends] - running, some[:, left], rtol=_ROUNDING).all(axis=0)
         # Rare or constant parts add up by chance.
         varied = (np.diff(np.sort(some[:, left], axis=0), axis=0) > 0).sum(axis=0) >= FEWEST_ROWS
@@ -130,8 +129,8 @@ def shared_columns(frame: pd.DataFrame, table: pd.DataFrame | None) -> dict[str,
     shared = {}
     for name, column in () if table is None else table.items():
         if (k := find(frame.columns, name)) is not None and frame.index.is_unique:
-            theirs = pd.to_numeric(column.astype(object), errors="coerce")
-            both = pd.concat([frame.iloc[:, k], theirs], axis=1).dropna().to_numpy(float)
+            numbers = pd.to_numeric(column.astype(object), errors="coerce")
+            both = pd.concat([frame.iloc[:, k], numbers], axis=1).dropna().to_numpy(float)
             if len(both) and np.allclose(both[:, 0], both[:, 1], 0.01):
                 shared[name] = frame.columns[k]
     return shared

@@ -77,9 +77,8 @@ def _files(folder: Source) -> Iterator[tuple[str, Source]]:
 
 
 def _holds_data(path: Path) -> bool:
-    return (
-        path.is_file() and path.suffix.lower() in formats.SUFFIXES and path.stem.lower() != "readme"
-    )
+    readable = path.is_file() and path.suffix.lower() in formats.SUFFIXES
+    return readable and path.stem.lower() != "readme"
 
 
 def ids_inside(names: list[str], source: Source) -> list[str]:

@@ -43,9 +43,8 @@ def _bounds(names: list[str], source: Source) -> tuple[Floats, Floats]:
         return edges[:-1], edges[1:]
     mark = decimal_mark(names) or source.decimal or "point"
     if not len(edges) and (source.bin_format or all(number(n, mark) is not None for n in names)):
-        return numbers_in(names, source.use("bin_format") or "{}", source), np.full(
-            len(names), np.nan
-        )
+        low = numbers_in(names, source.use("bin_format") or "{}", source)
+        return low, np.full(len(names), np.nan)
     matches = [_INTERVAL.fullmatch(name) or _RANGE.fullmatch(name) for name in map(folded, names)]
     if not len(edges) and all(matches):
         low, high = np.array([match.groups("nan") for match in matches if match], float).T

@@ -6,6 +6,7 @@ import pandas as pd
 from metricsdr.core.errors import listing
 from metricsdr.io.cells import find, labels
 from metricsdr.io.checks import require_no_codes
+from metricsdr.io.repeats import fixed_within
 from metricsdr.io.rows import pooled
 from metricsdr.io.tables import Table
 from metricsdr.io.times import column_times, of_the_day
@@ -34,15 +35,9 @@ def curves(table: Table) -> pd.DataFrame:
 
 
 def samples(table: Table) -> pd.DataFrame:
-    rows = measurements(
-        table, value=table.source.value, weight=(name := table.source.use("weight"))
-    )
-    if (
-        name
-        and rows.groupby("id", observed=True)["weight"].nunique().max()
-        == 1
-        < rows["weight"].nunique()
-    ):
+    name = table.source.use("weight")
+    rows = measurements(table, value=table.source.value, weight=name)
+    if name and fixed_within(rows[["weight"]], rows["id"]):
         fault = (
             f"Column {name} never changes within a subject, so it cannot weigh a subject's values."
         )

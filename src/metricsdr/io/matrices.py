@@ -43,9 +43,8 @@ def read_matrix(source: Source, grid: formats.Grid | None = None) -> pd.DataFram
     rows = list(map(label, labels(frame[0]))) if has_labels else None
     frame = frame.iloc[:, int(has_labels) : width].rename(columns=lambda k: k + 1)
     values = Table(source, frame, mark).numbers(list(frame.columns))
-    return _square(
-        values, rows, list(map(label, first[has_labels:])) if has_header else None, source
-    )
+    columns = list(map(label, first[has_labels:])) if has_header else None
+    return _square(values, rows, columns, source)
 
 
 def _is_text(cell: str) -> bool:

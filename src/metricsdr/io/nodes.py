@@ -32,9 +32,7 @@ def read_nodes(named: str, present: Sequence[str], sides: Sequence[str], **optio
         remedy = "If each half of the nodes is a hemisphere, name them in order, as in {sides}."
         raise source.error(fault, remedy, sides=["L", "R"])
     # Nodes without labels are numbered from 0, which is no key.
-    keys = [
-        it
-        for it in cells.values()
-        if set(it) >= set(present) and list(present) != list(map(str, range(len(present))))
-    ]
+    if list(present) == list(map(str, range(len(present)))):
+        return names
+    keys = [column for column in cells.values() if set(column) >= set(present)]
     return dict(zip(keys[0], names, strict=True)) if keys else names

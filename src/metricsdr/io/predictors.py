@@ -15,9 +15,8 @@ from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.tables import Table, read_table
 
 _MOST_LEVELS = 12  # of text that starts with digits, and of labels that seldom repeat
-_NO_LEVEL = re.compile(
-    r"\.[a-zA-Z_]|#[A-Z/0]+[!?]"
-)  # Stata's and SAS's codes, a spreadsheet's errors
+# Stata's and SAS's codes, and a spreadsheet's errors.
+_NO_LEVEL = re.compile(r"\.[a-zA-Z_]|#[A-Z/0]+[!?]")
 
 
 def read_predictors(

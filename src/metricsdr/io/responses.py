@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.errors import InputError, Option, listing, require_choice
-from metricsdr.io import formats, long, outcomes, wide
+from metricsdr.io import connectomes, formats, long, outcomes, pairs, wide
 from metricsdr.io.cells import meanings
 from metricsdr.io.checks import without_totals
 from metricsdr.io.folders import folder_matrices, folder_table, ids_inside
-from metricsdr.io.formats import arrays, connectomes, densities, pairs, parquet, phylip, qiime, r
+from metricsdr.io.formats import arrays, densities, parquet, phylip, qiime, r
 from metricsdr.io.histograms import histograms
 from metricsdr.io.kinds import KINDS, LAYOUT_OPTIONS, named_metric
 from metricsdr.io.matrices import read_matrix

@@ -95,23 +95,23 @@ def read_study(
         "exclude": [*source.exclude, *response_exclude, source.path.name],
         "renamed": _OF_THE_RESPONSE,
     }
-    Y, theirs = response_and_source(response, **{**options, **shared, **own})
+    Y, response_source = response_and_source(response, **{**options, **shared, **own})
     others = {name: _objects(path, kind, id, shared) for name, (kind, path) in objects.items()}
 
-    measured = table.named(measured) if one_file else theirs.shared
+    measured = table.named(measured) if one_file else response_source.shared
     about, unused = described(table, roles), table.others(*roles.described, *measured)
     grouping = Formula(formula, [*table.others(), *objects]).grouping_columns if formula else []
     grouping = [name for name in unused if name in grouping]  # a formula takes these from X
     columns = [*roles.columns, *grouping] if roles.columns else ()
     roles = replace(roles, columns=columns, categorical=[*roles.categorical, *grouping])
     X, confounders = _predictors(table, roles, measured, list(objects))
-    theirs.require_used()
+    response_source.require_used()
     ids = pd.Index(Y.ids)
     unchosen = [] if table.unchosen is None else labels(table.unchosen[table.id])
     left_out = dict.fromkeys(ids[ids.isin(unchosen) & ~ids.isin(X.index)], NOT_CHOSEN)
     if unknown := [name for name in leave_out if name not in ids and name not in X.index]:
         raise InputError(Option("leave_out"), f" has {listing(unknown)}, which is no subject's id.")
-    left_out |= theirs.lacking | dict.fromkeys(leave_out, ON_REQUEST)
+    left_out |= response_source.lacking | dict.fromkeys(leave_out, ON_REQUEST)
     left_out |= _unmatched(
         X.index.difference(list(left_out), sort=False),
         ids[~ids.isin(list(left_out))],
@@ -192,12 +192,12 @@ def _predictors(
     return predictors_of(table, names, roles.categorical, bool(roles.columns)), confounders
 
 
-def _unmatched(ours: pd.Index, theirs: pd.Index, allowed: bool) -> dict[str, str]:
-    sides = {"predictors": ours[~ours.isin(theirs)], "response": theirs[~theirs.isin(ours)]}
+def _unmatched(in_X: pd.Index, in_Y: pd.Index, allowed: bool) -> dict[str, str]:
+    sides = {"predictors": in_X[~in_X.isin(in_Y)], "response": in_Y[~in_Y.isin(in_X)]}
     lonely = {id: f"only in the {side}" for side, ids in sides.items() for id in ids}
     spelled = {_loosely(id): id for id in sides["predictors"]}
     twins = [(spelled[_loosely(id)], id) for id in sides["response"] if _loosely(id) in spelled]
-    any_match = len(sides["response"]) < len(theirs)
+    any_match = len(sides["response"]) < len(in_Y)
     if not lonely or (allowed and any_match and not twins):
         return lonely
     faults = [

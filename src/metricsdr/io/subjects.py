@@ -45,9 +45,8 @@ def read_subjects(source: Source, id: str, roles: Roles) -> Table:
     text = [id, *roles.categorical, *roles.groups, *filter(None, single)]
     table = read_table(source, id, text).by_id(id).with_traits()
     for path, member in map(locate, roles.join):
-        other = read_table(replace(source, path=path, member=member, pool=False), id, text).by_id(
-            id
-        )
+        file = replace(source, path=path, member=member, pool=False)
+        other = read_table(file, id, text).by_id(id)
         more = other.frame.drop(columns=[other.id, ""], errors="ignore").set_axis(other.subjects())
         if shared := [name for name in other.others() if name in table.frame]:
             fault = f"Column {listing(shared)} is in {source} too."
@@ -65,15 +64,13 @@ def described(table: Table, roles: Roles) -> dict[str, Any]:
         units = pd.concat([factor(table, name) for name in table.named(roles.groups)], axis=1)
         about["groups"] = units.astype(object).squeeze(axis=1)
     if roles.labels:
-        about["labels"] = (
-            labels(table[roles.labels]).astype(object).fillna(table[table.id].astype(str))
-        )
+        given = labels(table[roles.labels]).astype(object)
+        about["labels"] = given.fillna(table[table.id].astype(str))
     if roles.dates:
         filled = labels(table[roles.dates]).notna()
         times = column_times(table[roles.dates][filled], table[table.id][filled], table.source)
-        about["dates"] = pd.Series(times, filled.index[filled], name=roles.dates).reindex(
-            filled.index
-        )
+        dates = pd.Series(times, filled.index[filled], name=roles.dates)
+        about["dates"] = dates.reindex(filled.index)
     if roles.coordinates:
         axes = [
             name.split("=") if "=" in name else [table.name(name)] for name in roles.coordinates

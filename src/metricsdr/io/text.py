@@ -42,9 +42,8 @@ def read_text(source: Source) -> str:
             require_memory(size / 2, f"Reading {source}", "Keep fewer columns, or copy it again.")
             data = file.read()
     with source.opened_as("text", remedy, encoding="cp1252"):
-        text, _ = webencodings.decode(
-            data, webencodings.Encoding(name, codecs.lookup(name)), "strict"
-        )
+        encoding = webencodings.Encoding(name, codecs.lookup(name))
+        text, _ = webencodings.decode(data, encoding, "strict")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

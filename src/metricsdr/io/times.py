@@ -76,12 +76,8 @@ def _local(stamps: pd.DatetimeIndex, source: Source, offsets: Any = None) -> pd.
             stamps, offsets = stamps.tz_convert(source.time_zone), None
     instants = stamps.tz_convert(None)
     clock = stamps.tz_localize(None) if offsets is None else instants + offsets
-    if (
-        source.day_starts
-        and not source.time_zone
-        and str(stamps.tz) == "UTC"
-        and clock.equals(instants)
-    ):
+    in_utc = str(stamps.tz) == "UTC" and clock.equals(instants)
+    if source.day_starts and in_utc and not source.time_zone:
         remedy = "Say where they were recorded, as in {time_zone}; UTC takes them as they stand."
         raise source.error("Its times are in UTC.", remedy, time_zone="Europe/Berlin")
     return clock if source.day_starts else elapsed(instants, clock)
@@ -103,11 +99,9 @@ def _times(names: list[str], source: Source) -> Any:
         with source.opened_as(f"times of the form {form}", "Give a format of strftime."):
             dates = pd.to_datetime(names, format=form, utc=True, errors="coerce")
         dates = _all_of(dates, names, form, source)
-        return (
-            np.asarray(dates.hour + dates.minute / 60 + dates.second / 3600)
-            if _is_clock(form)
-            else _zoned(dates.tz_convert(None), names, source)
-        )
+        if _is_clock(form):
+            return np.asarray(dates.hour + dates.minute / 60 + dates.second / 3600)
+        return _zoned(dates.tz_convert(None), names, source)
     if all(map(_CLOCK.fullmatch, names)):
         return np.array(list(map(_hours, names)))
     if (dates := _dates(names, source)) is not None:
@@ -191,10 +185,8 @@ def _past_midnight(times: Any, names: list[str], ids: pd.Series, source: Source)
         return times
     if (day_starts := source.use("day_starts")) is not None:
         return times + 24 * (times < _hours(day_starts))
-    if (
-        times.max() <= 24
-        and (falls := pd.Series(times).groupby(pd.factorize(ids)[0]).diff() < 0).any()
-    ):
+    falls = pd.Series(times).groupby(pd.factorize(ids)[0]).diff() < 0
+    if times.max() <= 24 and falls.any():
         start = round(60 * times[ids.array == ids.array[falls.argmax()]][0])
         raise source.error(
             "Its clock times do not always rise, so a record may cross midnight.",

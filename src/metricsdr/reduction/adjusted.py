@@ -84,7 +84,7 @@ class Adjusted(Reducer):
             estimator.terms = study.owners[~self.is_confounder_]
         with warnings.catch_warnings(action="ignore", category=NoEvidenceWarning):
             fit = fitted(estimator, self._named(left), response, study.dependence.keywords())
-        if hasattr(fit, "associated_") and not hasattr(fit, "selected_"):  # a choice is a verdict
+        if hasattr(fit, "associated_") and not hasattr(fit, "selected_"):  # SparseSDR has its own
             fit.associated_ = verdict(study)
         if hasattr(fit, "components_"):
             # The sign rule goes by the predictors' own standard deviations, not the residuals'.

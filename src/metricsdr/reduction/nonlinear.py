@@ -35,9 +35,8 @@ _SPREAD_LEARNERS = ("linear", "splines", "Gaussian process")
 _QUICK = 0.5
 _MOST_LANDMARKS, _AXES, _SPREAD_AXES = 1000, 32, 2
 _MOST_CHOSEN = 6
-_LEAST_NOISE = (
-    0.01  # of the variance; smaller errors tell more of the learners than of the response
-)
+# Of the variance. Smaller errors tell more of the learners than of the response.
+_LEAST_NOISE = 0.01
 _OFFSET = 0.05  # of the median squared error: it keeps a near miss from weighing on the logarithm
 _GRID, _PROFILES = 30, 60
 
@@ -107,10 +106,8 @@ class NonlinearSDR(Reducer):
     def _fit(self, study: Study) -> None:
         d = self._dimension(study.X.shape[1])
         splits, order = Splits.of(study.dependence), study.dependence.order
-        X, stacking = (
-            study.X[order],
-            Stacking.of(_MEAN_LEARNERS, FewIndices(), self.random_state, splits),
-        )
+        X = study.X[order]
+        stacking = Stacking.of(_MEAN_LEARNERS, FewIndices(), self.random_state, splits)
         landmarks = evenly(order, _MOST_LANDMARKS)
         if len(order) > _MOST_LANDMARKS:
             self.notes_.append(f"Each response was placed by {_MOST_LANDMARKS:,} landmarks.")
@@ -182,9 +179,8 @@ class NonlinearSDR(Reducer):
                 continue
             for column in columns:
                 shares = np.linspace(0.01, 0.99, _GRID)
-                values = np.unique(
-                    np.quantile(coded[:, names.index(column)], shares, method="nearest")
-                )
+                observed = coded[:, names.index(column)]
+                values = np.unique(np.quantile(observed, shares, method="nearest"))
                 found[column] = pd.Index(values), varied([column], values[:, None])
         return found
 
@@ -228,9 +224,8 @@ def _log_sizes(errors: Floats) -> Floats:
     leading, rest = np.hsplit(scores**2, [_SPREAD_AXES])
     squares = np.column_stack([leading, rest.sum(axis=1), (scores**2).sum(axis=1)])
     squares = squares[:, squares.sum(axis=0) > 1e-12 * squares[:, -1].sum() - 1e-200]
-    return np.log(
-        squares + _OFFSET * np.median(squares, axis=0) + 1e-6 * squares.mean(axis=0) + 1e-200
-    )
+    offset = _OFFSET * np.median(squares, axis=0) + 1e-6 * squares.mean(axis=0) + 1e-200
+    return np.log(squares + offset)
 
 
 def _standardised(stacks: tuple[Stack, ...], weights: Floats, X: Floats) -> _Predictors:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from metricsdr.core.arrays import Floats
-from metricsdr.core.compiled import kernel
 from metricsdr.core.memory import require_memory
 
 
@@ -15,19 +14,8 @@ def packed_products(Z: Floats, held_beside: int = 0) -> Floats:
         f"A second-moment method on {p:,} predictors",
         "Use fewer predictors, or SurrogateOLS or SurrogateSIR.",
     )
-    out = np.empty((n, p * (p + 1) // 2))
-    _fill_products(np.ascontiguousarray(Z), out)
-    return out
-
-
-@kernel()
-def _fill_products(Z: Floats, out: Floats) -> None:
-    for i in range(len(Z)):
-        position = 0
-        for a in range(Z.shape[1]):
-            for b in range(a, Z.shape[1]):
-                out[i, position] = Z[i, a] * Z[i, b]
-                position += 1
+    rows, cols = np.triu_indices(p)
+    return Z.take(rows, axis=1) * Z.take(cols, axis=1)
 
 
 def unpacked(packed: Floats, p: int) -> Floats:

@@ -41,7 +41,7 @@ class Simulated:
 
 
 @dataclass(frozen=True)
-class Design:
+class SimulationDesign:
     """`draw(rng, *indices)` makes the response from each index βᵀx, given as an (n, 1) column."""
 
     directions: tuple[tuple[float, ...], ...]
@@ -149,24 +149,24 @@ def _slides_network(rng: Generator, u: Floats) -> Response:
 
 
 DESIGNS = {
-    "euclidean-1": Design((_FIRST,), _euclidean_1),
-    "euclidean-2": Design(((1, 0, 0, 0), (0, 1, 0, 0)), _euclidean_2),
-    "distribution-1": Design((_FIRST,), _distribution_1),
-    "distribution-2": Design((_SECOND,), _distribution_2),
-    "distribution-3": Design((_FIRST, _SECOND), _distribution_3),
-    "distribution-4": Design((_FIRST, _SECOND), _distribution_4),
-    "network-1": Design((_FIRST,), _network_1),
-    "network-2": Design((_FIRST,), _network_2),
-    "network-3": Design((_FIRST,), _network_3),
-    "network-4": Design((_FIRST,), _network_4),
-    "functional-1": Design((_UNIT_FIRST,), _functional_1),
-    "functional-2": Design((_UNIT_FIRST, _UNIT_SECOND), _functional_2),
-    "functional-3": Design((_UNIT_FIRST, _UNIT_SECOND), _functional_3),
-    "functional-4": Design((_UNIT_FIRST, _UNIT_SECOND), _functional_4),
-    "slides-euclidean": Design((_UNIT_FIRST,), _slides_euclidean, 20),
-    "slides-distribution": Design((_UNIT_FIRST,), _slides_distribution, 20),
-    "slides-network": Design((_UNIT_FIRST,), _slides_network, 20),
-    "slides-functional": Design((_UNIT_FIRST,), _functional_1, 20),
+    "euclidean-1": SimulationDesign((_FIRST,), _euclidean_1),
+    "euclidean-2": SimulationDesign(((1, 0, 0, 0), (0, 1, 0, 0)), _euclidean_2),
+    "distribution-1": SimulationDesign((_FIRST,), _distribution_1),
+    "distribution-2": SimulationDesign((_SECOND,), _distribution_2),
+    "distribution-3": SimulationDesign((_FIRST, _SECOND), _distribution_3),
+    "distribution-4": SimulationDesign((_FIRST, _SECOND), _distribution_4),
+    "network-1": SimulationDesign((_FIRST,), _network_1),
+    "network-2": SimulationDesign((_FIRST,), _network_2),
+    "network-3": SimulationDesign((_FIRST,), _network_3),
+    "network-4": SimulationDesign((_FIRST,), _network_4),
+    "functional-1": SimulationDesign((_UNIT_FIRST,), _functional_1),
+    "functional-2": SimulationDesign((_UNIT_FIRST, _UNIT_SECOND), _functional_2),
+    "functional-3": SimulationDesign((_UNIT_FIRST, _UNIT_SECOND), _functional_3),
+    "functional-4": SimulationDesign((_UNIT_FIRST, _UNIT_SECOND), _functional_4),
+    "slides-euclidean": SimulationDesign((_UNIT_FIRST,), _slides_euclidean, 20),
+    "slides-distribution": SimulationDesign((_UNIT_FIRST,), _slides_distribution, 20),
+    "slides-network": SimulationDesign((_UNIT_FIRST,), _slides_network, 20),
+    "slides-functional": SimulationDesign((_UNIT_FIRST,), _functional_1, 20),
 }
 
 

@@ -117,7 +117,7 @@ class Completion:
     @cached_property
     def values(self) -> Floats:
         """The completed curves, at the basis's times."""
-        return np.where(self._seen, self.known, self._smooth + self._shared_detail)
+        return np.where(self._is_known, self.known, self._smooth + self._shared_detail)
 
     def of_others(self, observed: list[Observed]) -> Floats:
         """New curves, completed as those of an average subject."""
@@ -143,18 +143,18 @@ class Completion:
         return self._predicted(self.fit.means, self.fit.scores)
 
     @cached_property
-    def _seen(self) -> np.ndarray:
+    def _is_known(self) -> np.ndarray:
         return ~np.isnan(self.known)
 
     @cached_property
-    def _seen_shares(self) -> Floats:
+    def _known_shares(self) -> Floats:
         """Each curve's weight in the mean of the values that are known at a time."""
-        return self._seen / np.maximum(self._seen.sum(axis=0), 1)
+        return self._is_known / np.maximum(self._is_known.sum(axis=0), 1)
 
     @cached_property
     def _shared_detail(self) -> Floats:
         """What the mean curve has beyond the splines."""
-        return np.nansum(self._seen_shares * (self.known - self._smooth), axis=0)
+        return np.nansum(self._known_shares * (self.known - self._smooth), axis=0)
 
     def carried(self, weights: Floats) -> Floats:
         """What each subject adds to the error of `weights @ values` through the others' gaps.
@@ -166,22 +166,20 @@ class Completion:
         fit, functions = self.fit, self.basis.functions
         (n, p), size = fit.design.shape, len(functions)
         # The weight of each known value beyond its own, and that of each prediction.
-        lent = self._seen_shares * (weights @ ~self._seen)
-        predicted = weights[:, None] * ~self._seen - lent
+        lent = self._known_shares * (weights @ ~self._is_known)
+        predicted = weights[:, None] * ~self._is_known - lent
         slopes = np.empty((p, *functions.shape))  # of the estimate in B
         for slope, column in zip(slopes, fit.design.T, strict=True):
-            information = fit.precisions.information.reshape(n, -1).T @ (
-                column[:, None] * predicted
-            )
+            weighted = column[:, None] * predicted
+            information = fit.precisions.information.reshape(n, -1).T @ weighted
             held = np.einsum("lkt,kt->lt", information.reshape(size, size, -1), self._gain)
             slope[:] = functions * (column @ predicted) - held
         scores = fit.deleted_scores * (1 - np.vecdot(fit.design, fit.design) / n)[:, None]
         stacked = (fit.design[:, :, None] * scores[:, None]).reshape(n, -1)
         through_means = stacked @ (fit.covariance @ slopes.reshape(p * size, -1))
         through_detail = lent * (self.values - self._smooth - self._shared_detail)
-        return (
-            through_means + through_detail + weights[:, None] * ((scores - fit.scores) @ self._gain)
-        )
+        jackknife = weights[:, None] * ((scores - fit.scores) @ self._gain)
+        return through_means + through_detail + jackknife
 
     def residual_terms(self, weights: Floats, whitened: Floats) -> Floats:
         """`carried`, to be added to whitened residuals that get the `whitened` weights.
@@ -207,7 +205,7 @@ class Completion:
         """
         times, design = self.basis.times, self.fit.design
         if self.basis.saturated:
-            return _estimable(weights, design, self._seen)
+            return _estimable(weights, design, self._is_known)
         started, lasting = self.spans[:, :1] <= times, self.spans[:, 1:] >= times
         return _estimable(weights, design, started) & _estimable(weights, design, lasting)
 

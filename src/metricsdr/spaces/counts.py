@@ -22,8 +22,8 @@ def count_totals(rows: Iterable[Floats]) -> Rows | None:
 
 def rarefied(counts: Floats, size: int, rng: np.random.Generator) -> Floats:
     """The counts among `size` of the draws, taken without replacement."""
-    out, seen = np.zeros(len(counts)), counts > 0
-    out[seen] = rng.multivariate_hypergeometric(np.rint(counts[seen]).astype(np.int64), size)
+    out, present = np.zeros(len(counts)), counts > 0
+    out[present] = rng.multivariate_hypergeometric(np.rint(counts[present]).astype(np.int64), size)
     return out
 
 
@@ -47,7 +47,7 @@ def expected_diversity(counts: Floats, depth: int) -> Floats:
         for count in row[row > 0]:
             rest = total - count - size
             mode = np.floor((size + 1) * (count + 1) / (total + 2))
-            mass = seen = entropy = simpson = 0.0
+            mass = present = entropy = simpson = 0.0
             for step in (1, -1):
                 k, chance = mode, 1.0
                 while chance > 1e-17:
@@ -55,7 +55,7 @@ def expected_diversity(counts: Floats, depth: int) -> Floats:
                     mass += weight
                     if k > 0:
                         share = k / size
-                        seen += weight
+                        present += weight
                         entropy -= weight * share * np.log(share)
                         simpson += weight * share * (1 - share)
                     if step > 0:
@@ -63,7 +63,7 @@ def expected_diversity(counts: Floats, depth: int) -> Floats:
                     else:
                         chance *= k * (rest + k) / ((count - k + 1) * (size - k + 1))
                     k += step
-            out[i, 0] += seen / mass
+            out[i, 0] += present / mass
             out[i, 1] += entropy / mass
             out[i, 2] += simpson / mass
     return out

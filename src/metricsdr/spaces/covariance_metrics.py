@@ -17,7 +17,7 @@ from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.pairs import PairFunction
 from metricsdr.geometry.singular_values import squared_singular_values
 from metricsdr.spaces.base import Metric
-from metricsdr.spaces.descent import descend
+from metricsdr.spaces.descent import weighted_means
 from metricsdr.spaces.layout import frobenius_features
 
 _SINGULAR = 1e-13
@@ -154,10 +154,7 @@ class AffineInvariant(CovarianceMetric):
             loss = float(w @ (logs**2).sum(axis=(1, 2)))
             return loss, lambda step: factor @ apply(np.exp, step * pull) @ factor.T
 
-        starts = LogEuclidean().means(matrices, weights)
-        return np.array(
-            [descend(partial(objective, w), s) for w, s in zip(weights, starts, strict=True)]
-        )
+        return weighted_means(objective, weights, LogEuclidean().means(matrices, weights))
 
 
 def _affine_invariant(inverse_factors: Floats, factors: Floats) -> Floats:
@@ -190,10 +187,7 @@ class Bures(CovarianceMetric):
             pull = np.tensordot(w, gaps, axes=1)
             return float(w @ (gaps**2).sum(axis=(1, 2))), lambda step: factor + step * pull
 
-        starts = np.tensordot(weights, roots, axes=1)
-        factors = np.array(
-            [descend(partial(objective, w), s) for w, s in zip(weights, starts, strict=True)]
-        )
+        factors = weighted_means(objective, weights, np.tensordot(weights, roots, axes=1))
         return made_definite(factors @ factors.mT)
 
 

@@ -13,7 +13,7 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.combined import Mapped
 from metricsdr.geometry.features import L2Features
 from metricsdr.spaces.base import Metric, Response
-from metricsdr.spaces.descent import descend
+from metricsdr.spaces.descent import weighted_means
 from metricsdr.spaces.vectors import Rowwise
 
 _PRINTED_ROUNDING = 0.02
@@ -75,8 +75,10 @@ class Directions(Rowwise):
         self._store(vectors / lengths[:, None], metric)
 
     def means(self, weights: Floats) -> Self:
-        vectors = self.values
-        return self._like(np.array([_mean(vectors, w) for w in weights]))
+        starts = weights @ (vectors := self.values)
+        starts[np.linalg.norm(starts, axis=1) <= 1e-12] = vectors[0]
+        starts /= np.linalg.norm(starts, axis=1, keepdims=True)
+        return self._like(weighted_means(partial(_objective, vectors), weights, starts))
 
 
 def unit_rows(rows: Floats, preference: Floats) -> Floats:
@@ -84,14 +86,6 @@ def unit_rows(rows: Floats, preference: Floats) -> Floats:
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     corners = np.arange(rows.shape[1]) == preference.argmax(axis=1)[:, None]
     return np.divide(rows, lengths, out=corners.astype(float), where=lengths > 0)
-
-
-def _mean(vectors: Floats, weights: Floats) -> Floats:
-    start = weights @ vectors
-    length = np.linalg.norm(start)
-    return descend(
-        partial(_objective, vectors, weights), start / length if length > 1e-12 else vectors[0]
-    )
 
 
 def _objective(

@@ -27,11 +27,8 @@ def node_name(node: Any) -> str:
     """Nodes that are equal, such as 1 and 1.0, have one name."""
     if isinstance(node, tuple):
         return f"({', '.join(map(node_name, node))})"
-    return (
-        str(int(node))
-        if isinstance(node, float | np.floating | bool) and node % 1 == 0
-        else str(node)
-    )
+    is_whole = isinstance(node, float | np.floating | bool) and node % 1 == 0
+    return str(int(node) if is_whole else node)
 
 
 def from_graphs(
@@ -66,27 +63,21 @@ def _weight_attribute(edges: list[dict[Any, Any]], weight: Any, subject: str) ->
     found = {name: value for edge in edges for name, value in edge.items()}
     if weight is not None:
         raise InputError(f"The edges of {subject} have no {weight!r}, only [{listing(found)}].")
-    return weight_column(
-        [k for k, value in found.items() if is_weight(k) or isinstance(value, Real)]
-    )
+    numeric = [name for name, value in found.items() if is_weight(name) or isinstance(value, Real)]
+    return weight_column(numeric)
 
 
 def is_weight(name: Any) -> bool:
     return str(name).strip().lower() == "weight"
 
 
-def _name_or_decline(names: list[Any]) -> Iterable[object]:
-    return "Say so with ", Option("weight", names[0]), ", or else give ", Option("weight", False)
-
-
-def weight_column(
-    others: list[Any], remedy: Callable[[list[Any]], Iterable[object]] = _name_or_decline
-) -> Any:
+def weight_column(others: list[Any]) -> Any:
     """Of the edges' unexplained numbers, those called weight. None if there are none."""
     named = list(filter(is_weight, others))
     if others and len(named) != 1:
         raise InputError(
-            f"The edges' {listing(others)} may hold the weights. ", *remedy(others), "."
+            f"The edges' {listing(others)} may hold the weights. Say so with ",
+            *(Option("weight", others[0]), ", or else give ", Option("weight", False), "."),
         )
     return named[0] if named else None
 
@@ -100,8 +91,8 @@ def from_table(
     subject: Callable[[int], str],
 ) -> tuple[Floats, list[str]]:
     """`ends` has two columns. A row with no weight may name only a node, or only a subject."""
-    codes, seen = pd.factorize(ends.to_numpy().ravel())
-    names = list(map(node_name, seen))
+    codes, distinct = pd.factorize(ends.to_numpy().ravel())
+    names = list(map(node_name, distinct))
     nodes = _in_order(names) if nodes is None else list(dict.fromkeys(map(node_name, nodes)))
     if unknown := sorted(set(names) - set(nodes)):
         raise InputError(

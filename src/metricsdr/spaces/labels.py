@@ -42,15 +42,15 @@ def arranged_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any
 
 
 def subjects_like(other: Any, data: Any, ids: pd.Index | None, what: str) -> Any:
-    if (theirs := _keys(other)) is None:
+    if (other_keys := _keys(other)) is None:
         return other
-    for ours in (keys for keys in (_keys(data), ids) if keys is not None):
-        if as_text(ours).equals(as_text(theirs)):
+    for data_keys in (keys for keys in (_keys(data), ids) if keys is not None):
+        if as_text(data_keys).equals(as_text(other_keys)):
             return other
-        if (order := _order(theirs, ours, what, isinstance(other, dict))) is not None:
+        if (order := _order(other_keys, data_keys, what, isinstance(other, dict))) is not None:
             rows = other.iloc if isinstance(other, _LABELLED) else boxed(each_subject(other))
             return rows[order]
-    require_same_ids(shown_ids(theirs), ids, what.capitalize(), "Give both the same ids.")
+    require_same_ids(shown_ids(other_keys), ids, what.capitalize(), "Give both the same ids.")
     return other
 
 
@@ -60,11 +60,11 @@ def _keys(data: Any) -> pd.Index | None:
     return data.index if isinstance(data, _LABELLED) else None
 
 
-def _order(theirs: pd.Index, ours: pd.Index, what: str, are_keys: bool = False) -> Any:
+def _order(other_keys: pd.Index, data_keys: pd.Index, what: str, are_keys: bool = False) -> Any:
     # A default index may be labels, or only what reset_index left.
-    if not are_keys and (shown_ids(theirs) is None or shown_ids(ours) is None):
-        require_same_order(theirs, ours, f"The data and {what}", "sort_index() on both")
-    return reordering(theirs, ours)
+    if not are_keys and (shown_ids(other_keys) is None or shown_ids(data_keys) is None):
+        require_same_order(other_keys, data_keys, f"The data and {what}", "sort_index() on both")
+    return reordering(other_keys, data_keys)
 
 
 def _cells_like(row: Any, like: Any, what: str) -> Any:

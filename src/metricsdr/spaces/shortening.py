@@ -5,7 +5,7 @@ from scipy.linalg import solve_triangular
 
 from metricsdr.core.arrays import Floats
 
-_SURE = 3.0  # standard errors. To take independent values for a series does no harm.
+_SURE = 3.0  # standard errors. Mistaking independent values for a series does no harm.
 
 
 def are_series(samples: list[Floats]) -> bool:

@@ -58,9 +58,8 @@ def _require_one_sort(
     """Sessions and runs can be pooled. Other tasks, atlases or contents must be chosen from."""
     repeats = ("sub", "ses", "run") if folder.pool else ("sub",)
     for key in dict.fromkeys(key for it in named.values() for key in it if key not in repeats):
-        if len({(found[path], it.get(key)) for path, it in named.items()}) > len(
-            set(found.values())
-        ):
+        sorts = {(found[path], it.get(key)) for path, it in named.items()}
+        if len(sorts) > len(set(found.values())):
             values = _values(named, key)
             raise folder.error(
                 f"Subjects have several files, with {key} {listing(values)}.",

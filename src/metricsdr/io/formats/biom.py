@@ -39,9 +39,8 @@ def _json(path: Path) -> pd.DataFrame:
     if stored["matrix_type"] == "dense":
         return pd.DataFrame(stored["data"], features, samples, float)
     rows, columns, counts = zip(*stored["data"], strict=True)
-    return pd.DataFrame(
-        compressed.from_entries(counts, rows, columns, stored["shape"]), features, samples
-    )
+    matrix = compressed.from_entries(counts, rows, columns, stored["shape"])
+    return pd.DataFrame(matrix, features, samples)
 
 
 def tidied(frame: pd.DataFrame, source: Source) -> pd.DataFrame:

@@ -25,9 +25,8 @@ def table(source: Source) -> pd.DataFrame:
     if frame.index.name is not None and frame.index.name in frame:
         return frame
     unnamed = ["", *(f"level {k}" for k in range(1, frame.index.nlevels))]
-    return frame.reset_index(
-        names=[a or b for a, b in zip(frame.index.names, unnamed, strict=True)]
-    )
+    names = [own or default for own, default in zip(frame.index.names, unnamed, strict=True)]
+    return frame.reset_index(names=names)
 
 
 def is_dataset(folder: Source, id: str | None) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 
 from metricsdr.io.cells import label, labels, natural_order
@@ -24,38 +25,34 @@ def metadata(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     if header not in _ID_HEADERS and not declared:
         return frame
     starts = labels(frame.iloc[:, 0])
-    marked = frame[starts.isin([it for it in starts.cat.categories if it.startswith("#")])].map(
-        label
-    )
+    comments = [start for start in starts.cat.categories if start.startswith("#")]
+    marked = frame[starts.isin(comments)].map(label)
     # In a table that shows no other sign of QIIME, a full row such as #3 is a subject.
-    marked = (
-        marked if declared or header[0] == "#" else marked[marked.iloc[:, 1:].eq("").all(axis=1)]
-    )
-    said = {
+    if not declared and header[0] != "#":
+        marked = marked[marked.iloc[:, 1:].eq("").all(axis=1)]
+    directives = {
         row.iloc[0][4:]: row.str.lower() for _, row in marked.iterrows() if row.iloc[0][3:4] == ":"
     }
-    if len(marked) > len(said):
-        source.note(f"{len(marked) - len(said)} rows that start with # were taken for comments.")
+    if len(marked) > len(directives):
+        source.note(
+            f"{len(marked) - len(directives)} rows that start with # were taken for comments."
+        )
     frame = frame.drop(marked.index)
-    for name in frame.columns[1:] if said else ():
-        if said.get("missing", {}).get(name) == "insdc:missing":
+    for name in frame.columns[1:] if directives else ():
+        if directives.get("missing", {}).get(name) == "insdc:missing":
             frame[name] = frame[name].mask(labels(frame[name]).isin(_INSDC_MISSING))
-        if said.get("types", {}).get(name) == "categorical":
+        if directives.get("types", {}).get(name) == "categorical":
             text = labels(frame[name]).cat
-            frame[name] = text.set_categories(
-                sorted(text.categories, key=natural_order), ordered=True
-            )
+            levels = sorted(text.categories, key=natural_order)
+            frame[name] = text.set_categories(levels, ordered=True)
     frame.attrs["id"] = frame.columns[0]
     return frame
 
 
 def bar_plot(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     """After the column "index" come the taxa, named by lineage, and then the metadata again."""
-    taxa = [
-        k
-        for k, name in enumerate(frame)
-        if ";" in name or name[1:3] == "__" or name == "Unassigned"
-    ]
+    lineages = [";" in name or name[1:3] == "__" or name == "Unassigned" for name in frame]
+    taxa = np.flatnonzero(lineages).tolist()
     if frame.columns[0] != "index" or not taxa or len(taxa) != taxa[-1]:
         return frame
     frame.attrs |= {"id": "index", "measured": list(frame.columns[taxa])}

@@ -47,10 +47,8 @@ class Sheet:
 
 def _cells(source: Source) -> tuple[list[list[Any]], list[str]]:
     """The sheet's rows, and the names of the visible sheets."""
-    calamine, is_ods = (
-        import_extra("python_calamine", "excel", "python-calamine"),
-        source.suffix == ".ods",
-    )
+    calamine = import_extra("python_calamine", "excel", "python-calamine")
+    is_ods = source.suffix == ".ods"
     book = calamine.CalamineWorkbook.from_filelike(file := BytesIO(source.path.read_bytes()))
     shown = [
         it.name for it in book.sheets_metadata if it.visible == calamine.SheetVisibleEnum.Visible
@@ -58,10 +56,8 @@ def _cells(source: Source) -> tuple[list[list[Any]], list[str]]:
     name = source.chosen(book.sheet_names if source.member else shown)[0]
     sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
     require_memory(8 * prod(sheet.end or ()), f"Reading {source}", "Delete stray, distant cells.")
-    rows, margin = (
-        sheet.to_python(skip_empty_area=False, preserve_errors=True),
-        (sheet.start or (0, 0))[1],
-    )
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    margin = sheet.start[1] if sheet.start else 0
     rows = [[it.value if type(it) is calamine.CellError else it for it in row] for row in rows]
     if source.suffix in (".xlsx", ".xlsm"):
         _apply_formats(rows, file, name)
@@ -87,12 +83,11 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
 def _ods_merges(rows: list[list[Any]], file: IO[bytes], sheet: str) -> list[Any]:
     """The merged ranges. Calamine reports neither them nor errors, which are put in the rows."""
     content, ranges, i = ZipFile(file).read("content.xml"), [], 0
-    tables = (
-        ElementTree.fromstring(content).iter(f"{_ODS}table") if _ODS_HIDDEN.search(content) else ()
-    )
-    for row in (
-        r for it in tables if it.get(f"{_ODS}name") == sheet for r in it.iter(f"{_ODS}table-row")
-    ):
+    if not _ODS_HIDDEN.search(content):
+        return []
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table")
+    table = next(table for table in tables if table.get(f"{_ODS}name") == sheet)
+    for row in table.iter(f"{_ODS}table-row"):
         j = 0
         for cell in row:
             down, across, repeats = (int(cell.get(f"{_ODS}number-{it}", 1)) for it in _ODS_COUNTS)

@@ -85,7 +85,7 @@ class MetricSDR(LinearReducer):
     def _directions(self, problem: Problem, d: int | None) -> Floats:
         self._data = _prepared(problem, self._related)
         data, linear_data, coordinates, _ = self._data
-        linear = moment_directions(data)  # the start, and the rival on the model's own scores
+        linear = moment_directions(data)  # the search's start, and the target of shrinkage
         robust, estimate = final_fit(data, coordinates, self._search(problem, data, linear, d))
         self._robust_span = problem.whitened.root @ robust
         self._shrinkage = shrinkage_weight(data, linear, robust, estimate.influence)

@@ -41,9 +41,8 @@ class IndexModel:
     def flattening(self) -> float:
         """The share of the curvature that is left, since a weight falls as its residual grows."""
         slopes, (_, falls) = self.slopes(), self.weights()
-        pull, fall = (
-            np.einsum("kdn,nk->dn", slopes, V) for V in (self.residuals[:, self.kept], falls)
-        )
+        pull = np.einsum("kdn,nk->dn", slopes, self.residuals[:, self.kept])
+        fall = np.einsum("kdn,nk->dn", slopes, falls)
         information = np.einsum("kin,kjn->ij", slopes, slopes)
         lost = np.trace(np.linalg.pinv(information) @ pull @ fall.T) / len(information)
         return float(np.clip(1 - lost, c.LEAST_FLATTENING, 1))

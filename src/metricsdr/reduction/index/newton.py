@@ -35,9 +35,8 @@ class GaussNewton:
         self._frame = np.hstack([model.B, complement(model.B)])
         self._slopes, self._residuals = model.slopes(), model.residuals.T[model.kept]
         # What the link can absorb: its basis, shrunk as in the fit, and the constant.
-        self._basis = np.hstack(
-            [model.smoother.U, model.smoother.roots / len(model.residuals) ** 0.5]
-        )
+        constant = model.smoother.roots / np.sqrt(len(model.residuals))
+        self._basis = np.hstack([model.smoother.U, constant])
         self._factors = np.vstack([model.factors, np.ones(len(self._slopes))]).T[:, None]
         gradient, hessian = np.zeros(d * p), np.zeros((d * p, d * p))
         self._absorbed = np.zeros((len(self._slopes), d * p, self._basis.shape[1]))

@@ -60,7 +60,7 @@ class Candidates:
         return np.flatnonzero(np.isin(self.terms, terms))
 
 
-class ScoreTests:
+class CandidateTests:
     """The tests of any terms, given the columns `chosen` and their model."""
 
     def __init__(
@@ -129,9 +129,8 @@ class ScoreTests:
     def _gradient(self) -> Floats:
         """A predictor that belongs in an index is correlated with the slope times the residual."""
         assert self.model is not None
-        return np.einsum(
-            "vdn,nv->nd", self.model.slopes(), self.model.residuals[:, self.model.kept]
-        )
+        residuals = self.model.residuals[:, self.model.kept]
+        return np.einsum("vdn,nv->nd", self.model.slopes(), residuals)
 
     def _others(self) -> list[Floats]:
         """Targets for an effect on the noise's size, on an index's slope, and on the whole link."""
@@ -141,13 +140,9 @@ class ScoreTests:
         if self.model is None:
             return [spread]
         indices = self.model.data.Z @ self.model.B
-        products = self._residuals[:, :2, None] * indices[:, None]
+        products = (self._residuals[:, :2, None] * indices[:, None]).reshape(len(indices), -1)
         scaling = (self.model.residuals * self.model.fitted)[:, self.model.kept].sum(axis=1)
-        return [
-            _smoothed_out(spread, self.model),
-            products.reshape(len(indices), -1),
-            scaling[:, None],
-        ]
+        return [_smoothed_out(spread, self.model), products, scaling[:, None]]
 
     def _whitened(self, X: Floats) -> Floats:
         return X if self.candidates.whitening is None else self.candidates.whitening(X)

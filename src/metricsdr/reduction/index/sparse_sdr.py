@@ -17,19 +17,13 @@ from metricsdr.core.errors import (
     require_count,
     require_share,
 )
+from metricsdr.core.linear import unaliased
 from metricsdr.core.resampling import resample
 from metricsdr.data.study import Study
 from metricsdr.reduction.base import LinearReducer, Reducer
 from metricsdr.reduction.fitting import fit_to_rows, fitted
 from metricsdr.reduction.index.metric_sdr import MetricSDR
-from metricsdr.reduction.index.sparse_search import (
-    Choice,
-    at_least,
-    grown,
-    is_dense,
-    pruned,
-    unaliased,
-)
+from metricsdr.reduction.index.sparse_search import Choice, at_least, grown, is_dense, pruned
 
 
 class SparseSDR(Reducer):

@@ -18,7 +18,7 @@ from metricsdr.reduction.index.model import IndexModel
 from metricsdr.reduction.index.newton import refined
 from metricsdr.reduction.index.response_scores import describe
 from metricsdr.reduction.index.search import forward_search, information_criterion
-from metricsdr.reduction.index.sparse_evidence import Candidates, ScoreTests
+from metricsdr.reduction.index.sparse_evidence import Candidates, CandidateTests
 from metricsdr.reduction.index.starts import moment_directions
 
 ROWS_PER_COLUMN = 5  # tuned: the fewest with which an index model is fitted
@@ -66,8 +66,8 @@ class Choice:
         return len(self.scores) / ROWS_PER_COLUMN - len(self.columns)
 
     @cached_property
-    def tests(self) -> ScoreTests:
-        return ScoreTests(self.candidates, self.scores, self.columns, self.model)
+    def tests(self) -> CandidateTests:
+        return CandidateTests(self.candidates, self.scores, self.columns, self.model)
 
     @property
     def bar(self) -> float:

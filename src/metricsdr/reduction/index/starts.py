@@ -43,12 +43,8 @@ def _regression(data: IndexData, weights: Floats) -> tuple[Floats, Floats, Float
     Z, scores = (V - shares @ V for V in (data.Z, data.scores))
     covariance, cross = Z.T * shares @ Z, Z.T * shares @ scores
     # A resample may leave a rare predictor constant.
-    return (
-        Z,
-        covariance,
-        cross,
-        scores - Z @ np.linalg.solve(covariance + 1e-12 * np.eye(len(cross)), cross),
-    )
+    slopes = np.linalg.solve(covariance + 1e-12 * np.eye(len(cross)), cross)
+    return Z, covariance, cross, scores - Z @ slopes
 
 
 def _curvatures(indices: Floats, residuals: Floats, weights: Floats) -> Floats:
@@ -69,10 +65,8 @@ def starts(data: IndexData, model: IndexModel | None, breadth: int) -> list[Floa
         targets = [_equalised(data.scores)]
     else:
         # A new direction may only scale or bend the effect of the old ones.
-        products = (
-            model.residuals[:, : c.LEADING_VARIATES, None]
-            * model.fitted[:, None, : c.LEADING_VARIATES]
-        )
+        leading = slice(c.LEADING_VARIATES)
+        products = model.residuals[:, leading, None] * model.fitted[:, None, leading]
         B, targets = model.B, [model.residuals, products.reshape(len(products), -1)]
         targets.append(np.trace(products, axis1=1, axis2=2)[:, None])
     rest = complement(B)

@@ -26,9 +26,8 @@ def student_weights(
     level = _trend(smoother, misfit + c.VARIANCE_OFFSET * importance.sum()) ** c.VARIANCE_POWER
     level *= np.median(misfit / level) / chdtri(importance.sum(), 0.5)
     weights = 1 / (c.T_DEGREES * level + misfit)
-    return weights / weights.mean(), 2 * coefficients * residuals * (weights / smoother.weights)[
-        :, None
-    ]
+    falls = 2 * coefficients * residuals * (weights / smoother.weights)[:, None]
+    return weights / weights.mean(), falls
 
 
 def _trend(smoother: Smoother, sizes: Floats) -> Floats:

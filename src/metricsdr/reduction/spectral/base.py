@@ -72,9 +72,8 @@ class Spectral(LinearReducer):
             noise = (noise - noise.mean(axis=0)) / noise.std(axis=0)
             values, vectors = self._eigen(candidate(np.hstack([problem.Z, noise])))
             values = np.maximum(values[: most + 1], np.finfo(float).tiny)
-            scores += (vectors[p:, :most] ** 2).sum(axis=0).cumsum() + (values / values.cumsum())[
-                1:
-            ]
+            on_noise = (vectors[p:, :most] ** 2).sum(axis=0).cumsum()
+            scores += on_noise + (values / values.cumsum())[1:]
         self.dimension_scores_ = scores / _AUGMENTATIONS
         return int(scores.argmin()) + 1
 

@@ -64,7 +64,7 @@ class ResponseColumns(Ensemble):
         return self._columns[:, run]
 
 
-class Columns(Ensemble):
+class DistanceColumns(Ensemble):
     """Columns of D: all of them, which is the limit of endless projections, or the landmarks'."""
 
     def __init__(self, geometry: Geometry, landmarks: Rows | None) -> None:
@@ -133,7 +133,9 @@ def ensemble(
     if projected and landmarks is None:
         size = require_count("n_projections", n_projections)
         return Projections(geometry, problem.order, size, random_state)
-    return Columns(_kernel(geometry, landmarks) if surrogate == "kernel" else geometry, landmarks)
+    return DistanceColumns(
+        _kernel(geometry, landmarks) if surrogate == "kernel" else geometry, landmarks
+    )
 
 
 def _kernel(geometry: Geometry, landmarks: Rows | None) -> Geometry:
