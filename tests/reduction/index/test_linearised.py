@@ -62,3 +62,14 @@ def test_a_pickled_fit_holds_no_subjects_and_refits_alike():
     assert len(stored) < 8 * len(rows)
     first, second = (it.refitter(sample.X, sample.Y)(rows) for it in (fit, pickle.loads(stored)))
     np.testing.assert_allclose(first, second)
+
+
+def test_wiggles_that_many_loadings_fit_do_not_make_them_look_precise():
+    """A sample whose fitted link has such wiggles. Taken as real, they cut the errors by 60%."""
+    rng = np.random.default_rng([2, 300, 45])
+    X = rng.normal(size=(300, 45))
+    amounts = np.exp(X[:, :1] @ rng.normal(size=(1, 50)) / 4 + rng.normal(size=(300, 50)))
+    Y = ms.Compositions(amounts / amounts.sum(axis=1, keepdims=True))
+    refit = ms.MetricSDR(1).fit(X, Y).refitter(X, Y)
+    idle = np.array([refit(rng.integers(300, size=300))[0, 1:] for _ in range(30)])
+    assert np.sqrt(np.mean(idle.mean(axis=0) ** 2) / idle.var(axis=0).mean()) < 1.3

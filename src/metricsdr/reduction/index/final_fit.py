@@ -24,20 +24,38 @@ class Estimate:
     influence: Floats
 
 
-def final_fit(data: IndexData, coordinates: Floats, start: Floats) -> tuple[Floats, Estimate]:
+def final_fit(
+    data: IndexData, coordinates: Floats, start: Floats, for_intervals: bool = False
+) -> tuple[Floats, Estimate]:
     """The fit to the scores alone, and the average of the two fits."""
     data = replace(data, least_gain=c.FINAL_VARIATE_GAIN)
-    robust = _weighted_fit(data, start)
+    robust = _weighted_fit(data, start, for_intervals)
     robust = replace(robust, influence=robust.influence * (1 + c.SCORES_OVERFIT / len(data.Z)))
     if not coordinates.size or start.shape[1] == len(start):
         return robust.B, robust
     plain = replace(data, scores=coordinates, noise_floor=c.COORDINATE_NOISE_FLOOR, quadratic=True)
-    return robust.B, _averaged(robust, _weighted_fit(plain, robust.B))
+    return robust.B, _averaged(robust, _weighted_fit(plain, robust.B, for_intervals))
 
 
-def _weighted_fit(data: IndexData, start: Floats) -> Estimate:
+def _weighted_fit(data: IndexData, start: Floats, for_intervals: bool) -> Estimate:
     model = refined(IndexModel(data, start), c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True)
-    return Estimate(model.B, GaussNewton(model).influence() / model.flattening())
+    influence = GaussNewton(model).influence() / model.flattening()
+    return Estimate(model.B, influence * (_overfit(model, influence) if for_intervals else 1))
+
+
+def _overfit(model: IndexModel, influence: Floats) -> float:
+    """How much steeper the link is than at each subject's leave-one-out indices; at least 1.
+
+    Many loadings can move the subjects onto wiggles of the link, and the wiggles then make the
+    loadings look precise. They vanish once no subject has helped to place itself.
+    """
+    Z = model.data.Z - np.einsum("np,npd->nd", model.data.Z, influence) @ model.B.T
+    held_out = IndexModel(replace(model.data, Z=Z), model.B, model.smoother.weights)
+    return max(_steepness(model) / _steepness(held_out), 1)
+
+
+def _steepness(model: IndexModel) -> float:
+    return ((model.slopes() ** 2).sum() + 1e-12) / ((model.fitted**2)[:, model.kept].sum() + 1e-12)
 
 
 def _averaged(robust: Estimate, plain: Estimate) -> Estimate:

@@ -120,7 +120,7 @@ class MetricSDR(LinearReducer):
             replace(each, precision=np.eye(len(root))) for each in (data, linear_data)
         )
         start = nearest_orthonormal(np.linalg.solve(root, self._robust_span))
-        estimate = final_fit(data, coordinates, start)[1]
+        estimate = final_fit(data, coordinates, start, for_intervals=True)[1]
         to_loadings = root / whitened.scale[:, None]
         return LinearisedRefit(
             linear_data, estimate, self._shrinkage, self.n_components_, order.argsort(), to_loadings
