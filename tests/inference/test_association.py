@@ -74,15 +74,15 @@ def test_a_confounder_explains_the_link_away(rng):
     age = rng.normal(size=200)
     X = pd.DataFrame({"age": age, "dose": age**2 + rng.normal(0, 0.5, 200)})
     y = age**2 + rng.normal(0, 0.5, 200)
-    assert ms.association_test(X[["dose"]], y).pvalue == 0.001
+    assert ms.association_test(X[["dose"]], y).pvalue < 0.001
     assert ms.association_test(X, y, confounders="age").pvalue > 0.05
-    assert ms.association_test(X, y + X["dose"], confounders="age").pvalue == 0.001
+    assert ms.association_test(X, y + X["dose"], confounders="age").pvalue < 0.001
 
 
 def test_more_predictors_than_subjects(rng):
     shared = rng.normal(size=30)
     X = shared[:, None] + rng.normal(size=(30, 100))
-    assert ms.association_test(X, shared).pvalue == 0.001
+    assert ms.association_test(X, shared).pvalue < 0.001
     assert ms.association_test(X, rng.normal(size=30)).pvalue > 0.05
 
 
@@ -99,4 +99,4 @@ def test_landmarks_change_little(rng):
 def test_texas(data_dir):
     X = pd.read_csv(data_dir / "texas_covid" / "counties.csv", index_col=0).iloc[:, 2:10]
     rates = pd.read_csv(data_dir / "texas_covid" / "rates_7day_per100k.csv", index_col=0)
-    assert ms.association_test(*ms.align(X, ms.Distributions(rates))).pvalue == 0.001
+    assert ms.association_test(*ms.align(X, ms.Distributions(rates))).pvalue < 0.001

@@ -102,9 +102,9 @@ def test_weights_undo_sampling_that_follows_the_response(rng):
     chance = np.where(X.null * noise > 0, 0.6, 0.15)
     kept = rng.random(3000) < chance
     X, y = X[kept].reset_index(drop=True), (X.real + noise)[kept].to_numpy()
-    assert ms.predictor_tests(X, y).pvalues[1] == 0.001
+    assert ms.predictor_tests(X, y).pvalues[1] < 0.001
     analysis = ms.analyze(X, y, sample_weight=1 / chance[kept], method="sa-ols", skip=["figures"])
-    assert analysis.tests.pvalues[0] == 0.001
+    assert analysis.tests.pvalues[0] < 0.001
     assert analysis.tests.pvalues[1] > 0.01
     assert abs(analysis.loadings.values[0, 1]) < 0.15
     assert analysis.intervals.lower[0, 1] < 0 < analysis.intervals.upper[0, 1]

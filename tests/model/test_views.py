@@ -36,7 +36,7 @@ def test_a_weak_change_over_a_window_shows_as_a_cluster(rng):
     values[:, 500:512] += 0.75 * ARM[:, None]
     others = X.assign(age=rng.normal(size=60))
     assert ms.association_test(others, ms.Curves(values)).pvalue <= 0.01
-    assert own_pvalues(ms.Curves(values), 999)["cluster"] == 0.001
+    assert own_pvalues(ms.Curves(values), 999)["cluster"] <= 0.001
     assert "cluster" not in own_pvalues(values)
 
 
@@ -64,7 +64,7 @@ def test_an_added_metric_sees_what_the_first_cannot(rng):
     waves += np.sin(5 * t + 2 * np.pi * rng.random((60, 1))) * ARM[:, None]
     Y = ms.Curves(waves + rng.normal(0, 0.3, waves.shape))
     tests = ms.predictor_tests(X, Y, metrics=["fourier-modulus"])
-    assert (tests.views, tests.pvalues[0]) == (("fourier-modulus metric",), 0.001)
+    assert tests.views == ("fourier-modulus metric",) and tests.pvalues[0] < 0.001
     with pytest.raises(ms.InputError, match="no metric 'jaccard'"):
         ms.fit(X, Y, metrics="jaccard")
 

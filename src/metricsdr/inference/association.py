@@ -13,7 +13,7 @@ from metricsdr.inference.cautions import row_order_caution
 from metricsdr.model import constants
 from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.null import tail
+from metricsdr.model.null import pvalues_of, tail
 from metricsdr.model.overall import overall_evidence
 from metricsdr.model.views import CHANGE, ONE_TERM, RANKS, SCATTER
 
@@ -34,7 +34,7 @@ class AssociationTest:
     method : str
         The draws that the p-value comes from.
     least_pvalue : float
-        The smallest that so few draws could give.
+        The smallest that counting the draws could give. Past it, their tail is extrapolated.
     caution : InputError or None
         Says so if the rows seem to depend on one another, though nothing was declared.
     notes : tuple of str
@@ -80,7 +80,9 @@ def association_test_in(model: Model) -> AssociationTest:
         best[kind] = max(best.get(kind, -np.inf), float(strengths[0]))
     if found.pvalue() <= constants.LEVEL:  # under the null, a mean that moves passes for scatter
         best.pop(SCATTER)
-    links = {kind: (it, float(tail(strongest, it))) for kind, it in best.items() if it > -np.inf}
+    links = {
+        kind: (it, float(pvalues_of(strongest, it))) for kind, it in best.items() if it > -np.inf
+    }
     return AssociationTest(
         *(
             float(strongest[0]),

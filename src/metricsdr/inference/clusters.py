@@ -16,7 +16,7 @@ from metricsdr.model import constants
 from metricsdr.model.clusters import Exceedances, forming_level
 from metricsdr.model.evidence import independent
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.null import tail
+from metricsdr.model.null import pvalues_of, tail
 from metricsdr.model.outcome import part_runs, varying_parts
 from metricsdr.model.scores import Randomisation, Scores
 from metricsdr.model.views import Residuals
@@ -113,6 +113,7 @@ def _table(
     numbered = np.array([np.r_[own, 0][of] for own, of in zip(numbers, members, strict=True)])
     places = pd.Series(flat := numbered.ravel()).groupby(flat).indices
     chosen = [places[k + 1] % len(parts.labels) for k in range(len(mass))]
+    heaviest = np.r_[np.inf, np.max(largest, axis=0)[1:]]
     columns = {"level": np.repeat(levels, counts)[order]} if levels else {}
     if passing[0].width == 1:
         columns["direction"] = np.where(mass[order] > 0, "higher", "lower")
@@ -121,7 +122,7 @@ def _table(
         "size": np.array(list(map(len, chosen)), dtype=int),
         **_extents(parts, chosen),
         "mass": np.abs(mass[order]),
-        "pvalue": tail(np.r_[np.inf, np.max(largest, axis=0)[1:]], np.abs(mass[order])).clip(floor),
+        "pvalue": pvalues_of(heaviest, np.abs(mass[order])).clip(floor),
     }
     return pd.DataFrame(columns, pd.RangeIndex(1, len(mass) + 1, name="cluster")), numbered
 
@@ -193,5 +194,5 @@ def _joint_test(
         if passing:
             passing.add(numbers, F)
     own = np.maximum(fdtrc(width, freedom, seen), tail(np.concatenate(pool), seen))
-    adjusted = tail(largest, seen)
-    return _JointTest(np.minimum(own, adjusted), adjusted, passing, weights.shape[1])
+    own = np.minimum(own, tail(largest, seen))
+    return _JointTest(own, np.maximum(pvalues_of(largest, seen), own), passing, weights.shape[1])

@@ -28,8 +28,8 @@ def association_test(X: Any, Y: Any, **options: Any) -> AssociationTest:
     Examples
     --------
     >>> sample = ms.simulate("distribution-1", n=100)
-    >>> ms.association_test(sample.X, sample.Y).pvalue
-    0.001
+    >>> ms.association_test(sample.X, sample.Y).pvalue < 0.001
+    True
     """
     return fit(X, Y, **options).association_test()
 

@@ -13,7 +13,7 @@ from metricsdr.core.errors import InputError
 from metricsdr.model import constants
 from metricsdr.model.clusters import Exceedances
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.null import critical, tail
+from metricsdr.model.null import critical, pvalues_of, tail
 from metricsdr.model.outcome import part_runs, varying_parts
 from metricsdr.model.scores import Randomisation, Scores, on_normal_scale, on_t_scale
 from metricsdr.spaces.completion import Completion
@@ -125,8 +125,8 @@ def simultaneous_band(
     largest, every = np.r_[np.inf, largest], np.r_[np.concatenate(pool), 0]
     # A part's own p-value goes below the draws' least, as far as the normal law allows.
     pvalues = np.maximum(chdtrc(1, z_squared), tail(every, z_squared))
-    adjusted = tail(largest, z_squared)
-    pvalues, qvalues = np.minimum(pvalues, adjusted), np.ones(pvalues.shape)
+    pvalues, qvalues = np.minimum(pvalues, tail(largest, z_squared)), np.ones(pvalues.shape)
+    adjusted = np.maximum(pvalues_of(largest, z_squared), pvalues)
     qvalues[:, varying] = false_discovery_control(pvalues[:, varying].ravel()).reshape(
         len(tested), -1
     )

@@ -11,7 +11,7 @@ from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import nearest_orthonormal, projected_off, unaliased
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.null import normal_scores, tail
+from metricsdr.model.null import normal_scores, pvalues_of
 from metricsdr.model.pooling import pooled_draws
 from metricsdr.model.scores import Randomisation, Scores
 from metricsdr.model.terms import Term
@@ -46,7 +46,7 @@ class Evidence:
         return np.max(list(self.strengths(scatter).values()), axis=0)
 
     def pvalue(self, scatter: bool | None = False) -> float:
-        return float(tail(strongest := self.strongest(scatter), strongest[0]))
+        return float(pvalues_of(strongest := self.strongest(scatter), strongest[0]))
 
     def best(self, scatter: bool | None = False) -> tuple[str, str]:
         """The link and the view that show most."""

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.model.constants import LEVEL, N_DRAWS
 
 _TIED = 1e-4  # draws on many parts are summed in single precision
 
@@ -58,6 +59,19 @@ def tail(values: Floats, seen: Floats | float) -> Floats:
     return (len(values) - np.searchsorted(np.sort(values), seen - _TIED)) / len(values)
 
 
+def pvalues_of(values: Floats, seen: Floats | float) -> Floats:
+    """The `tail`, continued past the largest draw along a Pareto law (Hill 1975; Weissman 1978).
+
+    The law is fitted to the top 5% of the draws, and the power allows for the error of that fit.
+    """
+    counted, top = tail(values, seen), np.sort(values[1:])[-1 - int(LEVEL * len(values)) :]
+    if len(values) <= N_DRAWS or top[0] <= 0:
+        return counted
+    excess, gap = np.log(top / top[0]), np.log(np.maximum(seen, top[-1]) / top[-1])
+    # A discrete statistic ties with the threshold, which says nothing of its tail.
+    return counted / (1 + gap / (excess.sum() or 1)) ** np.sum(top > top[0] + _TIED)
+
+
 def critical(values: Floats, level: float) -> float:
     """Past it, and only there, the tail is at most the level."""
     count = int(level * len(values) + 1e-9)
@@ -73,5 +87,8 @@ def step_down(strengths: list[Floats]) -> Floats:
     """Westfall and Young: each is judged against the largest of itself and those weaker than it."""
     rising = np.argsort([each[0] for each in strengths], kind="stable")
     largest = np.maximum.accumulate([strengths[k] for k in rising])
-    tails = [tail(values, strengths[k][0]) for values, k in zip(largest, rising, strict=True)]
+    tails = [  # a fitted tail might otherwise fall below the term's own
+        max(pvalues_of(draws, strengths[k][0]) for draws in (values, strengths[k]))
+        for values, k in zip(largest, rising, strict=True)
+    ]
     return np.maximum.accumulate(tails[::-1])[::-1][rising.argsort()]

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import metricsdr as ms
+from metricsdr.model.null import pvalues_of, step_down, tail
+
+
+def test_under_a_pareto_law_the_continued_tail_is_exact():
+    rng = np.random.default_rng(0)
+    seen = np.geomspace(10, 1e7, 2000)  # whose tail is 1/seen
+    pvalues = (pvalues_of(np.r_[np.inf, 1 / rng.uniform(size=999)], seen) for _ in range(2000))
+    chances = [(1 / seen[each <= 2e-4]).max(initial=0) for each in pvalues]
+    assert np.mean(chances) == pytest.approx(2e-4, rel=0.1)
+
+
+def test_within_the_draws_or_with_few_of_them_it_only_counts():
+    values = np.random.default_rng(0).chisquare(3, 1000)
+    assert_allclose(pvalues_of(values, values[1:]), tail(values, values[1:]))
+    assert pvalues_of(np.r_[1e3, values[:199]], 1e3) == 1 / 200
+
+
+def test_ties_do_not_pass_for_a_thin_tail():
+    values = np.r_[4.0, np.repeat([1.0, 2, 3], [900, 95, 4])]
+    assert pvalues_of(values, 4.0) == pytest.approx(
+        1e-3 / (1 + np.log(4 / 3) / np.log(1.5**4)) ** 4
+    )
+    assert pvalues_of(np.r_[4.0, np.ones(999)], 4.0) == 1e-3
+
+
+def test_an_adjusted_pvalue_is_never_below_its_own():
+    rng = np.random.default_rng(0)
+    strengths = [np.r_[50, rng.exponential(size=999)], np.r_[1, 9 + rng.uniform(size=999)]]
+    assert step_down(strengths)[0] == pvalues_of(strengths[0], 50)
+
+
+def test_stronger_effects_get_smaller_pvalues_in_every_result():
+    rng = np.random.default_rng(0)
+    X, noise = pd.DataFrame({"arm": ["a", "b", "c"] * 100}), rng.normal(size=(300, 12))
+    found = []
+    for size in (0.4, 1.5):
+        fit = ms.fit(X, ms.Curves(noise + size * (X[["arm"]] == "b").to_numpy()))
+        parts = fit.part_effects("arm")
+        tests = [fit.association_test().pvalue, fit.predictor_tests().adjusted[0]]
+        tests += [fit.contrasts("arm").adjusted.min(), parts.clusters["pvalue"].min()]
+        found.append([*tests, parts.adjusted.min(), parts.beside["joint_adjusted"].min()])
+        assert (parts.adjusted >= parts.pvalues).all()
+    assert (np.array(found[1]) < np.minimum(found[0], 1e-4)).all()
