@@ -9,8 +9,8 @@ from metricsdr.model.null import pvalues_of, step_down, tail
 
 def test_under_a_pareto_law_the_continued_tail_is_exact():
     rng = np.random.default_rng(0)
-    seen = np.geomspace(10, 1e7, 2000)  # whose tail is 1/seen
-    pvalues = (pvalues_of(np.r_[np.inf, 1 / rng.uniform(size=999)], seen) for _ in range(2000))
+    seen = np.geomspace(10, 1e7, 1000)  # whose tail is 1/seen
+    pvalues = (pvalues_of(np.r_[np.inf, 1 / rng.uniform(size=999)], seen) for _ in range(3000))
     chances = [(1 / seen[each <= 2e-4]).max(initial=0) for each in pvalues]
     assert np.mean(chances) == pytest.approx(2e-4, rel=0.1)
 
@@ -24,7 +24,7 @@ def test_within_the_draws_or_with_few_of_them_it_only_counts():
 def test_ties_do_not_pass_for_a_thin_tail():
     values = np.r_[4.0, np.repeat([1.0, 2, 3], [900, 95, 4])]
     assert pvalues_of(values, 4.0) == pytest.approx(
-        1e-3 / (1 + np.log(4 / 3) / np.log(1.5**4)) ** 4
+        1e-3 / (1 + np.log(4 / 3) / np.log(1.5**5)) ** 4
     )
     assert pvalues_of(np.r_[4.0, np.ones(999)], 4.0) == 1e-3
 

@@ -68,8 +68,8 @@ def pvalues_of(values: Floats, seen: Floats | float) -> Floats:
     if len(values) <= N_DRAWS or top[0] <= 0:
         return counted
     excess, gap = np.log(top / top[0]), np.log(np.maximum(seen, top[-1]) / top[-1])
-    # A discrete statistic ties with the threshold, which says nothing of its tail.
-    return counted / (1 + gap / (excess.sum() or 1)) ** np.sum(top > top[0] + _TIED)
+    # The one seen counts up to the largest draw. Ties with the threshold say nothing of the tail.
+    return counted / (1 + gap / (excess.sum() + excess[-1] or 1)) ** np.sum(top > top[0] + _TIED)
 
 
 def critical(values: Floats, level: float) -> float:

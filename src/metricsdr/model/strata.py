@@ -82,10 +82,16 @@ class Strata:
             # Along any one mixture of the predictors' changes, units of the same design line up.
             changes = standard_scores(np.hstack(predictors))
             changes = changes - units.means(changes)
-            return Randomisation(
-                units, name, 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
-            )
+            orientation = 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
+            return Randomisation(units, name, orientation, idle=self._idle(units, term))
         return self.spectral
+
+    def _idle(self, units: Units, term: Floats) -> Floats | float:
+        """A term within units meets the noise of a contrast there, and not that of their means."""
+        if np.abs(units.means(term)).max() > 1e-9:
+            return 1.0
+        ranks = self.dependence.sample(len(term)).argsort()[:, None] / len(term)
+        return ranks - units.means(ranks) + (units.sizes == 1)[units.codes, None]
 
     @cached_property
     def sampled(self) -> Randomisation:
