@@ -169,3 +169,34 @@ def test_nothing_rarer_and_scarcer_is_higher_in_dysbiosis(data_dir):
     means = [each.groupby(ill.iloc[:, 0]).mean().diff().iloc[1] for each in (higher, higher > 0)]
     assert higher.shape[1] > 0
     assert (np.maximum(*means) > 0).all()
+
+
+def visits(rng, people=60, each=8):
+    """A third of the people are treated at two visits. Their usual levels differ widely."""
+    person = np.arange(people * each) // each
+    treated = (person % 3 == 0) & (np.arange(people * each) % each < 2)
+    logs = rng.normal(size=(people, 30))[person] * np.linspace(0, 3, 30)
+    logs += rng.normal(size=(len(person), 30))
+    logs[treated, :3] += 1.5
+    return pd.DataFrame({"drug": np.where(treated, "yes", "no")}), np.exp(logs), person
+
+
+def test_an_idle_covariate_leaves_the_errors_within_persons_as_they_are():
+    X, values, person = visits(rng := np.random.default_rng(0))
+    tables = [
+        ms.part_effects(each, ms.Compositions(values), "drug", groups=person).table()
+        for each in (X, X.assign(idle=rng.normal(size=len(X))))
+    ]
+    assert np.median(tables[0]["se"] / tables[1]["se"]) == pytest.approx(1, abs=0.05)
+    assert all((each["qvalue"][:3] <= 0.05).all() for each in tables)
+
+
+def test_between_groups_a_factor_goes_only_as_far_as_any_group_does():
+    X, values, person = visits(np.random.default_rng(0))
+    Y = ms.Compositions(values)
+    levels, numbers = (
+        ms.part_effects(each, Y, "between(drug)", groups=person) for each in (X, X.eq("yes") * 1.0)
+    )
+    assert_allclose(levels.effect, numbers.effect, atol=1e-6)
+    assert (levels.beside["prevalence"] == 1).all()
+    assert any("25% in yes" in note for note in levels.notes)

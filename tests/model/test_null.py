@@ -29,10 +29,19 @@ def test_ties_do_not_pass_for_a_thin_tail():
     assert pvalues_of(np.r_[4.0, np.ones(999)], 4.0) == 1e-3
 
 
-def test_an_adjusted_pvalue_is_never_below_its_own():
+def test_a_term_with_wild_draws_costs_the_others_no_more_than_bonferroni():
     rng = np.random.default_rng(0)
-    strengths = [np.r_[50, rng.exponential(size=999)], np.r_[1, 9 + rng.uniform(size=999)]]
-    assert step_down(strengths)[0] == pvalues_of(strengths[0], 50)
+    for seen in (2.0, 3, 4, 8):
+        plain = np.r_[seen, rng.normal(size=999)]
+        wild = [np.r_[0, rng.exponential(3, size=999)] for _ in range(3)]
+        own = pvalues_of(plain, seen)
+        assert own <= step_down([plain, *wild])[0] <= 4 * own
+
+
+def test_more_terms_than_draws_can_tell_apart_still_allow_a_finding():
+    strengths = np.random.default_rng(0).normal(size=(100, 200))
+    strengths[7, 0] = 6
+    assert np.flatnonzero(step_down(list(strengths)) <= 0.05).tolist() == [7]
 
 
 def test_stronger_effects_get_smaller_pvalues_in_every_result():

@@ -84,11 +84,16 @@ def implied_reach(pvalue: float, level: float) -> float:
 
 
 def step_down(strengths: list[Floats]) -> Floats:
-    """Westfall and Young: each is judged against the largest of itself and those weaker than it."""
-    rising = np.argsort([each[0] for each in strengths], kind="stable")
-    largest = np.maximum.accumulate([strengths[k] for k in rising])
-    tails = [  # a fitted tail might otherwise fall below the term's own
-        max(pvalues_of(draws, strengths[k][0]) for draws in (values, strengths[k]))
-        for values, k in zip(largest, rising, strict=True)
+    """Westfall and Young's minP: each is judged against the best of itself and those weaker.
+
+    Strengths break the ties of the counted p-values. Past the draws, Holm's bound holds.
+    """
+    step = 4 * len(strengths[0])  # more than any two strengths differ by
+    ranks = [each - step * len(each) * tail(each, each) for each in strengths]
+    rising = np.argsort([each[0] for each in ranks], kind="stable")
+    best = np.maximum.accumulate([ranks[k] for k in rising])
+    tails = [
+        min(tail(values, ranks[k][0]), count * pvalues_of(strengths[k], strengths[k][0]))
+        for count, (values, k) in enumerate(zip(best, rising, strict=True), 1)
     ]
     return np.maximum.accumulate(tails[::-1])[::-1][rising.argsort()]

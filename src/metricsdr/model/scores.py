@@ -34,7 +34,7 @@ class Randomisation:
     noise_sizes: Floats | float = 1.0  # of the rows
     drifting: Covariance | None = None  # the covariance, if it has fields that those sizes scale
     contrasts: Any = None  # sparse, with a column for each unit
-    idle: Floats | float = 1.0  # along which a unit with no weight still shows the noise
+    within: Floats | None = None  # for a term that is centred in each unit, any contrast there
 
     def rows(self, whitened: Floats) -> Floats:
         if self.fields is None:
@@ -102,7 +102,8 @@ class Scores:
         # If the fitted sizes of the noise matter here, the pooled variance is no surer than they.
         self._trusts_sandwich = robust or (self.weights**2).sum() < 1 / (1 + constants.UNEVENNESS)
         self.widening = scheme.widening(weights)
-        rows = scheme.rows(self.weights * self._evening) + 1e-9 * scheme.idle
+        idle = 1 if scheme.within is None else scheme.within  # with no weight, it still shows noise
+        rows = scheme.rows(self.weights * self._evening) + 1e-9 * idle
         self.sampled = sampled = scheme.contrasts is not None
         units = scheme.units if sampled else _bundled(scheme.units, np.vecdot(rows, rows))
         self._units, sizes, self._directions = units, rows[units.rows], None

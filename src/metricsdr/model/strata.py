@@ -83,13 +83,13 @@ class Strata:
             changes = standard_scores(np.hstack(predictors))
             changes = changes - units.means(changes)
             orientation = 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
-            return Randomisation(units, name, orientation, idle=self._idle(units, term))
+            return Randomisation(units, name, orientation, within=self._any_contrast(units, term))
         return self.spectral
 
-    def _idle(self, units: Units, term: Floats) -> Floats | float:
+    def _any_contrast(self, units: Units, term: Floats) -> Floats | None:
         """A term within units meets the noise of a contrast there, and not that of their means."""
         if np.abs(units.means(term)).max() > 1e-9:
-            return 1.0
+            return None
         ranks = self.dependence.sample(len(term)).argsort()[:, None] / len(term)
         return ranks - units.means(ranks) + (units.sizes == 1)[units.codes, None]
 

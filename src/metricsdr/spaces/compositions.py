@@ -120,7 +120,8 @@ class Aitchison(Metric):
 def _pseudocount_in(parts: Floats) -> float:
     """The least entry, if it is at most 1 and more common than one count above it, as zeros are."""
     least = float(parts.min())
-    stands_for_zero = 0 < least <= 1 and (parts == least).sum() > (parts == least + 1).sum()
+    above = max((parts == least + 1).sum(), 1)  # among measured amounts, some one is the least
+    stands_for_zero = 0 < least <= 1 and (parts == least).sum() > above
     return least if stands_for_zero and (parts.max(axis=1) > least).all() else 0.0
 
 

@@ -121,7 +121,12 @@ class Focus:
             chosen = levels if given is None else tuple(map(str, given))
             if unknown := [level for level in chosen if level not in levels]:
                 raise InputError(f"{name} has no level {listing(unknown)}. Use {listing(levels)}.")
-            return Settings(chosen, np.eye(len(levels))[list(map(levels.index, chosen)), 1:], True)
+            # A group may never be wholly in one level, and its mean goes only as far as was seen.
+            most = own.max(axis=0)
+            coded = np.eye(len(levels))[list(map(levels.index, chosen)), 1:] * most
+            reach = listing(f"{a:.0%} in {b}" for a, b in zip(most, levels[1:], strict=True))
+            note = f"Groups are compared at the largest shares of rows that any has: {reach}."
+            return Settings(chosen, coded, True, (note,) * bool(most.min() < 1))
         if given is None:
             typical = self.percentiles(name, PERCENTILES[::4])
             return Settings.of_numbers(typical if len(typical) > 1 else [own.min(), own.max()])

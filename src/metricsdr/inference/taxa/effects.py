@@ -98,16 +98,21 @@ def taxon_effects(tables: Iterable[Estimates]) -> TaxonEffects:
 def _shared_noise(
     model: Model, columns: Columns, weights: Floats, scheme: Randomisation, usable: np.ndarray
 ) -> SharedNoise:
-    """Among the contrasts' independent units. The columns of most support are the predictors."""
-    scores = Scores(weights.sum(axis=1)[:, None], model.regression.basis, scheme, model.null)
+    """Among the units, or within them, as the contrasts are. The best-supported columns predict."""
     runs = spans(columns.values.shape[1], FLOATS_AT_ONCE // len(weights))
     whitened = (model.covariance.whiten(columns.values[:, run]) for run in runs)
-    noise = np.hstack([scores.noise(model.regression.residuals(each)) for each in whitened])
+    residuals, units = map(model.regression.residuals, whitened), scheme.units
+    if scheme.within is None:
+        scores = Scores(weights.sum(axis=1)[:, None], model.regression.basis, scheme, model.null)
+        noise, freedom = np.hstack(list(map(scores.noise, residuals))), max(scores.freedom, 1)
+    else:
+        basis = model.regression.basis
+        freedom = max(len(basis) - units.count - ((basis - units.means(basis)) ** 2).sum(), 1)
+        noise = np.hstack([each - units.means(each) for each in residuals])
+        noise *= np.sqrt(len(noise) / freedom)
     ranked = np.lexsort([columns.sizes.sum(axis=0), -columns.support.min(axis=0)])
     bias = (columns.bias * (columns.sizes > 1e-9) / columns.sizes).mean(axis=0)
-    return SharedNoise.of(
-        noise, max(scores.freedom, 1), bias, ranked[usable[:, ranked].all(axis=0)]
-    )
+    return SharedNoise.of(noise, freedom, bias, ranked[usable[:, ranked].all(axis=0)])
 
 
 def _of_either(both: Band, scales: Floats, usable: np.ndarray) -> Band:

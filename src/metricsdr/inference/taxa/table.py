@@ -86,6 +86,8 @@ def _cells(focus: Focus, settings: list[Settings]) -> tuple[list[Rows], Rows]:
 def _levels(focus: Focus, column: str, settings: Settings) -> Rows:
     """Each sample's level, or −1; for a number, its side of the mean, or the nearest value."""
     own = focus.observed(column)
+    if settings.is_factor and focus.is_between:  # the level of which its group has unusually much
+        return ((own - own.mean(axis=0)) @ settings.coded.T).argmax(axis=1)
     if settings.is_factor:
         same = (own[:, None] == settings.coded).all(axis=2)
         return np.where(same.any(axis=1), same.argmax(axis=1), -1)
