@@ -64,7 +64,8 @@ def test_an_added_metric_sees_what_the_first_cannot(rng):
     waves += np.sin(5 * t + 2 * np.pi * rng.random((60, 1))) * ARM[:, None]
     Y = ms.Curves(waves + rng.normal(0, 0.3, waves.shape))
     tests = ms.predictor_tests(X, Y, metrics=["fourier-modulus"])
-    assert tests.views == ("fourier-modulus metric",) and tests.pvalues[0] < 0.001
+    assert tests.views == ("fourier-modulus metric",)
+    assert tests.pvalues[0] < 0.001
     with pytest.raises(ms.InputError, match="no metric 'jaccard'"):
         ms.fit(X, Y, metrics="jaccard")
 

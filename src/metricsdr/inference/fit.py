@@ -1,12 +1,12 @@
 """The one fitted model, of which every result is a method."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from metricsdr.core.caching import cached_property
 from metricsdr.core.threads import single_blas
 from metricsdr.data.predictors import Coding, as_frame
 from metricsdr.inference.association import AssociationTest, association_test_in

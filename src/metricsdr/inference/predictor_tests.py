@@ -9,6 +9,7 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError
 from metricsdr.core.progress import progress
+from metricsdr.core.threads import thread_map
 from metricsdr.inference.association import approximations, described, least_pvalue, link_name
 from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
 from metricsdr.model.constants import LEVEL
@@ -76,8 +77,10 @@ class PredictorTests:
 
 def each_evidence(model: Model, names: list[str]) -> list[Evidence]:
     uses = {term.name: term.uses for term in [*model.design.written, *model.design.tested.values()]}
-    shown = progress(names, len(names), "Predictor tests") if model.study.X.size > 20_000 else names
-    return [evidence(model.about(uses[name]), [name]) for name in shown]
+    _ = model.scatter, model.noise_sizes  # fitted once, before the threads share them
+    found = thread_map(lambda name: evidence(model.about(uses[name]), [name]), names)
+    is_long = model.study.X.size > 20_000
+    return list(progress(found, len(names), "Predictor tests") if is_long else found)
 
 
 def predictor_tests_in(model: Model) -> PredictorTests:

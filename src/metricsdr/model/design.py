@@ -1,13 +1,13 @@
 """All that is known of the model before the response is seen: its terms and its random effects."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import eye_array
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError, Option
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS

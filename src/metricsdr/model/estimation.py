@@ -1,7 +1,6 @@
 """The fit of all variance components to the response, with any steps that it shows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse import eye_array
 from scipy.special import chdtri
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import projected_off
 from metricsdr.core.memory import require_memory

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import nearest_orthonormal, projected_off, unaliased
 from metricsdr.model import constants

@@ -1,13 +1,14 @@
 """The fitted model, and what every result asks of it: residuals, row weights and units."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from math import factorial
 from typing import Any, Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths, standard_scores
 from metricsdr.core.errors import InputError, listing, require_count
 from metricsdr.core.seeds import spawn_seeds
@@ -148,6 +149,10 @@ class Model:
         return self.covariance.whiten(self.outcome.coordinates)
 
     @cached_property
+    def whitened_residuals(self) -> Floats:
+        return self.regression.residuals(self.whitened)
+
+    @cached_property
     def residuals(self) -> Floats:
         """Of the coordinates, row by row. They keep the effects of groups, dates and places."""
         values = stacked(list(self.components.penalties), len(self.whitened))
@@ -179,7 +184,9 @@ class Model:
         if self.is_null:  # no tested term has moved the centre, so a logarithm is safe too
             sizes = np.log(sizes)
         sizes = np.nan_to_num(sizes - np.nanmean(sizes))[:, None]
-        return sizes - beyond_huber(sizes)
+        rows, excess = beyond_huber(sizes)
+        sizes[rows] -= excess
+        return sizes
 
     def z_squared(self, term: Term) -> Floats:
         """Wald's statistic for each of the term's columns, averaged over the response's axes."""
@@ -191,7 +198,7 @@ class Model:
 
     @cached_property
     def noise_variance(self) -> float:
-        squares = squared_lengths(self.regression.residuals(self.whitened)) @ self.outcome.signs
+        squares = squared_lengths(self.whitened_residuals) @ self.outcome.signs
         return max(float(squares) / self.freedom, 1e-20)
 
     @property

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.data.sampling_noise import subsamples
 from metricsdr.data.study import Study
@@ -150,12 +150,14 @@ def part_runs(values: Floats, chosen: Rows | None = None) -> Iterator[tuple[Rows
         yield varying[run], ranges, (block - block.mean(axis=0)) / ranges
 
 
-def beyond_huber(residuals: Floats) -> Floats:
-    """What lies past the radius τ with Σ min(r², τ²) = τ²·log n (Wang, Zheng, Zhou & Zhou 2021).
+def beyond_huber(residuals: Floats) -> tuple[Rows, Floats]:
+    """The rows past the radius τ with Σ min(r², τ²) = τ²·log n, and what of them lies beyond it.
 
-    The radius grows with n, so the test stays one of the mean however skewed the noise.
+    The radius grows with n, so the test stays one of the mean however skewed the noise (Wang,
+    Zheng, Zhou & Zhou 2021).
     """
     squares, bar = np.vecdot(residuals, residuals), np.log(len(residuals))
     clipped = np.arange(np.ceil(bar), dtype=int)
     radius = np.sqrt((np.sort(squares).cumsum()[::-1][clipped] / (bar - clipped)).min())
-    return residuals * np.maximum(1 - radius / (np.sqrt(squares) + 1e-300), 0)[:, None]
+    rows = np.flatnonzero(np.sqrt(squares) > radius)
+    return rows, residuals[rows] * (1 - radius / np.sqrt(squares[rows]))[:, None]

@@ -25,11 +25,16 @@ def part_views(
     if parts is None or columns is None or not len(varying := varying_parts(columns[0])):
         return [{} for _ in tested]
     values, presence = columns
-    sample = part_runs(values, evenly(varying, constants.MOST_SAMPLED_PARTS))
-    unshared = _without_shared_axes(np.hstack([left(block) for *_, block in sample]), constant)
+
+    def runs(chosen: Rows) -> Iterator[tuple[Rows, Floats]]:
+        return ((numbers, left(block)) for numbers, _, block in part_runs(values, chosen))
+
+    sample = list(runs(evenly(varying, constants.MOST_SAMPLED_PARTS)))
+    unshared = _without_shared_axes(np.hstack([block for _, block in sample]), constant)
     tallies = [_Tally(scores, parts) for scores in tested]
-    for numbers, _, block in part_runs(values, varying):
-        own = unshared(residuals := left(block))
+    is_whole = len(varying) <= constants.MOST_SAMPLED_PARTS
+    for numbers, residuals in sample if is_whole else runs(varying):
+        own = unshared(residuals)
         for tally in tallies:
             tally.add(numbers, residuals)
             tally.add_likelihoods("a few parts", own)

@@ -1,10 +1,9 @@
 """The one regression: penalised least squares on whitened rows."""
 
-from functools import cached_property
-
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.model import constants
 from metricsdr.model.reml import inverse_cholesky

@@ -1,7 +1,6 @@
 """An estimate as Σ size·noise over independent units, and its studentised square in each draw."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.resampling import Units
 from metricsdr.model import constants
@@ -117,7 +117,12 @@ class Scores:
             sizes *= np.where(units.totals(rows * scheme.orientation) < -1e-3 * sizes, -1, 1)
             self._directions = units.summing(rows / sizes[units.codes])
         self._count = count = len(sizes)
-        free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
+        if self._directions is not None and scheme.units.count == len(rows) and not sampled:
+            # The rows of a bundle are unrelated, so only their own leverages count.
+            taken = self._directions.power(2) @ np.vecdot(along := scheme.rows(basis), along)
+            free = 1 - taken.reshape(-1, count)
+        else:
+            free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
         if scheme.fields is not None and (rank := len(rows) - len(weights)):
             free -= np.vecdot(
                 along := self._along(np.pad(scheme.fields.basis, [(rank, 0), (0, 0)])), along

@@ -1,11 +1,11 @@
 """A study's groups, dates and places: their random effects, and each term's independent units."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS, Dependence

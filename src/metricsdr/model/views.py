@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import descending_eigh, projected_off
 from metricsdr.model import constants
@@ -30,28 +30,35 @@ class Residuals:
     tested: Floats
     radii: Floats  # the `scatter` about the whole model
 
-    def of(self, whitened: Floats) -> Floats:
-        left = self.model.regression.residuals(whitened)
+    def of(self, whitened: Floats, left: Floats | None = None) -> Floats:
+        """From the regression's residuals, if they are at hand."""
+        left = self.model.regression.residuals(whitened) if left is None else left
         # Penalised columns are not fitted in full, so the residuals would shrink the score again.
-        return left + self.tested @ (self.tested.T @ (whitened - left)) * left.any(axis=0)
+        taken = self.tested.T @ whitened - self.tested.T @ left
+        return left + self.tested @ (taken * (squared_lengths(left) > 0))
 
     def of_columns(self, columns: Floats) -> Floats:
         return self.of(self.model.covariance.whiten(columns))
 
     @cached_property
     def axes(self) -> Floats:
-        return self._axes_of(self.model.whitened)
+        return self._axes_of(self.of(self.model.whitened, self.model.whitened_residuals))
 
-    def _axes_of(self, whitened: Floats) -> Floats:
-        """The principal axes of these coordinates' residuals, with wild subjects drawn in."""
-        left = self.of(whitened)
+    @cached_property
+    def _major_axes(self) -> Floats:
+        return leading(self.axes, constants.MAJOR_AXES)
+
+    def _axes_of(self, left: Floats) -> Floats:
+        """The principal axes of these residuals, with wild subjects drawn in."""
         if self.model.design.linear:
             return left
-        # A subject that the tested columns explain is not wild. The overall test must not look.
-        wild = beyond_huber(left if self.model.is_null else projected_off(left, self.tested))
-        # In a survey, drawing in would undo the largest weights.
-        left = left if self.model.study.dependence.survey else self.of(whitened - wild)
-        return left @ descending_eigh(left.T @ left)[1] / (left.std() or 1)
+        if not self.model.study.dependence.survey:  # where it would undo the largest weights
+            # A subject that the tested columns explain is not wild. The overall test must not look.
+            judged = left if self.model.is_null else projected_off(left, self.tested)
+            rows, excess = beyond_huber(judged)
+            left = left - self.of(1.0 * (np.arange(len(left))[:, None] == rows)) @ excess
+        squares, vectors = descending_eigh(left.T @ left)
+        return left @ (vectors / (np.sqrt(squares.sum() / left.size) or 1))
 
     @cached_property
     def scatter(self) -> Floats:
@@ -62,7 +69,7 @@ class Residuals:
         outcome, whiten = self.model.outcome, self.model.covariance.whiten
         sums = {"metric": (self.axes, outcome.signs), SCATTER: (self.scatter, np.ones(1))}
         for name, other in outcome.in_other_metrics.items():
-            sums[f"{name} metric"] = self._axes_of(whiten(other.coordinates)), other.signs
+            sums[f"{name} metric"] = self._axes_of(self.of_columns(other.coordinates)), other.signs
         on_parts: list[dict[str, Floats]] = [{}] * len(tested)
         if len(outcome.signs) > 1 and not self.model.design.linear:
             constant = whiten(np.ones((len(self.radii), 1)))[:, 0]
@@ -86,7 +93,7 @@ class Residuals:
         scores = Scores(
             weights, self.model.regression.basis, scheme, self.model.null, link != RANKS
         )
-        axes = leading(self.axes, constants.MAJOR_AXES)
+        axes = self._major_axes
         sums = {"metric": (axes, np.ones(axes.shape[1])), SCATTER: (self.scatter, np.ones(1))}
         return _views(link, scores, sums)
 

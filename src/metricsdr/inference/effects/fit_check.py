@@ -93,10 +93,7 @@ def _checked(model: Model) -> tuple[FitCheck, dict[str, Evidence]]:
     """The check without its p-values, and the evidence of each further curve."""
     regression, whiten, n = model.regression, model.covariance.whiten, len(model.whitened)
     terms = [term for term in model.design.written if len(term.uses) == 1] or model.design.written
-    left, whitened = (
-        Residuals(model, np.empty((n, 0)), model.scatter),
-        regression.residuals(model.whitened),
-    )
+    left, whitened = Residuals(model, np.empty((n, 0)), model.scatter), model.whitened_residuals
     missed, untested, bends = np.zeros(len(terms)), np.ones(len(terms)), {}
     for k, term in enumerate(terms):
         if curves.can_bend(term):
