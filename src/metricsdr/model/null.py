@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.model.constants import LEVEL, N_DRAWS
 
 _TIED = 1e-4  # draws on many parts are summed in single precision
 
@@ -58,6 +59,19 @@ def tail(values: Floats, seen: Floats | float) -> Floats:
     return (len(values) - np.searchsorted(np.sort(values), seen - _TIED)) / len(values)
 
 
+def pvalues_of(values: Floats, seen: Floats | float) -> Floats:
+    """The `tail`, continued past the largest draw along a Pareto law (Hill 1975; Weissman 1978).
+
+    The law is fitted to the top 5% of the draws, and the power allows for the error of that fit.
+    """
+    counted, top = tail(values, seen), np.sort(values[1:])[-1 - int(LEVEL * len(values)) :]
+    if len(values) <= N_DRAWS or top[0] <= 0:
+        return counted
+    excess, gap = np.log(top / top[0]), np.log(np.maximum(seen, top[-1]) / top[-1])
+    # The one seen counts up to the largest draw. Ties with the threshold say nothing of the tail.
+    return counted / (1 + gap / (excess.sum() + excess[-1] or 1)) ** np.sum(top > top[0] + _TIED)
+
+
 def critical(values: Floats, level: float) -> float:
     """Past it, and only there, the tail is at most the level."""
     count = int(level * len(values) + 1e-9)
@@ -70,8 +84,16 @@ def implied_reach(pvalue: float, level: float) -> float:
 
 
 def step_down(strengths: list[Floats]) -> Floats:
-    """Westfall and Young: each is judged against the largest of itself and those weaker than it."""
-    rising = np.argsort([each[0] for each in strengths], kind="stable")
-    largest = np.maximum.accumulate([strengths[k] for k in rising])
-    tails = [tail(values, strengths[k][0]) for values, k in zip(largest, rising, strict=True)]
+    """Westfall and Young's minP: each is judged against the best of itself and those weaker.
+
+    Strengths break the ties of the counted p-values. Past the draws, Holm's bound holds.
+    """
+    step = 4 * len(strengths[0])  # more than any two strengths differ by
+    ranks = [each - step * len(each) * tail(each, each) for each in strengths]
+    rising = np.argsort([each[0] for each in ranks], kind="stable")
+    best = np.maximum.accumulate([ranks[k] for k in rising])
+    tails = [
+        min(tail(values, ranks[k][0]), count * pvalues_of(strengths[k], strengths[k][0]))
+        for count, (values, k) in enumerate(zip(best, rising, strict=True), 1)
+    ]
     return np.maximum.accumulate(tails[::-1])[::-1][rising.argsort()]

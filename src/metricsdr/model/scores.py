@@ -1,7 +1,6 @@
 """An estimate as Σ size·noise over independent units, and its studentised square in each draw."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 from metricsdr.core.resampling import Units
 from metricsdr.model import constants
@@ -34,6 +34,7 @@ class Randomisation:
     noise_sizes: Floats | float = 1.0  # of the rows
     drifting: Covariance | None = None  # the covariance, if it has fields that those sizes scale
     contrasts: Any = None  # sparse, with a column for each unit
+    within: Floats | None = None  # for a term that is centred in each unit, any contrast there
 
     def rows(self, whitened: Floats) -> Floats:
         if self.fields is None:
@@ -101,8 +102,8 @@ class Scores:
         # If the fitted sizes of the noise matter here, the pooled variance is no surer than they.
         self._trusts_sandwich = robust or (self.weights**2).sum() < 1 / (1 + constants.UNEVENNESS)
         self.widening = scheme.widening(weights)
-        # A unit with no weight still shows the noise.
-        rows = scheme.rows(self.weights * self._evening) + 1e-9
+        idle = 1 if scheme.within is None else scheme.within  # with no weight, it still shows noise
+        rows = scheme.rows(self.weights * self._evening) + 1e-9 * idle
         self.sampled = sampled = scheme.contrasts is not None
         units = scheme.units if sampled else _bundled(scheme.units, np.vecdot(rows, rows))
         self._units, sizes, self._directions = units, rows[units.rows], None
@@ -116,7 +117,12 @@ class Scores:
             sizes *= np.where(units.totals(rows * scheme.orientation) < -1e-3 * sizes, -1, 1)
             self._directions = units.summing(rows / sizes[units.codes])
         self._count = count = len(sizes)
-        free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
+        if self._directions is not None and scheme.units.count == len(rows) and not sampled:
+            # The rows of a bundle are unrelated, so only their own leverages count.
+            taken = self._directions.power(2) @ np.vecdot(along := scheme.rows(basis), along)
+            free = 1 - taken.reshape(-1, count)
+        else:
+            free = 1 - np.vecdot(along := self._along(scheme.rows(basis)), along)
         if scheme.fields is not None and (rank := len(rows) - len(weights)):
             free -= np.vecdot(
                 along := self._along(np.pad(scheme.fields.basis, [(rank, 0), (0, 0)])), along

@@ -1,11 +1,11 @@
 """A study's groups, dates and places: their random effects, and each term's independent units."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS, Dependence
@@ -82,10 +82,16 @@ class Strata:
             # Along any one mixture of the predictors' changes, units of the same design line up.
             changes = standard_scores(np.hstack(predictors))
             changes = changes - units.means(changes)
-            return Randomisation(
-                units, name, 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
-            )
+            orientation = 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
+            return Randomisation(units, name, orientation, within=self._any_contrast(units, term))
         return self.spectral
+
+    def _any_contrast(self, units: Units, term: Floats) -> Floats | None:
+        """A term within units meets the noise of a contrast there, and not that of their means."""
+        if np.abs(units.means(term)).max() > 1e-9:
+            return None
+        ranks = self.dependence.sample(len(term)).argsort()[:, None] / len(term)
+        return ranks - units.means(ranks) + (units.sizes == 1)[units.codes, None]
 
     @cached_property
     def sampled(self) -> Randomisation:
