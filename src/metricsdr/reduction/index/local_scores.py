@@ -73,9 +73,12 @@ def _parts(description: Description, Y: Response) -> list[Floats]:
     if (parts := Y.parts()) is None:
         return []
     major = np.linalg.qr(clipped(description.axes, c.CLIP_RADIUS)[:, : c.MAJOR_AXES]).Q
-    values = standard_scores(parts.values)
-    views = values, standardised(projected_off(values, major))
-    return [standardised(view.clip(-c.CLIP_RADIUS, c.CLIP_RADIUS)) for view in views]
+    views = [standard_scores(parts.values)]
+    del parts  # the edges of large networks fill much of the memory, so few copies are held
+    views.append(standardised(projected_off(views[0], major)))
+    for view in views:
+        view[:] = standardised(view.clip(-c.CLIP_RADIUS, c.CLIP_RADIUS, out=view))
+    return views
 
 
 class _Folds:

@@ -1,8 +1,7 @@
 """Gauss-Newton for the directions of an index model, with the link projected out."""
 
 from collections.abc import Iterator
-from functools import cache
-from itertools import combinations
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -38,14 +37,15 @@ class GaussNewton:
         constant = model.smoother.roots / np.sqrt(len(model.residuals))
         self._basis = np.hstack([model.smoother.U, constant])
         self._factors = np.vstack([model.factors, np.ones(len(self._slopes))]).T[:, None]
-        gradient, hessian = np.zeros(d * p), np.zeros((d * p, d * p))
-        self._absorbed = np.zeros((len(self._slopes), d * p, self._basis.shape[1]))
-        for run, jacobians in self._jacobians():
-            self._absorbed += jacobians @ self._basis[run]
-            hessian += (jacobians @ jacobians.mT).sum(axis=0)
-            gradient += (jacobians @ self._residuals[:, run, None]).sum(axis=0)[:, 0]
-        hessian -= (self._absorbed * self._factors @ self._absorbed.mT).sum(axis=0)
-        self._gradient, self._hessian = gradient, hessian
+        self._Z = Z = model.data.Z @ self._frame
+        self._gradient = (np.einsum("kdn,kn->dn", self._slopes, self._residuals) @ Z).ravel()
+        self._absorbed = sum((J @ self._basis[run] for run, J in self._jacobians()), np.zeros(()))
+        # The variates are summed first, so that their number does not multiply the cost in p².
+        blocks, products = np.empty((d, p, d, p)), np.einsum("kan,kbn->abn", *[self._slopes] * 2)
+        for a, b in combinations_with_replacement(range(d), 2):
+            blocks[a, :, b] = blocks[b, :, a] = Z.T * products[a, b] @ Z
+        lost = np.concatenate(self._absorbed * np.sqrt(self._factors), axis=1)
+        self._hessian = blocks.reshape(d * p, -1) - lost @ lost.T
 
     def step(self) -> tuple[Floats, float]:
         """The change in B, and the fall in deviance that it should bring."""
@@ -81,15 +81,26 @@ class GaussNewton:
 
     def _solved(self, hessian: Floats, right: Floats, damping: float) -> Floats:
         """hessian⁻¹·right, among the changes that keep B orthonormal."""
-        rotations = _rotations(*self._model.B.shape)
-        within = rotations @ hessian @ rotations.T + damping * np.eye(len(rotations))
-        return rotations.T @ np.linalg.solve(within, rotations @ right)
+        # Each turns axis i towards a later axis j, which turns back if it is a direction too.
+        p, d = self._model.B.shape
+        i, j = np.triu_indices(d, 1, p)
+        forth, back = i * p + j, (j * p + i)[inner := j < d]
+
+        def turned(rows: Floats) -> Floats:
+            result = rows[forth]
+            result[inner] -= rows[back]
+            return result
+
+        within = turned(turned(hessian).T) + damping * np.eye(len(forth))
+        angles, change = np.linalg.solve(within, turned(right)), np.zeros(right.shape)
+        change[forth], change[back] = angles, -angles[inner]
+        return change
 
     def _jacobians(self) -> Iterator[tuple[slice, Floats]]:
         """For runs of subjects, the derivative of each variate's fit: (variates, d·p, run)."""
-        Z, shape = self._model.data.Z, (len(self._slopes), self._model.B.size)
+        Z, shape = self._Z, (len(self._slopes), self._model.B.size)
         for run in spans(len(Z), max(_FLOATS_AT_ONCE // (shape[0] * shape[1]), 256)):
-            products = self._slopes[:, :, None, run] * (self._frame.T @ Z[run].T)
+            products = self._slopes[:, :, None, run] * Z[run].T.copy()
             yield run, products.reshape(*shape, -1)
 
 
@@ -102,18 +113,6 @@ def _prior(precision: Floats, d: int) -> tuple[Floats, Floats]:
     pull = inverse @ precision[:d]
     curvature = inverse[:, None, :, None] * (precision - precision[:, :d] @ pull)[:, None]
     return p * (np.eye(d, p) - pull).ravel(), p * curvature.reshape(d * p, -1)
-
-
-@cache
-def _rotations(p: int, d: int) -> Floats:
-    """The ways to turn one of the first d axes towards a later axis, a flat (d, p) row for each."""
-    pairs = [(i, j) for i, j in combinations(range(p), 2) if i < d]
-    rotations = np.zeros((len(pairs), d, p))
-    for rotation, (i, j) in zip(rotations, pairs, strict=True):
-        rotation[i, j] = 1
-        if j < d:
-            rotation[j, i] = -1
-    return rotations.reshape(-1, d * p)
 
 
 def complement(B: Floats) -> Floats:
