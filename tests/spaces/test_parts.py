@@ -11,7 +11,7 @@ def test_every_kind_describes_itself(kind):
     Y = example(kind, n=12)[1].with_ids(list("abcdefghijkl"))
     assert callable(getattr(ms.plots, Y.picture))
     assert Y.summaries().index.equals(Y.ids)
-    assert set(Y.summary_definitions) <= set(Y.summaries())
+    assert set(Y.summary_definitions) <= {*Y.summaries(), *Y.parts("summary").labels}
     assert (Y.parts() is not None) == Y.has_means
     for noun in Y.part_nouns:
         parts = Y.parts(noun)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from metricsdr.geometry.embedding import Embedding, landmark_coordinates
 from metricsdr.geometry.features import L2Features
 from metricsdr.geometry.order import canonical_order
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.parts import Parts
 
 MOST_EMBEDDED = 5000  # whose n × n matrix is worth its memory
 
@@ -86,6 +87,11 @@ class Study:
     def notes(self) -> tuple[str, ...]:
         """How `Y` differs from what was observed."""
         return self.Y.notes[len(self.observed.notes) :]
+
+    @cached_property
+    def summaries(self) -> Parts:
+        """Of the observed objects, whose sizes diversity allows for, unless those were evened."""
+        return cast(Parts, (self.Y if self.notes else self.observed).parts("summary"))
 
     @cached_property
     def embedding(self) -> Embedding:

@@ -163,8 +163,7 @@ def _window(parts: Parts, ends: pd.Index) -> str:
     if isinstance(ends, pd.DatetimeIndex):
         return " to ".join(ends.astype(str).unique())
     span = (" to " if ends[0] < 0 else "-").join(dict.fromkeys(readable(tuple(ends))))
-    name, _, unit = (parts.noun if parts.rising else parts.axis or parts.noun).partition(" (")
-    return f"{span} {unit.removesuffix(')')}" if unit else f"{name[0].lower()}{name[1:]} {span}"
+    return parts.place(span)
 
 
 class _JointTest(NamedTuple):

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.patches import Ellipse
+from matplotlib.patches import Ellipse, Polygon
 
 from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.columns import tail_signs
@@ -16,6 +17,7 @@ from metricsdr.core.errors import InputError
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.plots import panels, style
 from metricsdr.plots.ordering import Ordering
+from metricsdr.plots.trends import trend
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.quantile_functions import LEVELS, density
@@ -30,6 +32,7 @@ _MOST_APART = 8  # so few ridges have room not to overlap
 _TICKS = 5
 _STROKES = 250
 _MOST_LANDMARKS = 500
+_EMPTY = 0.1  # on equal scales, the points then fill a third of the height at most
 
 
 def responses(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None = None) -> Axes:
@@ -101,12 +104,15 @@ def ridgelines(
         heights = density(row, at)
         top = k + height * heights / (heights.max() or 1)
         layer = 2 - k / len(rows)
-        ax.fill([at[0], *at, at[-1]], [k, *top, k], color=colours[k], linewidth=0, zorder=layer)
+        ridge = np.c_[[at[0], *at, at[-1]], [k, *top, k]]
+        # Not ax.fill, which looks for the extremes of each segment as if it were a curve.
+        ax.add_artist(Polygon(ridge, color=colours[k], linewidth=0, zorder=layer))
         edge = (style.RED, 1.4, "--") if marked[k] else (style.INK, 0.6, "-")
         ax.plot(at, top, color=edge[0], linewidth=edge[1], linestyle=edge[2], zorder=layer)
         if marked[k] and Y.ids is not None and index is not None:
             name = style.short(Y.ids[rows[k]], 14)
             ax.text(at[-1], k, f" {name}", va="center", size=8, **style.LITERAL)
+    ax.update_datalim([(at[0], 0)])
     _mark_dashes(ax, marked)
     _mark_subjects(ax.yaxis, ordering, Y, rows, MOST_RIDGES if index is None else _TICKS)
     ax.margins(x=0, y=0.01)
@@ -246,7 +252,8 @@ def ordination(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | N
     """The subjects on their first two principal coordinates, coloured by the index.
 
     Each axis gives its share of the variation, and each level has an ellipse of one standard
-    deviation.
+    deviation. A second axis with under a tenth of the first's variation would be nearly empty, so
+    the first is then drawn against any index.
 
     Parameters
     ----------
@@ -275,6 +282,9 @@ def ordination(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | N
     x, y = np.pad(found, [(0, 0), (0, 2 - found.shape[1])]).T
     spectrum = embedding.spectrum(2)
     shares = np.append(spectrum.values[: found.shape[1]] / (spectrum.diagonal.sum() or 1), [0, 0])
+    across, up = (f"Principal coordinate {k + 1} ({shares[k]:.0%})" for k in range(2))
+    if ordering.given and shares[1] < _EMPTY * shares[0]:
+        return trend(ordering.take(rows), pd.Series(x, name=across), marked, ax)
     ax = style.prepared(ax)
     shapes = ordering.values[rows] % len(style.MARKERS) if ordering.levels else np.zeros(len(rows))
     dots: dict[str, Any] = {"s": float(np.clip(4000 / len(rows), 4, 28)), "linewidths": 0}
@@ -291,7 +301,6 @@ def ordination(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | N
         ax.scatter(x[marked], y[marked], 70, "none", edgecolors=style.RED, label="influential")
     ax.set_aspect("equal", adjustable="datalim")
     ordering.add_key(ax, markers=True)
-    across, up = (f"Principal coordinate {k + 1} ({shares[k]:.0%})" for k in range(2))
     return style.label_axes(ax, across, up)
 
 

@@ -1,4 +1,4 @@
-"""The edges of a network that change, as chords of a circle."""
+"""The edges of a network that change, on the nodes' own positions or as chords of a circle."""
 
 from typing import Any
 
@@ -23,7 +23,8 @@ def changed_edges(parts: Parts, changes: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     parts : Parts
-        The edges, as ``Y.parts()`` gives them for networks or covariances.
+        The edges, as ``Y.parts()`` gives them for networks or covariances. The nodes lie at their
+        own positions, if `Response.labelled` gave any, and otherwise on a circle.
     changes : array
         A number for each edge, such as an effect. Those that are zero are not drawn.
     ax : matplotlib.axes.Axes, optional
@@ -47,10 +48,11 @@ def changed_edges(parts: Parts, changes: Any, ax: Axes | None = None) -> Axes:
     chosen = chosen[np.abs(values[chosen]) > 0][::-1]
     ends, values = parts.ends[chosen], values[chosen]
     angles = 2 * np.pi * (np.arange(len(parts.nodes)) + 0.5) / len(parts.nodes)
-    spots, t = _on_circle(angles), np.linspace(0, 1, 16)[:, None, None]
+    spots = _on_circle(angles) if parts.coordinates is None else parts.coordinates[:, :2]
     first, last = spots[ends[:, 0]], spots[ends[:, 1]]
-    # Bent towards the centre, so that an edge between neighbours leaves the rim.
-    chords = (1 - t) ** 2 * first + 0.6 * t * (1 - t) * (first + last) + t**2 * last
+    chords, t = np.array([first, last]), np.linspace(0, 1, 16)[:, None, None]
+    if parts.coordinates is None:  # bent, so that an edge between neighbours leaves the rim
+        chords = (1 - t) ** 2 * first + 0.6 * t * (1 - t) * (first + last) + t**2 * last
     sizes = np.abs(values) / np.abs(values).max(initial=1e-300)
     ax = style.prepared(ax, 5)
     for shown, colour, dashes, label in (
@@ -72,15 +74,14 @@ def changed_edges(parts: Parts, changes: Any, ax: Axes | None = None) -> Axes:
         linewidths=0,
         zorder=3,
     )
-    names = {node: style.short(parts.nodes[node], 18) for node in _named(angles, load)}
-    for node in names:
-        left = spots[node, 0] < 0
-        turn = {"rotation": 90 - np.degrees(angles[node]) + 180 * left, "rotation_mode": "anchor"}
-        place = {"ha": "right" if left else "left", "va": "center", "size": 8, **turn}
-        x, y = 1.06 * spots[node]
-        ax.text(x, y, names[node], **place, **style.LITERAL)
-    reach = np.array([-1, 1]) * (1.1 + 0.04 * max([7, *map(len, names.values())]))
-    ax.set(xlim=reach, ylim=reach, aspect="equal", xticks=[], yticks=[], frame_on=False)
+    ax.set(xticks=[], yticks=[], frame_on=False)
+    busiest = np.argsort(-load, kind="stable")[: np.count_nonzero(load)]
+    if parts.coordinates is None:
+        _name_around(ax, parts.nodes, angles, busiest)
+    else:
+        ax.set(aspect="equal", adjustable="datalim", xmargin=0.2, ymargin=0.06)
+        names = [parts.nodes[node] for node in busiest[:_MOST_NAMED]]
+        style.name_points(ax, spots[busiest, 0], spots[busiest, 1], names)
     if len(values):
         style.legend(ax)
     return style.label_axes(ax, "Nodes are counted from 0" if parts.counted_from_zero else "")
@@ -91,10 +92,19 @@ def _on_circle(angles: Floats) -> Floats:
     return np.column_stack([np.sin(angles), np.cos(angles)])
 
 
-def _named(angles: Floats, load: Floats) -> Rows:
+def _name_around(ax: Axes, nodes: list[str], angles: Floats, busiest: Rows) -> None:
     """The busiest nodes whose names do not run into one another."""
     named: list[int] = []
-    for node in np.argsort(-load, kind="stable")[: np.count_nonzero(load)]:
+    for node in busiest:
         if (np.cos(angles[named] - angles[node]) < np.cos(_NAME_ANGLE)).all():
             named.append(node)
-    return np.array(named[:_MOST_NAMED], dtype=np.intp)
+    names = {node: style.short(nodes[node], 18) for node in named[:_MOST_NAMED]}
+    for node, (x, y) in zip(names, 1.06 * _on_circle(angles[list(names)]), strict=True):
+        turn = {
+            "rotation": 90 - np.degrees(angles[node]) + 180 * (x < 0),
+            "rotation_mode": "anchor",
+        }
+        place = {"ha": "right" if x < 0 else "left", "va": "center", "size": 8, **turn}
+        ax.text(x, y, names[node], **place, **style.LITERAL)
+    reach = np.array([-1, 1]) * (1.1 + 0.04 * max([7, *map(len, names.values())]))
+    ax.set(xlim=reach, ylim=reach, aspect="equal")

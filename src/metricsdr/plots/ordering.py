@@ -1,6 +1,6 @@
 """What orders and colours the subjects in a picture: numbers, or the levels of a factor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,8 @@ class Ordering:
 
     @classmethod
     def of(cls, index: Any, n: int, allow_missing: bool = False) -> Self:
+        if isinstance(index, cls):
+            return index
         if index is None:
             return cls(np.arange(n, dtype=float), style.ROW, given=False)
         name, levels = getattr(index, "name", None), None
@@ -36,6 +38,9 @@ class Ordering:
             require_finite(values, lambda row: f"The index of row {row}")
         unnamed = "" if levels else style.INDEX
         return cls(values, unnamed if name is None else style.short(name, 36), levels)
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, values=self.values[rows])
 
     def spread(
         self, flagged: Any, most: int, most_flagged: int | None = None

@@ -6,9 +6,10 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.arrays import Floats, Rows, evenly
 from metricsdr.core.errors import InputError
 from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
@@ -18,6 +19,7 @@ from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
+_MOST_STEPS = 11  # that are named
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def over_parts(
     joined = np.zeros(values.shape, bool) if clusters is None else clusters > 0
     if parts.positions is not None:
         ax = _curves(ax, parts, series)
-        _shade(ax, parts.positions, joined)
+        shade(ax, parts.positions, joined)
         ax.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
         if banded and found.any():
             _mark_clear(ax, parts.positions, series, found)
@@ -131,7 +133,7 @@ def over_parts(
     return style.label_axes(ax, "\n".join([label, "; ".join(keys)]).strip(), ax.get_ylabel())
 
 
-def _shade(ax: Axes, positions: Floats, joined: np.ndarray) -> None:
+def shade(ax: Axes, positions: Floats, joined: np.ndarray) -> None:
     """Each run of parts that lies in a clear cluster."""
     runs = np.flatnonzero(np.diff(np.pad(joined.any(axis=0), 1))).reshape(-1, 2)
     for k, (start, stop) in enumerate(runs):
@@ -171,6 +173,29 @@ def fitted_parts(
     ax = _rows(ax, parts, chosen, series, np.ones(values.shape, bool))
     rest = style.out_of(len(chosen), values.shape[1], "most changed")
     return style.label_axes(ax, parts.unit + rest, ax.get_ylabel())
+
+
+def lines_by_level(
+    band: Floats, names: Sequence[str], steps: pd.Index, parts: Parts, part: int, ax: Axes | None
+) -> Axes:
+    """One part's means, lower and upper ends: a line for each level, over steps such as visits."""
+    ax, is_factor = style.prepared(ax), isinstance(steps[0], str)
+    x = np.arange(len(steps), dtype=float) if is_factor else steps.to_numpy(float)
+    for k, (look, colour, key) in enumerate(_Series(band[0], band[1], band[2], names)):
+        at = x + np.ptp(x) / len(x) * 0.08 * (k - (len(names) - 1) / 2)  # so no bar hides another
+        ax.vlines(at, band[1, k], band[2, k], color=colour, linewidth=1)
+        line = style.marker(look) + style.dashes(look)
+        ax.plot(at, band[0, k], line, color=colour, lw=1.5, ms=4, label=key)
+    if is_factor:
+        ticks = evenly(np.arange(len(x)), _MOST_STEPS)
+        names = [style.short(step, max(48 // len(ticks), 5)) for step in steps[ticks]]
+        ax.set_xticks(x[ticks], names, **style.LITERAL)
+    style.legend(ax, columns=4)
+    name = style.short(parts.labels[part], 36)
+    label = f"{parts.unit}\nat {parts.place(name)}"
+    if parts.units:
+        label = name + f" ({parts.units[part]})" * bool(parts.units[part])
+    return style.label_axes(ax, style.short(steps.name), label)
 
 
 def _curves(ax: Axes | None, parts: Parts, series: _Series) -> Axes:

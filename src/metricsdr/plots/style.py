@@ -162,6 +162,7 @@ def dots(ax: Axes, x: Floats, y: Floats, flagged: np.ndarray) -> None:
 def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
     """Name the first points, each in the first place that covers no point and no other name."""
     ax.autoscale_view()
+    ax.apply_aspect()
     # In points, and a little short, as the layout may yet shrink the axes.
     size = 0.9 * np.array(ax.bbox.size) * 72 / ax.figure.dpi
     spots = (ax.transData - ax.transAxes).transform(np.column_stack([x, y])) * size

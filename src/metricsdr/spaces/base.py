@@ -1,5 +1,6 @@
 """What every kind of response shares: ids, a metric, subsets and distances."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
@@ -18,7 +19,7 @@ from metricsdr.geometry.embedding import Embedding
 from metricsdr.geometry.stored import Stored
 from metricsdr.spaces.completion import Completion
 from metricsdr.spaces.layout import boxed, each_subject, plain
-from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.parts import Parts, Summaries
 
 _MOST_STORED = 6000
 _MOST_LANDMARKS = 500
@@ -299,8 +300,10 @@ class Response:
         axis: str | None = None,
         nodes: Any = None,
         blocks: Any = None,
+        positions: Any = None,
+        ranges: Any = None,
     ) -> Self:
-        """A copy with your own names, which its parts and pictures use.
+        """A copy with your own names and meanings, which its parts and pictures use.
 
         Parameters
         ----------
@@ -313,6 +316,11 @@ class Response:
         blocks : sequence or dict, optional
             For networks: the larger structure that each node belongs to. `parts("block")` then has
             the total weight within and between them.
+        positions : array or data frame of shape (nodes, 2 or 3), optional
+            For networks: where to draw each node, seen from above. An index names the nodes.
+        ranges : (low, high), or a list of such pairs, optional
+            For distributions: `parts("summary")` then has the percentage of the values below, in
+            and above each, such as the time in range. Both ends count as in, and may be infinite.
 
         Returns
         -------
@@ -330,7 +338,17 @@ class Response:
             other._name_blocks(blocks)
         if nodes is not None:
             other._name_nodes(nodes)
+        if positions is not None:
+            other._place_nodes(positions)
+        if ranges is not None:
+            other._declare_ranges(ranges)
         return other
+
+    def _place_nodes(self, positions: Any) -> None:
+        raise InputError(f"These {self.noun} are no networks. Leave out ", Option("positions"), ".")
+
+    def _declare_ranges(self, ranges: Any) -> None:
+        raise InputError(Option("ranges"), f" is for distributions, not {self.noun}. Leave it out.")
 
     def _name_nodes(self, nodes: Any) -> None:
         raise InputError(f"These {self.noun} have no nodes. Leave out ", Option("nodes"), ".")
@@ -384,6 +402,10 @@ class Response:
         scores = Embedding(self.geometry, landmarks).coordinates(2)
         return {f"Principal coordinate {k}": axis for k, axis in enumerate(scores.T, 1)}
 
+    def _reported(self) -> Summaries:
+        """The summaries on which effects are estimated: those that the field reports."""
+        return {name: (values, "") for name, values in self._summaries().items()}
+
     def parts(self, noun: str | None = None) -> Parts | None:
         """The numbers that make up each object.
 
@@ -395,6 +417,8 @@ class Response:
         ----------
         noun : str, optional
             Other parts: "node" gives a network's strengths, and "share" a composition's shares.
+            Every kind has "summary": a distribution's mean, standard deviation, quantiles and time
+            in range; a curve's total and peak; diversity; a network's density and efficiency.
 
         Returns
         -------
@@ -407,8 +431,15 @@ class Response:
         >>> Y.parts().values, Y.parts("node").values
         (array([[1., 2., 3.]]), array([[3., 4., 5.]]))
         """
+        if noun == "summary":
+            reported, defined = self._reported(), self.summary_definitions
+            columns, units = zip(*reported.values(), strict=True)
+            labels, text = pd.Index(reported, name=noun), filter(None, map(defined.get, reported))
+            sentences = dict.fromkeys(re.split(r"(?<=\.) ", " ".join(text)))
+            values = np.column_stack(columns).astype(float)
+            return Parts(values, labels, noun, "", definition=" ".join(sentences), units=units)
         if noun is not None:
-            require_choice("parts", noun, self.part_nouns)
+            require_choice("parts", noun, (*self.part_nouns, "summary"))
         return self._parts(noun or self.part_nouns[0]) if self.part_nouns else None
 
     def _parts(self, noun: str) -> Parts:

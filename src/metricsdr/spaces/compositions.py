@@ -21,7 +21,7 @@ from metricsdr.spaces.community_metrics import (
 )
 from metricsdr.spaces.counts import common_depth, count_totals, expected_diversity, rarefied
 from metricsdr.spaces.directions import unit_rows
-from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.parts import Parts, Summaries
 from metricsdr.spaces.unifrac import UniFrac, clades, needs_tree
 from metricsdr.spaces.vectors import MOST_SUMMARIES, Rowwise
 
@@ -359,6 +359,10 @@ class Compositions(Rowwise):
         largest = np.argsort(-shares.mean(axis=0), kind="stable")[: MOST_SUMMARIES - 1]
         parts = {f"Share of {self.column_names[j]}": shares[:, j] for j in largest}
         return dict(zip(_DIVERSITIES, self._diversities(), strict=True)) | parts
+
+    def _reported(self) -> Summaries:
+        units = "taxa", "", ""
+        return dict(zip(_DIVERSITIES, zip(self._diversities(), units, strict=True), strict=True))
 
     def _diversities(self) -> Any:
         amounts = self.abundances

@@ -1,7 +1,7 @@
 """Curves: values over time, on one grid or on each subject's own."""
 
 from copy import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from metricsdr.spaces.curve_basis import Observed
 from metricsdr.spaces.curve_metrics import L2, Fourier, Frechet
 from metricsdr.spaces.labels import arranged_like
 from metricsdr.spaces.layout import each_subject, is_shared_row, long_rows, number_rows
-from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.parts import Parts, Summaries, axis_and_unit
 from metricsdr.spaces.times import as_days, matched_times, own_times
 
 # Shares of the pooled range that the median curve must span. Dropout leaves short curves too, but
@@ -62,6 +62,7 @@ class Curves(Response):
     axis = "Time"
     size_noun = "observations"
     part_nouns = ("time",)
+    summary_definitions: ClassVar = {"Total": "The total is the area under the curve."}
     times: Floats
     dated = False  # whether the times were dates, now days since 1970
     _observed: list[Observed] | None = None  # kept where the grids differ
@@ -278,6 +279,18 @@ class Curves(Response):
             "Peak": values.max(axis=1),
             "Time from start to peak": times[values.argmax(axis=1)] - times[0],
             "Standard deviation": np.sqrt(variance),
+        }
+
+    def _reported(self) -> Summaries:
+        found, name, step = self._summaries(), *axis_and_unit(self.axis)
+        step = "days" if self.dated else step or name.lower() * (self.axis != Curves.axis)
+        area = f"{self.unit} × {step or 'time'}" * bool(self.unit)
+        peaks = found["Time from start to peak"] + self.times[0] * (not self.dated)
+        return {
+            "Mean level": (found["Mean level"], self.unit),
+            "Total": (found["Mean level"] * np.ptp(self.times), area),
+            "Peak": (found["Peak"], self.unit),
+            "Time of the peak": (peaks, step),
         }
 
     @property

@@ -15,12 +15,19 @@ from metricsdr.spaces.counts import count_totals
 from metricsdr.spaces.densities import cell_masses, refuse_heights
 from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows, plain
-from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.parts import Parts, Summaries
 from metricsdr.spaces.quantile_functions import Grid
 from metricsdr.spaces.shortening import are_series, block
 from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
 _PERCENTILES = np.arange(1, 100) / 100
+_QUANTILES = {
+    "5th percentile": 0.05,
+    "Lower quartile": 0.25,
+    "Median": 0.5,
+    "Upper quartile": 0.75,
+    "95th percentile": 0.95,
+}
 
 
 class Distributions(Response):
@@ -51,6 +58,7 @@ class Distributions(Response):
     axis = "Probability"
     part_nouns = ("quantile",)
     summary_definitions: ClassVar = {"Mode": "The mode is the peak of a smoothed density."}
+    ranges: tuple[tuple[float, float], ...] = ()  # see `labelled`
     _weighted: list[Floats] | None = None  # values over weights, where each value is one draw
     _series: list[Floats] | None = None  # the values in their order, where neighbours are alike
 
@@ -402,15 +410,33 @@ class Distributions(Response):
         values, labels = self.quantiles(_PERCENTILES), pd.Index(_PERCENTILES, name=noun)
         return Parts(values, labels, noun, self.value_label, _PERCENTILES, self.axis, rising=True)
 
+    def _declare_ranges(self, ranges: Any) -> None:
+        pairs = np.atleast_2d(as_floats(ranges, "the ranges"))
+        is_sound = pairs.shape[1:] == (2,) and (pairs[:, 0] < pairs[:, 1]).all()
+        if not is_sound or np.isinf(pairs).all(axis=1).any():
+            fault = f" is {pairs.tolist()}. Give a low and a higher end, such as 70 and 180."
+            raise InputError(Option("ranges"), fault)
+        self.ranges = tuple(map(tuple, pairs.tolist()))
+
+    def _reported(self) -> Summaries:
+        mean, variance = functions.moments(own := self._functions)
+        # Where a step ends at the very level, the middle of the gap, as for the usual median.
+        sides = [self.quantiles(np.array(list(_QUANTILES.values())) + e) for e in (-1e-9, 1e-9)]
+        found = {"Mean": mean, "Standard deviation": np.sqrt(variance)}
+        found |= dict(zip(_QUANTILES, np.mean(sides, axis=0).T, strict=True))
+        reported: Summaries = {}
+        for low, high in self.ranges:
+            below, above = (functions.mass_beyond(own, *end) for end in ((low, -1), (high, 1)))
+            shares: dict[str, Any] = {f"In range {low:g} to {high:g}": 1 - below - above}
+            if np.isfinite([low, high]).all():
+                shares |= {f"Below {low:g}": below, f"Above {high:g}": above}
+            reported |= {name: ((100 * it).round(10), "% of values") for name, it in shares.items()}
+        return reported | {name: (values, self.unit) for name, values in found.items()}
+
     def _summaries(self) -> dict[str, Any]:
-        values, widths = functions.as_grid(self._functions)
-        mean = values @ widths
-        return {
-            "Mean": mean,
-            "Median": self.quantiles([0.5 - 1e-9, 0.5 + 1e-9]).mean(axis=1),
-            "Mode": list(map(functions.mode, self.quantiles(functions.LEVELS))),
-            "Standard deviation": np.sqrt((values - mean[:, None]) ** 2 @ widths),
-        }
+        found = {name: values for name, (values, _) in self._reported().items()}
+        found["Mode"] = np.array(list(map(functions.mode, self.quantiles(functions.LEVELS))))
+        return {name: found[name] for name in ("Mean", "Median", "Mode", "Standard deviation")}
 
     @property
     def mean_metric(self) -> Metric:

@@ -14,8 +14,10 @@ _TIED = 1e-14  # of a path's length: what rounding can leave of a sum
 
 SUMMARY_DEFINITIONS = {
     "Density": "Density is the share of node pairs with a positive edge.",
+    "Mean strength": "A node's strength is the sum of its edges' weights.",
     "Transitivity": "Transitivity is the share of two-edge paths that a third edge closes.",
-    "Efficiency": "Efficiency is the mean of 1 / shortest path, with lengths of 1 / weight.",
+    "Efficiency": "Efficiency is the mean of 1 / shortest path, where a positive edge has a "
+    "length of 1 / weight.",
     "Mean authority score": "The top node scores 1, so low values mean that few nodes dominate.",
 }
 
@@ -27,18 +29,25 @@ def batches(adjacency: Floats) -> list[slice]:
 def summary(adjacency: Floats, directed: bool) -> dict[str, float]:
     """Negative edges count only in the total. Transitivity ignores weights and directions."""
     weights = np.maximum(adjacency, 0)
-    pairs = len(weights) * (len(weights) - 1)
     links = ((weights + weights.T) > 0).astype(float)
     degrees = links.sum(axis=1)
-    lengths = path_lengths(weights)[~np.eye(len(weights), dtype=bool)]
     authority = leading_vectors((weights.T @ weights)[None])[0]
     return {
         "Total weight": adjacency.sum() / (1 if directed else 2),
-        "Density": np.count_nonzero(weights) / pairs,
+        "Density": density(adjacency),
         "Transitivity": (links @ links * links).sum() / max(degrees @ (degrees - 1), 1),
-        "Efficiency": (1 / lengths).mean(),
+        "Efficiency": efficiency(adjacency),
         "Mean authority score": authority.mean() / authority.max(),
     }
+
+
+def density(adjacency: Floats) -> float:
+    return np.count_nonzero(adjacency > 0) / (len(adjacency) * (len(adjacency) - 1))
+
+
+def efficiency(adjacency: Floats) -> float:
+    lengths = path_lengths(np.maximum(adjacency, 0))
+    return (1 / lengths[~np.eye(len(adjacency), dtype=bool)]).mean()
 
 
 def path_lengths(adjacency: Floats) -> Floats:

@@ -115,18 +115,26 @@ def _grid(shape: tuple[int, ...], names: pd.Index | None) -> Sites:
     return Sites(labels, pairs, np.c_[cells[:, 1:2], -cells[:, :1], cells[:, 2:3]] * 1.0, None)
 
 
+def site_coordinates(
+    count: int, names: pd.Index | None, positions: Any, noun: str = "site"
+) -> tuple[Floats, pd.Index | None]:
+    """In the order of the sites; and their names, from either side."""
+    positions, names = _by_site(as_pandas(positions), names, "positions", noun)
+    coordinates = as_floats(positions, "the positions")
+    coordinates = coordinates[:, None] if coordinates.ndim == 1 else coordinates
+    if coordinates.shape not in [(count, 1), (count, 2), (count, 3)]:
+        raise InputError(
+            f"The data have {count} {noun}s along their second axis, but the positions have "
+            f"shape {coordinates.shape}. Give one to three coordinates for each {noun}."
+        )
+    require_finite(coordinates, lambda i, j: f"Coordinate {j + 1} of {noun} {i + 1}")
+    return coordinates, names
+
+
 def _placed(count: int, names: pd.Index | None, positions: Any, adjacency: Any) -> Sites:
     coordinates = None
     if positions is not None:
-        positions, names = _by_site(as_pandas(positions), names, "positions")
-        coordinates = as_floats(positions, "the positions")
-        coordinates = coordinates[:, None] if coordinates.ndim == 1 else coordinates
-        if coordinates.shape not in [(count, 1), (count, 2), (count, 3)]:
-            raise InputError(
-                f"The maps have {count} sites along their second axis, but the positions have "
-                f"shape {coordinates.shape}. Give one to three coordinates for each site."
-            )
-        require_finite(coordinates, lambda i, j: f"Coordinate {j + 1} of site {i + 1}")
+        coordinates, names = site_coordinates(count, names, positions)
     if adjacency is None:
         pairs = _gabriel_pairs(np.asarray(coordinates))
     else:
@@ -139,7 +147,9 @@ def _placed(count: int, names: pd.Index | None, positions: Any, adjacency: Any) 
     return Sites(labels, pairs, coordinates, None)
 
 
-def _by_site(table: Any, names: pd.Index | None, what: str) -> tuple[Any, pd.Index | None]:
+def _by_site(
+    table: Any, names: pd.Index | None, what: str, noun: str = "site"
+) -> tuple[Any, pd.Index | None]:
     """Its rows in the order of the sites, where both have labels; and the labels of either."""
     own = shown_ids(table.index) if isinstance(table, pd.DataFrame | pd.Series) else None
     if own is not None and own.has_duplicates:
@@ -148,7 +158,7 @@ def _by_site(table: Any, names: pd.Index | None, what: str) -> tuple[Any, pd.Ind
         return table, own if names is None else names
     if (rows := as_text(own).get_indexer(as_text(names))).min() < 0:
         raise InputError(
-            f"The site {listing(names[rows < 0])} is not in the {what}, where the sites are "
+            f"The {noun} {listing(names[rows < 0])} is not in the {what}, where the {noun}s are "
             f"{listing(own)}. Give both the same names."
         )
     return table.iloc[rows], names

@@ -11,18 +11,18 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, all_finite, as_floats, require_finite
 from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.frames import as_pandas
-from metricsdr.spaces import edges
+from metricsdr.spaces import edges, graph_statistics
 from metricsdr.spaces.base import Metric
-from metricsdr.spaces.graph_statistics import CENTRALITIES, SUMMARY_DEFINITIONS, summary
 from metricsdr.spaces.layout import (
     each_subject,
     first_asymmetry,
     long_rows,
     matrix_stack,
 )
+from metricsdr.spaces.maps import site_coordinates
 from metricsdr.spaces.matrices import Matrices
 from metricsdr.spaces.network_metrics import Centrality, Diffusion, Edgewise, Laplacian
-from metricsdr.spaces.parts import Parts
+from metricsdr.spaces.parts import Parts, Summaries, are_positions
 from metricsdr.spaces.shortening import correlations
 
 _MOST_NODES_DRAWN = 30
@@ -69,13 +69,14 @@ class Networks(Matrices):
         Edgewise(),
         Diffusion(),
         Diffusion(unit=None),
-        *map(Centrality, CENTRALITIES),
+        *map(Centrality, graph_statistics.CENTRALITIES),
     )
     noun = "networks"
     name = "Edge weight"
     part_nouns: tuple[str, ...] = ("edge", "node")
-    summary_definitions = SUMMARY_DEFINITIONS
+    summary_definitions = graph_statistics.SUMMARY_DEFINITIONS
     blocks: list[str] | None = None  # of each node
+    coordinates: Floats | None = None  # likewise
 
     def __init__(
         self,
@@ -239,6 +240,13 @@ class Networks(Matrices):
             raise InputError(Option("blocks"), fault)
         self.blocks, self.part_nouns = list(map(str, blocks)), (*Networks.part_nouns, "block")
 
+    def _place_nodes(self, positions: Any) -> None:
+        own = None if are_positions(self.nodes) else pd.Index(self.nodes)
+        self.coordinates, names = site_coordinates(len(self.nodes), own, positions, "node")
+        if self.coordinates.shape[1] < 2 or not np.ptp(self.coordinates[:, :2], axis=0).any():
+            raise InputError(Option("positions"), " must spread the nodes in x and y. Give both.")
+        self.nodes = self.nodes if names is None else list(map(str, names))
+
     @property
     def mean_metric(self) -> Metric:
         return Laplacian()
@@ -264,7 +272,16 @@ class Networks(Matrices):
         return max(int(_SUMMARY_STEPS / len(self.nodes) ** 3), _FEWEST_SUMMARISED)
 
     def _summaries(self) -> dict[Any, Any]:
-        return pd.DataFrame(summary(one, self.directed) for one in self.values).to_dict("list")
+        each = (graph_statistics.summary(one, self.directed) for one in self.values)
+        return pd.DataFrame(each).to_dict("list")
+
+    def _reported(self) -> Summaries:
+        networks, unit = self.values, self.unit * (self.scale == "{}")
+        return {
+            "Density": (np.array(list(map(graph_statistics.density, networks))), ""),
+            "Mean strength": (networks.sum(axis=2).mean(axis=1), unit),
+            "Efficiency": (np.array(list(map(graph_statistics.efficiency, networks))), unit),
+        }
 
     def _parts(self, noun: str) -> Parts:
         if noun == "node":
@@ -273,7 +290,8 @@ class Networks(Matrices):
         if noun == "block":
             return self._block_totals()
         wanted = ~(np.eye if self.directed else np.tri)(len(self.nodes), dtype=bool)
-        return self._entries(wanted, noun, "→" if self.directed else "–")
+        entries = self._entries(wanted, noun, "→" if self.directed else "–")
+        return replace(entries, coordinates=self.coordinates)
 
     def _block_totals(self) -> Parts:
         codes, names = pd.factorize(pd.Index(self.blocks))

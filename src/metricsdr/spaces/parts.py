@@ -11,7 +11,9 @@ from scipy.optimize import isotonic_regression
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.spaces.completion import Completion
 
-_PLURALS = {"taxon": "taxa", "entry": "entries", "block": "pairs of blocks"}
+_PLURALS = {"taxon": "taxa", "entry": "entries", "block": "pairs of blocks", "summary": "summaries"}
+
+Summaries = dict[str, tuple[Floats, str]]  # by name, each subject's value and the unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,10 @@ class Parts:
         For parts of a whole, the counts or shares, in which 0 is an absence.
     sites : Sites or None
         For maps, the sites with their neighbours, and any times.
+    coordinates : ndarray or None
+        For edges, where each of the `nodes` lies, if that was given.
+    units : tuple of str
+        For summaries, the unit of each.
 
     Examples
     --------
@@ -92,6 +98,8 @@ class Parts:
     completion: Completion | None = None
     amounts: Floats | None = None
     sites: Sites | None = None
+    coordinates: Floats | None = None
+    units: tuple[str, ...] = ()
 
     @property
     def plural(self) -> str:
@@ -117,6 +125,13 @@ class Parts:
         shape = len(numbers), places.max(initial=0) + 1
         return sparse.csr_array((np.ones(len(parts), bool), (parts, places)), shape)
 
+    def place(self, where: str) -> str:
+        """Such as "124 ms" along the axis "Time (ms)", "hour 7" or "edge A – B"."""
+        on_axis = self.positions is not None or self.sites
+        name, unit = axis_and_unit(self.axis if on_axis and self.axis else self.noun)
+        name = self.noun if self.rising else name[0].lower() + name[1:]
+        return f"{where} {unit}" if unit else f"{name} {where}"
+
     def widest(self, most: int) -> Rows:
         """The parts that differ most between the subjects, widest range first."""
         return np.argsort(-np.ptp(self.values, axis=0), kind="stable")[:most]
@@ -134,6 +149,12 @@ class Parts:
 
     def __repr__(self) -> str:
         return f"Parts({len(self.values)} subjects, {len(self.labels)} {self.plural})"
+
+
+def axis_and_unit(label: str) -> tuple[str, str]:
+    """Of a label such as "Time (ms)"."""
+    name, _, unit = label.partition(" (")
+    return name, unit.removesuffix(")")
 
 
 def are_positions(names: list[str]) -> bool:

@@ -143,6 +143,31 @@ def evaluate(functions: Grid | Pieces, at: Floats) -> Floats:
     return out
 
 
+def moments(functions: Grid | Pieces) -> tuple[Floats, Floats]:
+    """Each subject's mean and variance."""
+    if isinstance(functions, Grid):
+        means = functions.values @ functions.widths
+        return means, (functions.values - means[:, None]) ** 2 @ functions.widths
+    means, variances = np.empty((2, len(functions.starts)))
+    for i, (levels, low, high) in enumerate(_each(functions)):
+        masses, centres = np.diff(levels, prepend=0), (low + high) / 2
+        means[i] = masses @ centres
+        variances[i] = masses @ ((centres - means[i]) ** 2 + (high - low) ** 2 / 12)
+    return means, variances
+
+
+def mass_beyond(functions: Grid | Pieces, bound: float, side: int) -> Floats:
+    """Each subject's probability strictly above the bound; with a `side` of −1, strictly below."""
+    if isinstance(functions, Grid):
+        return (side * (functions.values - bound) > 0) @ functions.widths
+    out = np.empty(len(functions.starts))
+    for i, (levels, low, high) in enumerate(_each(functions)):
+        past = (high - bound if side > 0 else bound - low).clip(0)
+        shares = np.divide(past, np.maximum(high - low, past), out=past.copy(), where=past > 0)
+        out[i] = np.diff(levels, prepend=0) @ shares
+    return out
+
+
 def density(quantiles: Floats, at: Floats) -> Floats:
     """A Gaussian kernel estimate from equally likely values, up to a factor; 0 off their range."""
     low, first, third, high = np.quantile(quantiles, [0, 0.25, 0.75, 1])

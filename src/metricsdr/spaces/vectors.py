@@ -15,7 +15,7 @@ from metricsdr.geometry.features import L1Features, L2Features
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.labels import by_column
 from metricsdr.spaces.layout import reordered
-from metricsdr.spaces.parts import Parts, are_positions
+from metricsdr.spaces.parts import Parts, Summaries, are_positions
 
 MOST_SUMMARIES = 4
 _FEWEST_FOR_A_SPREAD = 5  # subjects, with which neither quartile touches an extreme
@@ -137,6 +137,9 @@ class Rowwise(Response):
     def _summaries(self) -> dict[str, Floats]:
         widest = np.argsort(-self.values.std(axis=0), kind="stable")[:MOST_SUMMARIES]
         return {self.column_names[j]: self.values[:, j] for j in np.sort(widest)}
+
+    def _reported(self) -> Summaries:
+        return {name: (values, self.unit) for name, values in self._summaries().items()}
 
     def _in_our_layout(self, other: Self) -> Floats:
         return reordered(other.values, other.columns, self.columns)

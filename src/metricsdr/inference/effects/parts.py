@@ -13,6 +13,7 @@ from metricsdr.core.errors import InputError, Option, require_choice, require_co
 from metricsdr.inference.clusters import Clustering
 from metricsdr.inference.effects import by_level
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
+from metricsdr.inference.effects.summaries import summaries_of
 from metricsdr.inference.taxa import table as taxa
 from metricsdr.model.bands import CITATION, Band, simultaneous_band
 from metricsdr.model.constants import LEVEL
@@ -113,6 +114,8 @@ class PartEffects:
         own |= {"pointwise_lower": self.pointwise_lower, "pointwise_upper": self.pointwise_upper}
         sets = {} if self.cluster_of is None else {"cluster": self.cluster_of}
         table = by_part(self.parts, columns | extra | own | sets | self.beside)
+        if self.parts.units:
+            table["unit"] = np.tile(self.parts.units, len(self.effect))
         if self.levels:
             table.insert(0, "level", np.repeat(self.levels, len(self.parts.labels)))
         return table
@@ -131,19 +134,22 @@ class PartEffects:
             contrast = (
                 f"in {names[0]} against {self.compared[0]}" if self.compared else f"in {names[0]}"
             )
+        unit, scale = self.parts.unit, np.ones(1)
+        if self.parts.units:  # which differ, and so cannot share an axis
+            unit, scale = "Standard deviations", self.parts.values.std(axis=0) + 1e-300
         return over_parts(
             self.parts,
-            self.effect[rows],
-            self.lower[rows],
-            self.upper[rows],
+            self.effect[rows] / scale,
+            self.lower[rows] / scale,
+            self.upper[rows] / scale,
             ax,
-            label=f"{self.parts.unit}: change\n{contrast}",
+            label=f"{unit}: change\n{contrast}",
             names=names if len(names) > 1 else (),
             first=first,
             starred=self.qvalues[rows] <= LEVEL,
             adjusted=self.adjusted[rows] if self.parts.amounts is not None else None,
             beside=taxa.prevalences(self.beside, rows),
-            clusters=self.clustered[rows],
+            clusters=None if self.parts.rising else self.clustered[rows],  # it would span them all
             most=most and require_count("most", most),
         )
 
@@ -173,15 +179,19 @@ def by_part(parts: Parts, columns: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, labels)
 
 
-def parts_of(model: Model, noun: str | None) -> Parts:
+def parts_of(model: Model, noun: str | None, weights: Floats) -> Parts:
+    if noun == "summary":
+        return summaries_of(model, weights)
     if (
         parts := model.outcome.parts
         if noun in (None, *model.study.Y.part_nouns[:1])
         else model.study.Y.parts(noun)
     ) is None:
         raise InputError(
-            f"These {model.study.Y.noun} have only distances, and no parts. Use effects, contrasts "
-            "or FrechetRegression."
+            f"These {model.study.Y.noun} have only distances, and no parts. Use effects, "
+            "contrasts, FrechetRegression or ",
+            Option("parts", "summary"),
+            ".",
         )
     return parts
 
@@ -207,11 +217,11 @@ def part_effects_in(
     weights = changes(focus, settings)
 
     def own_band(each: Focus) -> Band:
-        own, rows = parts_of(each.model, noun), changes(each, settings)
+        own = parts_of(each.model, noun, rows := changes(each, settings))
         scheme = each.randomisation
         return simultaneous_band(each.model, own.values, rows, scheme, completion=own.completion)
 
-    model, parts, scheme = focus.model, parts_of(focus.model, noun), focus.randomisation
+    model, parts, scheme = focus.model, parts_of(focus.model, noun, weights), focus.randomisation
     floor, citations = gate * (gate > LEVEL), [CITATION]
     sets = Clustering.of(model, parts, weights, scheme, threshold, by is None)
     if parts.amounts is not None and (two_part := model.outcome.taxa) is not None:
