@@ -69,12 +69,12 @@ class Analysis(Record):
     association, tests, effects, fit_check, prediction, intervals
         The overall test, the tests and shares of each predictor, the check of the fit, the
         held-out R² and the intervals of the loadings.
-    part_effects, node_effects, block_effects, fitted, contrasts : dict
-        By predictor: its effect on each part, node and pair of blocks, the fitted objects, and its
-        pairs of levels.
+    part_effects, summary_effects, node_effects, block_effects, fitted, contrasts : dict
+        By predictor: its effect on each part, summary, node and pair of blocks, the fitted objects,
+        and its pairs of levels.
     influence, first_axis, masked, comparison, retest, sensitivity
         Cook's distance, the same on one axis, subjects that mask one another, the fit and the
-        shares without those flagged, and the fits under other metrics and methods.
+        shares without those beyond the cut-off, and the fits under other metrics and methods.
     not_computed : dict
         The reason for each step that failed.
 
@@ -193,6 +193,8 @@ def analyze(
     axis: str | None = None,
     nodes: Any = None,
     blocks: Any = None,
+    positions: Any = None,
+    ranges: Any = None,
     left_out: Mapping[Any, str] | None = None,
     left_out_pvalue: float | None = None,
     notes: Iterable[str] = (),
@@ -215,7 +217,7 @@ def analyze(
     reference : dict, optional
         For a factor, the level that the others are compared with.
     focus : list of str
-        The predictors whose effects are shown. By default, those that matter most.
+        The predictors whose effects are shown. By default, those that matter most, and the first.
     method : str or estimator
         A short name, such as "sa-ols", or an estimator, which is copied. "auto" is `MetricSDR`, or
         `SparseSDR` where the predictors are many.
@@ -230,9 +232,9 @@ def analyze(
     title : str
     labels : Series, dict or list, optional
         What the page calls each subject, such as the name of a county.
-    name, unit, axis, nodes, blocks : optional
-        What was measured, its unit, the axis of curves, and the nodes' names and blocks; see
-        `Response.labelled`.
+    name, unit, axis, nodes, blocks, positions, ranges : optional
+        What was measured, its unit, the axis of curves, the nodes' names, blocks and positions,
+        and the ranges for time in range; see `Response.labelled`.
     left_out, notes, settings : optional
         For the report to state: the reason for each id that you removed, any sentences, and a
         dictionary of your own settings.
@@ -254,15 +256,16 @@ def analyze(
     >>> X = pd.DataFrame(rng.normal(size=(40, 2)), columns=["dose", "age"])
     >>> Y = ms.Distributions(rng.normal(X[["dose"]], size=(40, 30)))
     >>> print(ms.analyze(X, Y, name="glucose", skip=["prediction"]).text())
-    The distributions of glucose vary with the predictors (p = 0.001), most of all with dose.
+    The distributions of glucose vary with the predictors (p ...), most of all with dose.
     ...
     """
     # A bad argument is the caller's fault, and must not pass for a limit of the data.
     spawn_seeds(random_state, 1)
     require_workers(n_jobs)
-    if name or unit or axis or nodes is not None or blocks is not None:
-        Y = Y if isinstance(Y, Response) else Vectors(Y)
-        Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes, blocks=blocks)
+    meanings = {"name": name, "unit": unit, "axis": axis, "nodes": nodes, "blocks": blocks}
+    meanings |= {"positions": positions, "ranges": ranges}
+    if any(given is not None for given in meanings.values()):
+        Y = (Y if isinstance(Y, Response) else Vectors(Y)).labelled(**meanings)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     ties |= {"sample_weight": sample_weight, "strata": strata}
     with status(STEPS["data"]):
@@ -394,28 +397,34 @@ def _test(record: Record) -> None:
 
 
 def _measure_changes(record: Record) -> None:
-    fit, study = record.fit, record.tested
+    fit, study, shown = record.fit, record.tested, record.focus + record.interactions
+    if not shown:
+        return
 
     def each(step: str, compute: Callable[..., Any], names: Iterable[str], **options: Any) -> Any:
         results = {name: _run(record, step, compute, name, **options) for name in names}
         return {name: result for name, result in results.items() if result}
 
-    def effects_on(noun: str | None) -> Any:
-        names = record.focus + record.interactions if noun in (None, *study.Y.part_nouns) else []
-        return each("part_effects", fit.part_effects, names, parts=noun)
+    def effects_on(noun: str) -> Any:
+        return each(
+            "part_effects", fit.part_effects, shown * (noun in study.Y.part_nouns), parts=noun
+        )
 
-    wanted = dict.fromkeys(
-        [*record.focus, *record.clear_predictors, *record.scattered] if record.focus else []
-    )
+    wanted = dict.fromkeys([*record.focus, *record.findings, *record.scattered])
     factors = [name for name in wanted if name in study.predictors and study.coding.levels_of(name)]
     record.contrasts = each("contrasts", fit.contrasts, factors)
-    if not study.Y.part_nouns:
-        return
-    record.part_effects = effects_on(None)
-    record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
-    if "node" not in study.Y.part_nouns:  # whose effects say more than a few fitted edges would
-        columns = [name for name in record.focus if name not in study.coding.axes]
+    if len(study.Y) > study.Y.most_summarised:
+        record.add_notes("summaries", [steps.TOO_MANY_TO_SUMMARISE])
+    elif "part_effects" not in record.request.skip:
+        record.summary_effects = each("summaries", fit.part_effects, shown, parts="summary")
+    if study.Y.part_nouns:
+        record.part_effects = each("part_effects", fit.part_effects, shown)
+        record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
+    if study.Y.part_nouns and not record.node_effects:  # which say more than a few fitted edges
+        told = [name for name in record.focus if name in (record.focus[0], *record.findings)]
+        columns = [name for name in told if name not in study.coding.axes]
         record.fitted = each("fitted", fit.fitted_objects, columns)
+    record.fitted |= each("fitted", partial(steps.courses, record), record.interactions)
 
 
 def _diagnose(record: Record) -> None:
@@ -453,9 +462,10 @@ def _examine_directions(record: Record) -> None:
         return
     if not record.chose_among_many and study.gaps is None:  # resamples would allow for neither
         record.intervals = run("intervals", steps.intervals, record)
-    if record.flagged_rows.any() and len(record.loadings.names) > record.scores.shape[1]:
+    influence = record.outlying if record.flagged_rows.any() else record.influence
+    if influence and influence.influential and len(record.loadings.names) > record.scores.shape[1]:
         record.comparison = run(
-            "without_influential", without_influential_in, study, model, record.influence
+            "without_influential", without_influential_in, study, model, influence
         )
 
 

@@ -48,3 +48,25 @@ def test_blocks_of_nodes_on_a_log_scale(run, rng):
     assert list(effects.index[effects["adjusted"] <= 0.05]) == ["front – front"]
     assert abs(effects.loc["front – front", "effect"] - np.log(5)) < 0.3
     assert "The change within and between the blocks" in Path("o/report.html").read_text()
+
+
+def test_time_in_a_declared_range(run, rng):
+    table = subjects(30)
+    values = pd.DataFrame(rng.normal(130, 40, (30, 50)), table["id"]).add_prefix("v")
+    values.to_csv("y.csv")
+    start = f"analyze x.csv y.csv --kind distribution {QUICK},figures --range"
+    assert "--range takes two ends" in run(f"{start} 70").err
+    assert "In range 70 to 180" in run(f"{start} 70,180 --range 250,inf").out
+    effects = pd.read_csv("o/summary_effects.csv", index_col="summary")["effect"]
+    high = 100 * (values >= 250).mean(axis=1).to_numpy()
+    assert np.isclose(effects["In range 250 to inf"], high[1::2].mean() - high[::2].mean())
+
+
+def test_a_networks_nodes_take_their_positions_and_names_from_a_file(run, rng):
+    subjects(30)
+    A = np.triu(rng.normal(9, 0.3, (30, 3, 3)), 1)
+    A[1::2, 0, 1] += 3
+    np.save("y.npy", A + A.mT)
+    Path("p.csv").write_text("name,x,y\nF3,-1,1\nF4,1,1\nPz,0,-1\n")
+    assert "F3 – F4" in run(f"analyze x.csv y.npy --kind network {QUICK} --positions p.csv").out
+    assert "Nodes lie at their positions" in Path("o/report.html").read_text("utf-8")

@@ -47,6 +47,21 @@ def test_nothing_is_wider_than_the_screen(page):
     assert page.eval_on_selector_all("html, .table", too_wide) == []
 
 
+def test_no_word_breaks_in_a_table(page):
+    broken = """all => all.flatMap(cell => {
+        const walker = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), found = [];
+        while (walker.nextNode())
+            for (const word of walker.currentNode.data.matchAll(/[\\w-]+/g)) {
+                const range = document.createRange();
+                range.setStart(walker.currentNode, word.index);
+                range.setEnd(walker.currentNode, word.index + word[0].length);
+                if (range.getClientRects().length > 1) found.push(word[0]);
+            }
+        return found;
+    })"""
+    assert page.eval_on_selector_all("th, td", broken) == []
+
+
 def test_each_link_has_its_section(page):
     links = page.eval_on_selector_all("nav a", "all => all.map(a => a.hash.slice(1))")
     assert links == page.eval_on_selector_all("section:has(h2)", "all => all.map(s => s.id)")

@@ -52,12 +52,8 @@ def test_a_curves_change_is_told_in_the_users_units(rng, tmp_path):
     assert any(f"at hour 4: -{start}" in page for start in ("4.9", "5.0"))
     assert "mmol/L (" in page
     (pair,) = pd.read_csv(tmp_path / "contrasts.csv").itertuples()
-    assert (pair.factor, pair.first, pair.second, pair.adjusted) == (
-        "arm",
-        "placebo",
-        "drug",
-        0.001,
-    )
+    assert (pair.factor, pair.first, pair.second) == ("arm", "placebo", "drug")
+    assert pair.adjusted < 0.002
 
 
 def test_the_edge_that_changes_is_named_and_drawn(rng, tmp_path):

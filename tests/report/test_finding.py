@@ -27,6 +27,9 @@ def test_the_overall_test_alone_gives_the_verdict(analysis, pvalue, status):
 @pytest.mark.parametrize(("angle", "holds"), [(11.2, True), (45, False)])
 def test_a_large_move_says_whether_the_first_direction_holds(analysis, facts, angle, holds):
     facts["influence"]["without"].update(delta=1.0, first_direction_angle=angle)
+    facts["influence"]["beyond_cutoff"] = []
+    assert "great deal" not in finding(analysis, facts)["cautions"][0]
+    facts["influence"]["beyond_cutoff"] = ["007"]
     caution = finding(analysis, facts)["cautions"][0]
     assert "change a great deal (Δ = 1.00)" in caution
     assert ("Direction 1 holds, to within 12°." in caution) == holds

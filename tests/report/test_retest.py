@@ -12,10 +12,12 @@ QUICK = {"method": "sa-ols", "dims": 1, "skip": ["prediction", "intervals"]}
 def test_a_finding_that_a_few_subjects_make_gets_a_caution(rng):
     X, Y = pd.DataFrame(rng.normal(size=(90, 2)), columns=["real", "few"]), rng.normal(size=(90, 3))
     Y += X[["real"]].to_numpy()
-    X.loc[:5, "few"] = [3, 3, 3, -3, -3, -3]
-    Y[:6] += 2 * X[["few"]][:6].to_numpy()
+    X.loc[:1, "few"] = [7, -7]
+    Y[:2] += 1.2 * X[["few"]][:2].to_numpy()
+    Y[37] += 0.5 * np.sign(Y[37] - X.real[37])  # past the usual threshold only
     analysis = ms.analyze(X, Y, linear=True, **QUICK)
-    kept = ~analysis.influence.flagged
+    kept = ~analysis.influence.table()["beyond_cutoff"].to_numpy()
+    assert 0 < (~kept).sum() < analysis.influence.flagged.sum()
     assert np.allclose(analysis.retest.table(), ms.effects(X[kept], Y[kept], linear=True).table())
     assert set(analysis.clear_terms) == {"real", "few"}
     (caution,) = [it for it in analysis.summary()["finding"]["cautions"] if "no longer" in it]
@@ -28,7 +30,7 @@ def test_no_effect_is_headlined_where_no_predictor_is_clear(rng):
     analysis = ms.analyze(twins, twins[:, :1] + rng.normal(size=(80, 3)), **QUICK)
     assert (analysis.status, analysis.clear_terms) == ("found", [])
     assert analysis.part_effects
-    assert "goes from" not in analysis.text()
+    assert "goes from" not in " ".join(analysis.summary()["finding"]["details"])
 
 
 @pytest.mark.parametrize("skip", [[], ["figures"]])

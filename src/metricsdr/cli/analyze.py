@@ -47,6 +47,7 @@ def analyze(
     """Fit, test and diagnose your own files, and write a report."""
     with status("Reading"):
         from metricsdr.inference.left_out import left_out_pvalue
+        from metricsdr.io.nodes import read_positions
         from metricsdr.io.results import OUTPUT_FILES
         from metricsdr.io.study import read_study
 
@@ -54,6 +55,9 @@ def analyze(
         inputs = [predictors, response, *columns.files(), *layout.inputs()]
         folder = output_folder(out, OUTPUT_FILES, inputs)
         options = layout.keywords() | reading.keywords()
+        if options["kind"] == "network" and (placed := options.pop("positions")):
+            # They are matched to the nodes once those have their names.
+            keywords["positions"] = read_positions(placed, reading.encoding, reading.decimal)
         study = read_study(
             predictors,
             response,

@@ -46,6 +46,13 @@ def names(given: list[str] | str | None) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def numbers(given: str | None, name: str, example: str = "0,5,10") -> list[float]:
+    try:
+        return list(map(float, names(given)))
+    except ValueError:
+        raise InputError(Option(name), f" takes numbers, as in {example}.") from None
+
+
 def pairs(given: list[str] | None, name: str, example: str) -> list[tuple[str, str]]:
     """The two sides of each KEY=VALUE. Only a token, such as <=5, may hold an equals sign."""
     split = str.rpartition if name == "token" else str.partition

@@ -14,6 +14,7 @@ _RENAMED = {
     "n_components": "dims",
     "n_jobs": "jobs",
     "random_state": "seed",
+    "ranges": "range",
     "tokens": "token",
 }
 _WHEN_FALSE = {"directed": "--undirected", "dates": "--independent"}

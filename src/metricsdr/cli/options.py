@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from metricsdr.cli.declaring import names, option, pairs
-from metricsdr.core.errors import InputError, Option
+from metricsdr.cli.declaring import names, numbers, option, pairs
 
 Text = str | None
 Texts = list[str] | None
@@ -39,7 +38,7 @@ class Layout:
     kind: Annotated[str, option("--kind", "KIND", _KINDS)]
     metric: Annotated[Text, option("--metric", "NAME", "Such as w2 or diffusion:t=1.")] = None
     tree: Annotated[Text, option("--tree", "FILE", "The phylogeny, for UniFrac.")] = None
-    positions: Annotated[Text, layout("--positions", "FILE", "A map's sites: name,x,y,z.")] = None
+    positions: Annotated[Text, layout("--positions", "FILE", "Sites or nodes: name,x,y,z.")] = None
     adjacency: Annotated[Text, layout("--adjacency", "FILE", "A matrix of neighbours.")] = None
     times: Annotated[Text, layout("--times", "0,800", "A map's first and last time.")] = None
     min_prevalence: Annotated[
@@ -83,13 +82,11 @@ class Layout:
 
     def keywords(self) -> dict[str, Any]:
         """Those of read_response."""
-        lists: dict[str, Any] = {"edges": names(self.edges)}
-        for name in ("bin_edges", "times"):
-            try:
-                lists[name] = list(map(float, names(getattr(self, name))))
-            except ValueError:
-                raise InputError(Option(name), " takes numbers, as in 0,5,10.") from None
-        lists["times"] = lists["times"] or None
+        lists: dict[str, Any] = {"edges": names(self.edges), "times": numbers(self.times, "times")}
+        lists |= {
+            "bin_edges": numbers(self.bin_edges, "bin_edges"),
+            "times": lists["times"] or None,
+        }
         return vars(self) | lists | {"kind": self.kind.lower()}
 
 

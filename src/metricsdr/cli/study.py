@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from metricsdr.cli import options as opt
-from metricsdr.cli.declaring import names, option, pairs
+from metricsdr.cli.declaring import names, numbers, option, pairs
 from metricsdr.cli.options import Text, Texts
 from metricsdr.core.errors import InputError, Option, require_choice
 
@@ -97,7 +97,7 @@ class Model:
     reference: Annotated[
         Texts, fit("--reference", "FACTOR=LEVEL", "The level to compare with. Repeatable.")
     ] = None
-    focus: Annotated[Texts, fit("--focus", "A,B", "The predictors whose effects to draw.")] = None
+    focus: Annotated[Texts, fit("--focus", "A,B", "The predictors of interest.")] = None
     skip: Annotated[Texts, fit("--skip", "A,B", "Steps to leave out, such as prediction.")] = None
     sensitivity: Annotated[
         bool, fit("--sensitivity", None, "Refit under other metrics and methods.")
@@ -105,6 +105,9 @@ class Model:
     no_rarefying: Annotated[
         bool, fit("--no-rarefying", None, "Never subsample counts or samples to equal sizes.")
     ] = False
+    range: Annotated[
+        Texts, fit("--range", "LOW,HIGH", "Estimate time in this range. Repeatable.")
+    ] = None
     method: Annotated[str, fit("--method", "NAME", "auto, sparse, sa-ols and so on.")] = "auto"
     dims: Annotated[str, fit("--dims", "N", "The number of directions; else auto.")] = "auto"
     seed: opt.Seed = 0
@@ -116,7 +119,11 @@ class Model:
         require_choice("--method", self.method.lower(), METHODS)
         if self.dims != "auto" and not (self.dims.isdecimal() and int(self.dims) > 0):
             raise InputError(Option("dims"), f" is {self.dims!r}; give 1 or more, or auto.")
+        ranges = [numbers(text, "ranges", "70,180") for text in self.range or ()]
+        if any(len(ends) != 2 for ends in ranges):
+            raise InputError(Option("ranges"), " takes two ends, as in 70,180 or 250,inf.")
         return {
+            "ranges": ranges or None,
             **({"formula": self.formula} if self.formula else {}),
             "linear": self.linear,
             "metrics": self.also_metric or (),

@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from metricsdr.io.cells import label
+from metricsdr.io.sites import site_keywords
 from metricsdr.io.source import source_of
 from metricsdr.io.tables import read_table
+
+
+def read_positions(path: str, encoding: str | None, decimal: str | None) -> Any:
+    """The nodes' coordinates, from a file like that of a map's sites."""
+    source = source_of(path, encoding=encoding, decimal=decimal)
+    return site_keywords(source, path, None)["positions"]
 
 
 def read_nodes(named: str, present: Sequence[str], sides: Sequence[str], **options: Any) -> Any:

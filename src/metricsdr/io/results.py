@@ -16,6 +16,7 @@ from metricsdr.core.errors import InputError, listing
 OUTPUT_FILES = (
     *("report.html", "summary.json", "loadings.csv", "scores.csv", "influence.csv"),
     *("effects.csv", "part_effects.csv", "contrasts.csv", "screen.csv", "figures.zip"),
+    "summary_effects.csv",
 )
 CHECKSUMS, LOCK = ".metricsdr-checksums.json", ".metricsdr-lock"
 
@@ -28,6 +29,7 @@ _BEGINNINGS = {
     "influence.csv": rb"id,cooks_distance,(cooks_distance_first_axis|shift)\b",
     "effects.csv": rb"predictor,(share|comparison,ratio),lower,upper,",
     "part_effects.csv": rb"predictor,comparison,part,effect,",
+    "summary_effects.csv": rb"predictor,comparison,summary,effect,",
     "contrasts.csv": rb"factor,first,second,distance,",
     "screen.csv": rb"predictor,pvalue,adjusted,qvalue,",
     "figures.zip": rb"PK.{28}captions\.txt",

@@ -1,10 +1,11 @@
 """One HTML page that needs no other file, no script and no network."""
 
+import re
 from functools import cache, partial
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from metricsdr.core.citations import Citation
 from metricsdr.model.constants import LEVEL
@@ -65,6 +66,12 @@ def render(template: str, context: dict[str, Any]) -> Markup:
     return Markup(_environment().get_template(template).render(context))
 
 
+def _unbroken(text: object) -> Markup:
+    """A browser would break a name at its hyphens. A term may break between its predictors."""
+    html = re.sub(r"(?<=\w)(?=[(\[])|(?<=\D:)(?=\w)", "<wbr>", str(escape(text)))
+    return Markup(re.sub(r"[^\s<>]+[-–/][^\s<>]+", r'<span class="word">\g<0></span>', html))
+
+
 @cache
 def _environment() -> Environment:
     folders = "templates", "sections"
@@ -80,6 +87,8 @@ def _environment() -> Environment:
         percent=lambda value: words.percent(value).replace("-", "−"),
         span=words.span,
         pvalue=words.pvalue,
+        p_is=words.p_is,
+        unbroken=_unbroken,
         count=words.count,
         method_name=words.method_name,
         series=words.series,

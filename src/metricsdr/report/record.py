@@ -1,8 +1,9 @@
 """Everything that one analysis found, before it is put into words or files."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from itertools import compress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from metricsdr.inference.effects.contrasts import Contrasts
 from metricsdr.inference.effects.fit_check import FitCheck
 from metricsdr.inference.effects.fitted import FittedObjects
 from metricsdr.inference.effects.parts import PartEffects
-from metricsdr.inference.effects.settings import crossed_columns
+from metricsdr.inference.effects.settings import Focus, crossed_columns
 from metricsdr.inference.effects.shares import Effects
 from metricsdr.inference.fit import Fit
 from metricsdr.inference.predictor_tests import PredictorTests
@@ -31,7 +32,7 @@ from metricsdr.influence.result import Influence
 from metricsdr.model.constants import LEVEL
 from metricsdr.reduction.fitting import Loadings
 from metricsdr.regression.comparison import HeldOutComparison
-from metricsdr.report.words import STEPS
+from metricsdr.report.words import STEPS, count, series
 from metricsdr.spaces.base import Response
 
 Result = TypeVar("Result")
@@ -81,8 +82,9 @@ class Record:
     association: AssociationTest | None = None
     tests: PredictorTests | None = None
     effects: Effects | None = None
-    contrasts: dict[str, Contrasts] = field(default_factory=dict)  # these five by predictor
+    contrasts: dict[str, Contrasts] = field(default_factory=dict)  # these six by predictor
     part_effects: dict[str, PartEffects] = field(default_factory=dict)
+    summary_effects: dict[str, PartEffects] = field(default_factory=dict)
     node_effects: dict[str, PartEffects] = field(default_factory=dict)
     block_effects: dict[str, PartEffects] = field(default_factory=dict)
     fitted: dict[str, FittedObjects] = field(default_factory=dict)
@@ -121,6 +123,24 @@ class Record:
         return None if labels is None else len(labels)
 
     @property
+    def row_noun(self) -> str:
+        """Where a person has several rows, a row is not a subject."""
+        return "row" if self.n_groups else "subject"
+
+    @property
+    def group_counts(self) -> dict[str, int]:
+        return {name: len(it) for name, (_, it) in self.study.dependence.groupings.items()}
+
+    @property
+    def size(self) -> str:
+        """Such as "120 rows in 40 groups by person"."""
+        groups = series(
+            count(number, "group") + f" by {name}" * (name != "group")
+            for name, number in self.group_counts.items()
+        )
+        return count(len(self.Y), self.row_noun) + f" in {groups}" * bool(groups)
+
+    @property
     def chose_among_many(self) -> bool:
         return (
             hasattr(self.model, "selected_") and are_many(self.study) and not self.request.formula
@@ -148,7 +168,7 @@ class Record:
     def has_directions(self) -> bool:
         return self.status != "none" and bool(self.scores.any())
 
-    @property
+    @cached_property
     def ranking(self) -> pd.DataFrame:
         """The predictors, or a formula's terms, by share; without shares, by their tests."""
         tests = self.effects.tests if self.effects else self.tests
@@ -175,28 +195,75 @@ class Record:
         tests = self.tests
         return [] if tests is None else list(compress(tests.names, tests.spread_adjusted <= LEVEL))
 
-    @property
-    def focus(self) -> list[str]:
-        """The predictors, or their group means, whose effects are shown."""
-        if self.request.focus or self.status == "none":
-            crossed = (
-                crossed_columns(self.fit.model, name) or [name] for name in self.request.focus
-            )
-            return self._columns_of(name for names in crossed for name in names)
-        return (self.clear_predictors or self._columns_of(self.ranking.index[:1]))[:_MOST_IN_FOCUS]
+    @cached_property
+    def of_interest(self) -> list[str]:
+        """The predictors asked for, or else the first, with the interactions that hold them.
 
-    @property
-    def interactions(self) -> list[str]:
-        """Those asked for; or else a formula's that matter, and those that the tests found."""
+        No test chose them, so their estimates are fair to give whatever was found.
+        """
+        model, asked = self.fit.model, list(self.request.focus)
+        if not asked and not self.is_screened and not self.chose_among_many:
+            written = (
+                term for term in model.design.written if not term.uses <= {*self.study.confounders}
+            )
+            asked = [
+                name
+                for term in islice(written, 1)
+                for name in self.study.predictors
+                if name in term.uses
+            ]
+        crossed = {name: crossed_columns(model, name) for name in asked}
+        columns = self._columns_of(it for name in asked for it in crossed[name] or [name])
+        for term in model.design.written if self.request.formula else ():
+            if term.uses & {*columns} and {*term.uses} not in map(set, crossed.values()):
+                crossed[term.name] = crossed_columns(model, term.name)
+        return [*columns, *list(filter(crossed.get, crossed))[:_MOST_IN_FOCUS]]
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """The predictors and interactions that may be said to matter, the largest first."""
         partners, order = self.tests.partners if self.tests else {}, self.tested.predictors.index
         found = (
-            sorted([name, partners[name]], key=order)
+            ":".join(sorted([name, partners[name]], key=order))
             for name in self.clear_terms
             if partners.get(name) in self.tested.predictors
         )
-        terms = self.request.focus or dict.fromkeys([*self.clear_terms, *map(":".join, found)])
-        crossing = (term for term in terms if crossed_columns(self.fit.model, term))
-        return list(crossing)[:_MOST_IN_FOCUS] if self.focus else []
+        crossing = filter(self._is_interaction, [*self.clear_terms, *found])
+        # One that was named beforehand need not allow for the others.
+        asked = self.of_interest if self.request.focus else []
+        passing = (it for it in asked if self.own_pvalue(it) <= LEVEL)
+        clear = [] if self.status == "none" else [*self.clear_predictors, *crossing]
+        return list(dict.fromkeys([*clear, *passing]))
+
+    def own_pvalue(self, name: str) -> float:
+        """NaN if it has no test."""
+        test = self.attempt("part_effects", lambda: Focus.of(self.fit.model, name).evidence)
+        return test.pvalue() if test else np.nan
+
+    def _is_interaction(self, name: str) -> bool:
+        return bool(crossed_columns(self.fit.model, name))
+
+    def _shown(self, interactions: bool) -> list[str]:
+        chosen = [it for it in self.findings if self._is_interaction(it) == interactions]
+        chosen = [] if self.request.focus else chosen[:_MOST_IN_FOCUS]
+        chosen += [it for it in self.of_interest if self._is_interaction(it) == interactions]
+        return list(dict.fromkeys(chosen))
+
+    @cached_property
+    def focus(self) -> list[str]:
+        """The predictors, or their group means, whose effects are shown."""
+        return self._shown(interactions=False)
+
+    @cached_property
+    def interactions(self) -> list[str]:
+        return self._shown(interactions=True)
+
+    @property
+    def lead(self) -> str:
+        """What the first screen shows: the first predictor, or an interaction that holds it."""
+        first, model = self.focus[0], self.fit.model
+        holding = (it for it in self.interactions if first in crossed_columns(model, it))
+        return next((it for it in holding if it in self.fitted), first)
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
         columns = list[str]()
@@ -207,11 +274,27 @@ class Record:
             columns += [name] if is_between else filter(uses.__contains__, self.study.predictors)
         return list(dict.fromkeys(columns))
 
+    @cached_property
+    def influence_table(self) -> pd.DataFrame:
+        """By subject, or by group. The distances are empty where they were not computed."""
+        if self.influence is None:
+            table = pd.DataFrame({"cooks_distance": np.nan}, self.study.ids)
+        else:
+            table = self.influence.table()
+        first = self.first_axis.values if self.first_axis else np.nan
+        table.insert(1, "cooks_distance_first_axis", first)
+        return self.by_subject(table, labelled=self.n_groups is None)
+
+    @cached_property
+    def outlying(self) -> Influence | None:
+        """Flagged by the calibrated cut-off. The usual threshold flags many sound subjects."""
+        return self.influence and replace(self.influence, threshold=self.influence.cutoff())
+
     @property
     def flagged_rows(self) -> np.ndarray:
-        if self.influence is None:
+        if self.outlying is None:
             return np.zeros(len(self.Y), dtype=bool)
-        return self.influence.flagged[self.influence.unit_of_row]
+        return self.outlying.flagged[self.outlying.unit_of_row]
 
     @property
     def names(self) -> pd.Index:

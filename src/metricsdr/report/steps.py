@@ -13,6 +13,8 @@ from metricsdr.data.study import Study
 from metricsdr.geometry.embedding import Embedding
 from metricsdr.inference.association import AssociationTest
 from metricsdr.inference.bootstrap import Bootstrap, bootstrap_in
+from metricsdr.inference.effects.fitted import FittedObjects
+from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.effects.shares import Effects
 from metricsdr.inference.fit import Fit
 from metricsdr.inference.screening.screen import Screen, screen
@@ -34,6 +36,10 @@ MOST_PICTURED = 3  # directions
 ONE_TABLE = (
     "The directions describe one of the completed tables, and have no intervals. Imputed values "
     "have seen the response, so the held-out R² and a saved model use only complete subjects."
+)
+TOO_MANY_TO_SUMMARISE = (
+    "The summaries of so many large objects are slow, so their effects were left out. In Python, "
+    "part_effects(..., parts='summary') gives them."
 )
 
 _MOST_TESTED_TOGETHER = 300  # predictors, each of which has draws of its own
@@ -98,6 +104,23 @@ def _refitted(record: Record, study: Study) -> Fit:
     return Fit(Model.of(study, design.formula, design.linear, random_state=seed, metrics=metrics))
 
 
+def courses(record: Record, interaction: str) -> FittedObjects | None:
+    """The fitted cells of two predictors. The one that is likelier to be a time comes second."""
+    model, summaries = record.fit.model, record.summary_effects.get(interaction)
+    columns, groups = crossed_columns(model, interaction), model.design.strata.finest
+    parts = record.part_effects.get(interaction)
+    if len(columns) > 2 or not (summaries or parts):
+        return None
+
+    def is_a_time(column: str) -> tuple[bool, bool]:
+        changes_within = groups is not None and not groups.contain(model.study.coded(column)).all()
+        return changes_within, not model.study.coding.levels_of(column)
+
+    only_parts = not summaries or (parts and parts.found.any() and not summaries.found.any())
+    name = ":".join(sorted(columns, key=is_a_time))
+    return record.fit.fitted_objects(name, parts=None if only_parts else "summary")
+
+
 def intervals(record: Record) -> Bootstrap:
     return bootstrap_in(record.fit.model, record.model, **record.request.drawing)
 
@@ -157,11 +180,11 @@ def fifths(record: Record) -> list[Response]:
     if (parts := record.Y[:1].parts()) is None or parts.positions is None:
         return []
     rows = _spread(record, _MOST_SUMMARISED)
-    means = []
+    means, Y = [], record.Y[rows]
     for index in record.scores[rows].T[:MOST_PICTURED]:
         cuts = np.quantile(index, [[0, 0.4, 0.8], [0.2, 0.6, 1]], method="inverted_cdf")
         within = (index >= cuts[0, :, None]) & (index <= cuts[1, :, None])
-        means.append(record.Y[rows].means(within / within.sum(axis=1, keepdims=True)))
+        means.append(Y.means(within / within.sum(axis=1, keepdims=True)))
     return means
 
 

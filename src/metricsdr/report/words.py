@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from math import floor, log10
 
+_LEAST_PVALUE = 1e-16  # as in R: smaller tails say nothing more
+
 # The steps that can be left out, and then the other subjects of notes.
 OPTIONAL_STEPS = {
     "association": "The test of association",
@@ -19,8 +21,8 @@ OPTIONAL_STEPS = {
     "influence": "Cook's distance",
     "first_axis": "Cook's distance on the first axis",
     "masking": "The search for subjects that mask one another",
-    "without_influential": "The fit without the flagged subjects",
-    "retest": "The tests without the flagged subjects",
+    "without_influential": "The fit without the influential subjects",
+    "retest": "The tests without the subjects beyond the cut-off",
     "figures": "The figures",
 }
 STEPS = OPTIONAL_STEPS | {
@@ -60,7 +62,17 @@ def span(ends: Iterable[float | None]) -> str:
 
 
 def pvalue(value: float) -> str:
+    if value < _LEAST_PVALUE:
+        return f"< {_LEAST_PVALUE:g}"
     return f"{value:.3f}" if value >= 0.001 else f"{value:.1g}"
+
+
+def p_is(value: float) -> str:
+    return f"p = {pvalue(value)}".replace("= <", "<")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def method_name(method: str) -> str:

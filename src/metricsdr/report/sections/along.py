@@ -26,7 +26,7 @@ _CAPTIONS = {
     "curves": (along.MOST_LINES, "The curves, coloured by {}."),
     "heatmap": (
         along.MOST_CELLS,
-        f"Up to {style.MOST_ROWS} columns, those that vary most, with subjects in order of {{}}.",
+        f"Up to {style.MOST_ROWS} columns, those that vary most, in order of {{}}.",
     ),
     "networks": (
         panels.MOST_PANELS,
@@ -39,7 +39,7 @@ _CAPTIONS = {
     ),
     "ordination": (
         along.MOST_POINTS,
-        "The subjects, coloured by {}. Those that lie close together have like responses.",
+        "Principal coordinates, by {}. Points that lie close together have like responses.",
     ),
 }
 
@@ -51,9 +51,9 @@ def observed(record: Record, index: pd.Series, name: str | None = None) -> Pictu
     (most, caption), n = _CAPTIONS[name], len(record.Y)
     caption = caption.format(index.name)
     if name == "ordination" and index.dtype == "category":
-        caption += " Each ellipse spans one standard deviation."
+        caption += " Any ellipse spans one standard deviation."
     if n > most:
-        caption += f" It shows {most:,} of the {n:,} subjects, evenly spread."
+        caption += f" It shows {most:,} of the {n:,} {record.row_noun}s, evenly spread."
     return Picture(partial(getattr(plots, name), record.Y.with_ids(record.names), index), caption)
 
 
@@ -80,9 +80,8 @@ def _trends(record: Record) -> list[Facts]:
 
 
 def leads(record: Record) -> bool:
-    """Whether the first direction shows the finding better than any one predictor does."""
-    first = record.part_effects.get(next(iter(record.focus), ""))
-    if record.request.focus or (first and first.is_located) or record.study.confounders:
+    """Whether the first direction shows the finding, since no one predictor does."""
+    if record.request.focus or record.findings or record.study.confounders:
         return False
     return bool(record.fifths) and (record.direction_shares or [0])[0] >= VISIBLE
 
@@ -90,21 +89,13 @@ def leads(record: Record) -> bool:
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     if leads(record) and (parts := record.fifths[0].parts()):
         low, _, high = parts.values
-        most = np.abs(high - low).argmax()
+        label = parts.labels[most := np.abs(high - low).argmax()]
+        where = parts.place(f"{label:g}" if isinstance(label, float) else str(label))
         yield (
             "Direction 1 combines the predictors in a score. From its lowest fifth to its "
-            f"highest, the largest change is at {place(record, parts, parts.labels[most])}: from "
+            f"highest, the largest change is at {where}: from "
             f"{number(low[most])} to {number(high[most])}{unit(record, parts)}."
         )
-
-
-def place(record: Record, parts: Parts, label: object) -> str:
-    noun = (
-        parts.noun
-        if parts.noun != "time" or record.Y.axis == type(record.Y).axis
-        else record.Y.axis
-    )
-    return f"{noun} {label:g}" if isinstance(label, float) else f"{noun} {label}"
 
 
 def unit(record: Record, parts: Parts) -> str:
@@ -138,7 +129,8 @@ def _pictures(record: Record, facts: Facts, direction: int) -> Iterator[Picture]
     trend = max(trends, key=lambda trend: trend["share_of_ranks"], default=None)
     if trend is None or trend["share_of_ranks"] < VISIBLE:
         return
-    name, subset = trend["summary"], f", for {len(rows):,} of the {n:,} subjects" * (len(rows) < n)
+    name = trend["summary"]
+    subset = f", for {len(rows):,} of the {n:,} {record.row_noun}s" * (len(rows) < n)
     caption = (
         f"{name}: the summary that follows the score most closely{subset}. It is typically "
         f"{number(trend['lowest_fifth'])} in the lowest fifth of the scores, and "

@@ -11,9 +11,11 @@ from metricsdr import plots
 from metricsdr.data.predictors import as_frame
 from metricsdr.inference.effects.fitted import FittedObjects
 from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.model.outcome import varying_parts
 from metricsdr.plots.edges import MOST_CHORDS
 from metricsdr.plots.maps import over_sites
-from metricsdr.plots.style import title_legend
+from metricsdr.plots.parts import shade
+from metricsdr.plots.style import MOST_ROWS, title_legend
 from metricsdr.report import words
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
@@ -25,26 +27,47 @@ from metricsdr.spaces.distributions import Distributions
 
 
 def pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[Picture]:
-    result = record.part_effects.get(predictor)
-    if predictor not in record.study.predictors:  # an interaction, or the groups' means
-        yield from _effect_pictures(result, changes) if result else ()
-        yield from _coarser_pictures(record, predictor, changes)
+    """The one that shows the finding best comes first."""
+    result, fitted = record.part_effects.get(predictor), record.fitted.get(predictor)
+    effects = list(_effect_pictures(result, changes)) if result else []
+    if predictor not in (record.lead, record.focus[0], *record.findings):
+        yield from effects[:1]
         return
-    if result and not result.is_located and predictor not in record.study.coding.axes:
-        yield observed(record, _column(record, predictor), "ordination")  # thinly spread change
-        yield from _effect_pictures(result, changes)
-        yield from _coarser_pictures(record, predictor, changes)
-        if result.parts.positions is not None and (fitted := record.fitted.get(predictor)):
-            yield _fitted_picture(record, fitted)  # which shows an effect that turns back
+    effects += _coarser_pictures(record, predictor, changes)
+    if predictor not in record.study.predictors or predictor in record.study.coding.axes:
+        yield from [_courses(record, predictor, fitted)] if fitted and ":" in predictor else ()
+        yield from effects
         return
-    if result:
-        yield from _effect_pictures(result, changes)
-    yield from _coarser_pictures(record, predictor, changes)
-    if fitted := record.fitted.get(predictor):
-        yield _fitted_picture(record, fitted)
-        if record.Y.picture == "ridgelines":
-            yield Picture(partial(_densities, fitted), "The same, as smoothed densities.")
-    yield from _as_observed(record, predictor)
+    column = _column(record, predictor)
+    in_order = bool(result and result.parts.positions is not None)
+    has_map = not result or (not in_order and len(result.parts.labels) > 2)
+    ordination = [observed(record, column, "ordination")] * has_map
+    means = [_fitted_picture(record, fitted, result)] if fitted else []
+    if not in_order and not (result and result.is_located):  # a change that is thinly spread
+        yield from ordination + effects
+    elif result and in_order and not result.parts.rising and column.dtype == "category":
+        yield from means + effects
+    else:
+        yield from effects + means + ordination * (predictor == record.focus[0])
+    if fitted and record.Y.picture == "ridgelines" and predictor == record.focus[0]:
+        yield Picture(
+            partial(_densities, fitted), "The fitted distributions, as smoothed densities."
+        )
+    if predictor in record.findings:
+        yield from _as_observed(record, column)
+
+
+def _courses(record: Record, interaction: str, fitted: FittedObjects) -> Picture:
+    """Of the first summary in which the interaction is clear, or else of the clearest part."""
+    results = record.summary_effects if fitted.parts.units else record.part_effects
+    result, by = results[interaction], " over ".join(fitted.predictor.split(":"))
+    clarity = np.nan_to_num(np.abs(result.effect) / (result.se + 1e-300)) * result.found
+    clarity = result.found if fitted.parts.units else clarity
+    first = varying_parts(result.parts.values)[0]
+    k = clarity.max(axis=0).argmax() if clarity.any() else first
+    which = f", in a {result.parts.noun} where they clearly part" * bool(clarity.any())
+    caption = f"The fitted means by {by}{which}, each with its 95% interval."
+    return Picture(partial(fitted.plot, part=fitted.parts.labels[k]), caption)
 
 
 def _coarser_pictures(record: Record, predictor: str, changes: list[Facts]) -> Iterator[Picture]:
@@ -56,9 +79,22 @@ def _coarser_pictures(record: Record, predictor: str, changes: list[Facts]) -> I
             yield Picture(partial(blocks.plot, level=change["level"]), caption, 4.2)
 
 
-def _fitted_picture(record: Record, fitted: FittedObjects) -> Picture:
+def _fitted_picture(record: Record, fitted: FittedObjects, result: PartEffects | None) -> Picture:
     by = f"by {fitted.predictor}, with the other predictors averaged over"
-    return Picture(fitted.plot, f"The fitted {record.noun} {by}, and a simultaneous 95% band.")
+    caption = f"The fitted {record.noun} {by}, and a simultaneous 95% band."
+    if result is None or not _is_shaded(result):
+        return Picture(fitted.plot, caption)
+
+    def draw(ax: Any) -> None:
+        shade(fitted.plot(ax), np.asarray(result.parts.positions), result.clustered > 0)
+        title_legend(ax, fitted.predictor)
+
+    return Picture(draw, f"{caption} Clear clusters are shaded.")
+
+
+def _is_shaded(result: PartEffects) -> bool:
+    parts = result.parts
+    return parts.positions is not None and not parts.rising and bool(result.clustered.any())
 
 
 def _densities(fitted: FittedObjects, ax: Any) -> None:
@@ -76,15 +112,13 @@ def _column(record: Record, predictor: str) -> pd.Series:
     return column.map("{:g}".format).astype("category") if column.nunique() == 2 else column
 
 
-def _as_observed(record: Record, predictor: str) -> Iterator[Picture]:
+def _as_observed(record: Record, column: pd.Series) -> Iterator[Picture]:
     """Only where the predictor shows by itself. Otherwise the others hide or reverse its effect."""
-    if predictor in record.study.coding.axes:
+    predictor = str(column.name)
+    alone = record.ranking.get("alone", {}).get(predictor, 1)
+    if alone < VISIBLE or not (column.dtype == "category" or predictor == record.focus[0]):
         return
-    column, alone = _column(record, predictor), record.ranking.get("alone", {}).get(predictor, 1)
-    is_wanted = column.dtype == "category" or predictor == record.focus[0]
-    if predictor in record.part_effects and (alone < VISIBLE or not is_wanted):
-        return
-    if record.Y.picture != "ridgelines" or predictor not in record.fitted:
+    if record.Y.picture in ("curves", "networks", "clouds"):
         yield observed(record, column)
     if record.summaries is None or not record.Y.part_nouns:
         return
@@ -102,8 +136,12 @@ def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Pict
         yield from _window_of_map(result)
         which = f"at each {parts.noun}" if parts.positions is not None else f"in the {parts.plural}"
         band = "" if parts.sites else ", with a simultaneous 95% band"
-        shaded = " Clear clusters are shaded." * bool(clustered.any() and not parts.sites)
-        yield Picture(result.plot, f"The change {which} {result.contrast}{band}.{shaded}")
+        rows = (
+            0 if parts.positions is not None or parts.sites else min(len(parts.labels), MOST_ROWS)
+        )
+        height = max(1.8 + 0.17 * rows, Picture.height)
+        shaded = " Clear clusters are shaded." * _is_shaded(result)
+        yield Picture(result.plot, f"The change {which} {result.contrast}{band}.{shaded}", height)
         return
     for change in changes:
         k = result.levels.index(change["level"]) if result.levels else 0
@@ -112,9 +150,11 @@ def _effect_pictures(result: PartEffects, changes: list[Facts]) -> Iterator[Pict
             which = words.count(count, "clear change")
             if clustered[k].any():
                 which = f"changes in {words.count(count, 'edge')}, clear alone or as a cluster,"
+            where = "in their order around the circle"
+            where = where if parts.coordinates is None else "at their positions, seen from above"
             caption = (
-                f"The {largest}{which} {change['comparison']}. Nodes lie in their order around "
-                "the circle, and a wider edge changes more."
+                f"The {largest}{which} {change['comparison']}. Nodes lie {where}, and a wider edge "
+                "changes more."
             )
             yield Picture(partial(plots.changed_edges, parts, result.effect[k] * shown), caption, 4)
 

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from metricsdr.core.arrays import Rows, evenly
 from metricsdr.core.citations import Citation
-from metricsdr.inference.effects.fitted import FittedObjects
 from metricsdr.inference.effects.parts import PartEffects
-from metricsdr.inference.effects.settings import readable
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.sections.along import leads, place, unit
+from metricsdr.report.sections import estimates
+from metricsdr.report.sections.along import unit
 from metricsdr.report.sections.change_pictures import pictures
-from metricsdr.report.words import count, number, pvalue, series
+from metricsdr.report.sections.estimates import MOST_COMPARISONS, comparisons
+from metricsdr.report.words import count, number, p_is, sentence, series
 
 _COLUMNS = ["comparison", "part", "effect", "lower", "upper", "adjusted", "qvalue"]
-_MOST_LISTED, _MOST_LEVELS = 10, 4
+_MOST_LISTED, _MOST_CLUSTERS = 10, 4
 
 
 def _results(record: Record) -> list[PartEffects]:
@@ -30,33 +31,12 @@ def _result_of(record: Record, change: Facts) -> PartEffects:
     return next(each for each in _results(record) if (each.predictor, each.parts.plural) == key)
 
 
-def _comparisons(result: PartEffects) -> list[str]:
-    return [
-        f"as {result.predictor} goes from {readable(result.compared)[0]} to {level}"
-        if result.compared and not isinstance(result.compared[0], str)
-        else f"in {result.predictor} {level} against {result.compared[0]}"
-        if result.compared
-        else f"in {level}, {result.contrast}"
-        if ":" in result.predictor
-        else f"along {level} of {result.predictor}"
-        for level in result.levels
-    ] or [result.contrast]
-
-
-def _table_of(result: PartEffects) -> pd.DataFrame:
-    table = result.table().drop(columns="level", errors="ignore").rename_axis("part").reset_index()
-    table.insert(0, "comparison", np.repeat(_comparisons(result), len(result.parts.labels)))
-    table.insert(7, "kind", result.parts.noun)
-    return table
-
-
 def _table(record: Record) -> pd.DataFrame:
-    results = _results(record)
-    if not results:
-        return pd.DataFrame(columns=_COLUMNS).rename_axis("predictor")
-    tables, names = map(_table_of, results), [result.predictor for result in results]
-    table = pd.concat(tables, keys=names).droplevel(1)
-    return table.rename_axis("predictor")
+    tables = []
+    for result in _results(record):
+        tables.append(estimates.rows_of(record, result))
+        tables[-1].insert(7, "kind", result.parts.noun)
+    return pd.concat(tables) if tables else pd.DataFrame(columns=_COLUMNS).rename_axis("predictor")
 
 
 def _changes(record: Record) -> list[Facts]:
@@ -64,15 +44,13 @@ def _changes(record: Record) -> list[Facts]:
     return [
         _change(result, k, comparison)
         for result in _results(record)
-        for k, comparison in enumerate(_comparisons(result))
+        for k, comparison in enumerate(comparisons(record, result))
     ]
 
 
 def _change(result: PartEffects, k: int, comparison: str) -> Facts:
     found, effect, parts = result.found[k], result.effect[k], result.parts
     largest = np.flatnonzero(found)[np.argsort(-np.abs(effect[found]), kind="stable")]
-    largest = largest[:_MOST_LISTED]
-    columns = {name: getattr(result, name)[k, largest] for name in _COLUMNS[2:6]}
     return {
         "predictor": result.predictor,
         "level": result.levels[k] if result.levels else None,
@@ -82,7 +60,7 @@ def _change(result: PartEffects, k: int, comparison: str) -> Facts:
         "n_higher": (found & (result.direction[k] > 0)).sum(),
         "n_lower": (found & (result.direction[k] < 0)).sum(),
         "n_by_qvalue": (result.qvalues[k] <= LEVEL).sum(),
-        "largest": pd.DataFrame({"part": _names(parts.labels[largest]), **columns}),
+        "largest": _rows(result, k, largest[:_MOST_LISTED]),
         "connected_sets": _clear_sets(result.components, result, k),
         "clusters": _clear_sets(result.clusters, result, k),
     }
@@ -96,8 +74,32 @@ def _clear_sets(sets: pd.DataFrame | None, result: PartEffects, k: int) -> pd.Da
     return sets[sets["pvalue"] <= LEVEL].drop(columns="level", errors="ignore")
 
 
-def _names(labels: pd.Index) -> list[str]:
-    return [f"{label:g}" if isinstance(label, float) else label for label in labels.astype(object)]
+def _rows(result: PartEffects, k: int, chosen: Rows) -> list[Facts]:
+    """Some parts of one comparison."""
+    own = "effect", "lower", "upper", "adjusted", "se", "pointwise_lower", "pointwise_upper"
+    columns = {name: getattr(result, name)[k] for name in own} | {"pvalue": result.pvalues[k]}
+    labels = result.parts.labels[chosen].astype(object)
+    return [
+        {"part": f"{label:g}" if isinstance(label, float) else str(label)}
+        | {name: values[j] for name, values in columns.items()}
+        for j, label in zip(chosen, labels, strict=True)
+    ]
+
+
+def _level(result: PartEffects, change: Facts) -> int:
+    return result.levels.index(change["level"]) if result.levels else 0
+
+
+def _listed(record: Record, change: Facts) -> list[Facts]:
+    """Parts evenly along their axis; or else the clearest, and of those the largest."""
+    result = _result_of(record, change)
+    k = _level(result, change)
+    known = np.flatnonzero(result.se[k] > 0)
+    if result.parts.positions is not None:
+        return _rows(result, k, evenly(known, _MOST_LISTED + 1))
+    doubts = np.where(result.found[k], 0, result.pvalues[k])[known]
+    order = np.lexsort([-np.abs(result.effect[k, known]), doubts])
+    return _rows(result, k, known[order[:_MOST_LISTED]])
 
 
 def _sentences(record: Record, changes: list[Facts]) -> list[str]:
@@ -113,14 +115,13 @@ def _with_clusters(record: Record, change: Facts) -> Iterator[str]:
         yield _sentence(record, change)
         return
     places = series(
-        f"{row.get('direction', '')} at {row['where']} (p = {pvalue(row['pvalue'])})".lstrip()
-        for row in sets[:_MOST_LEVELS]
+        f"{row.get('direction', '')} at {row['where']} ({p_is(row['pvalue'])})".lstrip()
+        for row in sets[:_MOST_CLUSTERS]
     )
-    if (more := len(sets) - _MOST_LEVELS) > 0:
+    if (more := len(sets) - _MOST_CLUSTERS) > 0:
         places += f", with {count(more, 'smaller cluster')}"
     if "direction" in sets[0]:
-        peak = _largest(record, change) if change["largest"] else ""
-        yield f"{start[0].upper()}{start[1:]}, the {record.noun} are {places}.{peak}"
+        yield sentence(f"{start}, the {record.noun} are {places}.{_largest(record, change)}")
     else:
         yield f"The {record.noun} differ with {change['predictor']} {places}."
         yield _sentence(record, change)
@@ -128,8 +129,7 @@ def _with_clusters(record: Record, change: Facts) -> Iterator[str]:
 
 def _sentence(record: Record, change: Facts) -> str:
     result = _result_of(record, change)
-    start, parts, total = change["comparison"], result.parts, change["n_parts"]
-    start = start[0].upper() + start[1:]
+    start, parts, total = sentence(change["comparison"]), result.parts, change["n_parts"]
     if not change["largest"]:
         return (
             f"{start}, no single {parts.noun} changes clearly.{_why_none(record, result, change)}"
@@ -147,11 +147,22 @@ def _sentence(record: Record, change: Facts) -> str:
 
 
 def _largest(record: Record, change: Facts) -> str:
-    parts, top = _result_of(record, change).parts, change["largest"][0]
+    """The clearest parts are often the least noisy, and may change by a trifle.
+
+    So the rest of a clear cluster counts too, and along an axis whatever is clear by itself.
+    """
+    result = _result_of(record, change)
+    parts, k = result.parts, _level(result, change)
+    counted = result.found[k] | (result.clustered[k] > 0)
+    counted |= (result.pvalues[k] <= LEVEL) & (parts.positions is not None)
+    (top,) = _rows(
+        result, k, np.where(counted, np.abs(result.effect[k]), -1).argmax(0, keepdims=True)
+    )
+    unclear = ", which is not clear by itself" * bool(top["adjusted"] > LEVEL)
     return (
-        f" The largest clear change is at {place(record, parts, top['part'])}: "
+        f" The largest change is at {parts.place(top['part'])}: "
         f"{number(top['effect'])}{unit(record, parts)} "
-        f"({number(top['lower'])} to {number(top['upper'])})."
+        f"(95% band {number(top['lower'])} to {number(top['upper'])}){unclear}."
     )
 
 
@@ -170,7 +181,7 @@ def _why_none(record: Record, result: PartEffects, change: Facts) -> str:
 def _leading(changes: list[Facts]) -> list[Facts]:
     """Of a factor's comparisons, those with the most parts changed."""
     return sorted(changes, key=lambda change: -change["n_higher"] - change["n_lower"])[
-        :_MOST_LEVELS
+        :MOST_COMPARISONS
     ]
 
 
@@ -183,58 +194,88 @@ def _of(predictor: str, facts: Facts, finest: bool = True) -> list[Facts]:
     return [change for kind in (kinds[:1] if finest else kinds[1:]) for change in _leading(kind)]
 
 
-def _is_confirmed(record: Record) -> bool:
-    """Where no predictor is clear, the one shown was picked by the data, and its band flatters."""
-    return bool(record.request.focus or record.clear_terms) or len(record.ranking) < 2
+def _told(record: Record, name: str, facts: Facts, finest: bool = True) -> list[str]:
+    """Of a finding's comparisons, those that change some part; or else that none does."""
+    changes = _of(name, facts, finest) if name in record.findings else []
+    located = [change for change in changes if change["largest"] or change["clusters"]]
+    if located or not changes or not finest:
+        return _sentences(record, located)
+    best = max(changes, key=lambda change: change["n_by_qvalue"])
+    speaks_for_all = len(changes) > 1 and not best["n_by_qvalue"]
+    return _sentences(record, [best | {"comparison": f"with {name}"} if speaks_for_all else best])
 
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
-    if not leads(record) and _is_confirmed(record):
-        yield from _sentences(record, _of(record.focus[0], facts))[:1]
+    lead = record.lead if record.lead in record.findings else record.focus[0]
+    if lead in record.findings:
+        if lead not in record.clear_terms + record.clear_predictors and record.request.focus:
+            test = p_is(record.own_pvalue(lead))
+            yield f"You named {lead} beforehand, and its own test has {test}."
+        yield from _told(record, lead, facts)[:1]
+        rows = [it for it in facts["summary_effects"] if it["predictor"] == lead]
+        clear = [it for it in rows if it["adjusted"] <= LEVEL]
+        order = list(dict.fromkeys(it["summary"] for it in rows)).index
+        clear.sort(key=lambda it: (order(it["summary"]), it["pvalue"]))
+        yield from map(estimates.in_words, clear[:1])
+    if record.status == "found" and not (record.request.focus or record.request.formula):
+        return  # being first in the table is then no reason to be on the first screen
+    for name in (name for name in record.of_interest if name not in record.findings):
+        for rows in list(estimates.by_comparison(name, facts).values())[-1:]:
+            verdict = f"No clear effect of {name} was found. " * (name not in record.clear_terms)
+            yield verdict + estimates.in_words(rows[0])
 
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:
-    names = record.focus + record.interactions if _is_confirmed(record) else []
-    sentences = (each for name in names for each in _sentences(record, _of(name, facts)))
-    yield from (each for each in sentences if each not in facts["finding"]["details"])
+    for name in record.focus + record.interactions:
+        yield from (
+            it for it in _told(record, name, facts) if it not in facts["finding"]["details"]
+        )
+    for name in dict.fromkeys([record.lead, *record.of_interest]):
+        yield from estimates.printed(name, facts)
 
 
 def _content(record: Record, facts: Facts) -> Facts:
-    blocks = []
-    for predictor in record.focus + record.interactions:
-        finest, coarser = _of(predictor, facts), _of(predictor, facts, finest=False)
-        changes = finest + coarser
-        blocks.append(
-            {
-                "predictor": predictor,
-                "sentences": _sentences(record, finest),
-                "more": _sentences(record, coarser),
-                "pictures": list(pictures(record, predictor, finest)),
-                "lists": [
-                    each for each in changes if _result_of(record, each).parts.positions is None
-                ],
-            }
-        )
-    confirmed = _is_confirmed(record)
-    best = next(iter(blocks[0]["pictures"]), None) if confirmed else None
-    return {"blocks": blocks, "best": best, "confirmed": confirmed}
+    blocks = {}
+    for name in dict.fromkeys([record.lead, *record.focus, *record.interactions]):
+        finest, tables = _of(name, facts), estimates.by_comparison(name, facts)
+        summarised = {row["summary"] for rows in tables.values() for row in rows}
+        listed = ((it, _listed(record, it)) for it in finest + _of(name, facts, finest=False))
+        blocks[name] = {
+            "predictor": name,
+            "is_finding": name in record.findings,
+            "sentences": _told(record, name, facts),
+            "more": _told(record, name, facts, finest=False),
+            "pictures": list(pictures(record, name, finest)),
+            "estimates": tables,
+            "lists": [(it, rows) for it, rows in listed if {r["part"] for r in rows} - summarised],
+        }
+    content: Facts = {"blocks": list(blocks.values())}
+    if record.findings or record.status == "none" or record.request.focus:
+        content["best"] = next(iter(content["blocks"][0]["pictures"]), None)
+    return content
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
-    results: list[PartEffects | FittedObjects] = [*_results(record), *record.fitted.values()]
-    for result in results[:1]:
+    summaries = list(record.summary_effects.values())[:1]
+    results = _results(record)
+    for result in (results or summaries)[:1]:
         yield result.method
         yield from result.citations
     if coarser := list(dict.fromkeys(result.parts.plural for result in results))[1:]:
         yield f"The total weights of the {series(coarser)} were analysed likewise."
+    for result in summaries if results else ():
+        yield f"The summaries were analysed likewise. {result.parts.definition}".strip()
 
 
 SECTION = Section(
     "changes",
     "What changes",
     is_shown=lambda record: bool(record.focus),
-    facts={"changes": _changes},
-    tables={"part_effects.csv": _table},
+    facts={
+        "changes": _changes,
+        "summary_effects": lambda record: estimates.table(record).reset_index(),
+    },
+    tables={"part_effects.csv": _table, "summary_effects.csv": estimates.table},
     details=_details,
     printed=_printed,
     content=_content,

@@ -7,7 +7,7 @@ from metricsdr.io.study import NO_WEIGHT, NOT_CHOSEN, ON_REQUEST
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, method_name, pvalue, series
+from metricsdr.report.words import count, method_name, p_is, series
 from metricsdr.spaces.outcomes import Events
 
 # The page has the notes on the other steps.
@@ -20,6 +20,8 @@ def _data(record: Record) -> Facts:
     return {
         "n_subjects": len(record.Y),
         "n_groups": record.n_groups,
+        "groups": record.group_counts,
+        "size": record.size,
         "dates": study.dependence.dates is not None,
         "coordinates": study.dependence.coordinates is not None,
         "response": type(record.Y).__name__,
@@ -51,13 +53,13 @@ def _by_reason(record: Record) -> dict[str, list[str]]:
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:
     if left_out := [why for why in record.request.left_out.values() if why not in _WISHED]:
         yield (
-            f"The analysis leaves out {count(len(left_out), 'subject')}. Check that the reasons, "
-            "listed at the end, have nothing to do with the response."
+            f"The analysis leaves out {count(len(left_out), record.row_noun)}. Check that the "
+            "reasons, listed at the end, have nothing to do with the response."
         )
     if (p := record.request.left_out_pvalue) is not None and p <= LEVEL:
         remedy = f" Give {record.option('missing', 'impute')}." * (not isinstance(record.Y, Events))
         yield (
-            f"Those who lack a predictor have other responses than the rest (p = {pvalue(p)}), "
+            f"Those who lack a predictor have other responses than the rest ({p_is(p)}), "
             f"so leaving them out may bias the results.{remedy}"
         )
     for step, reason in record.not_computed.items():
@@ -65,10 +67,9 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
 
 
 def _printed(record: Record, facts: Facts) -> Iterator[str]:
-    groups = f" in {count(record.n_groups, 'group')}" if record.n_groups else ""
-    groups += f", with {it.description}" if (it := record.study.dependence.survey) else ""
+    survey = f", with {it.description}" if (it := record.study.dependence.survey) else ""
     yield (
-        f"Analysed {count(len(record.Y), 'subject')}{groups} (metric {record.Y.metric.name}, "
+        f"Analysed {record.size}{survey} (metric {record.Y.metric.name}, "
         f"method {method_name(record.request.method)}); "
         f"{len(facts['left_out']) or 'none'} left out."
     )

@@ -17,7 +17,6 @@ from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections.sensitivity import first_holds, is_large, move
 from metricsdr.report.words import count, decimals, number, series
 
-_FALSE_ALARM = 0.01
 _MOST_LISTED = 10
 _MOST_NAMED = 5
 _SOURCE = Citation(
@@ -25,17 +24,6 @@ _SOURCE = Citation(
     "Soale, A.-N. (2025). Detecting influential observations in single-index Fréchet regression. "
     "Technometrics 67, 311–322.",
 )
-
-
-def _table(record: Record) -> pd.DataFrame:
-    """By subject, or by group. The distances are empty where they were not computed."""
-    if record.influence is None:
-        table = pd.DataFrame({"cooks_distance": np.nan}, record.study.ids)
-    else:
-        table = record.influence.table()
-    first = record.first_axis.values if record.first_axis else np.nan
-    table.insert(1, "cooks_distance_first_axis", first)
-    return record.by_subject(table, labelled=record.n_groups is None)
 
 
 def _namer(record: Record) -> Callable[[str], str]:
@@ -50,7 +38,7 @@ def _influence(record: Record) -> dict[str, Any] | None:
     influence, comparison, masked = record.influence, record.comparison, record.masked
     if influence is None:
         return None
-    table = _table(record)
+    table = record.influence_table
     table = table[[column for column in table if not column.startswith("change_")]].reset_index()
     ranked = table.sort_values("cooks_distance", ascending=False)
 
@@ -63,7 +51,7 @@ def _influence(record: Record) -> dict[str, Any] | None:
         "embedding": influence.embedding,
         "negative_share": influence.negative_share,
         "threshold": influence.threshold,
-        "cutoff": influence.cutoff(_FALSE_ALARM),
+        "cutoff": record.outlying and record.outlying.threshold,
         "flagged": as_text(pd.Index(influence.influential)),
         "beyond_cutoff": list(ranked.loc[ranked["beyond_cutoff"], "id"]),
         "largest": largest("cooks_distance"),
@@ -78,22 +66,41 @@ def _influence(record: Record) -> dict[str, Any] | None:
         "without": comparison
         and {
             **move(record, Loadings.of(comparison.reduced, record.study).values),
+            "left_out": as_text(pd.Index(comparison.left_out)),
             "loadings": comparison.table().reset_index(),
         },
     }
 
 
+def beyond_cutoff(facts: Facts) -> str:
+    influence = facts["influence"]
+    return f"the {count(len(influence['beyond_cutoff']), influence['unit'])} beyond the cut-off"
+
+
+def _masking(record: Record, ids: list[str], most: int) -> str:
+    """Rows that mask one another. Many are told by their groups."""
+    ties = record.study.dependence
+    if len(ids) <= most or ties.groups is None or ties.labels is None:
+        return series(map(_namer(record), ids), most)
+    groups = ties.labels[np.unique(ties.groups[as_text(record.study.ids).isin(ids)])]
+    return f"{len(ids):,} rows of {ties.outermost} {series(as_text(groups), most)}"
+
+
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:
     if not (influence := facts["influence"]):
         return
-    if (without := influence["without"]) and is_large(without, facts):
+    if (
+        (without := influence["without"])
+        and influence["beyond_cutoff"]
+        and is_large(without, facts)
+    ):
         yield (
-            f"The directions change a great deal (Δ = {decimals(without['delta'])}) without the "
-            f"{count(len(influence['flagged']), 'flagged ' + influence['unit'])}."
+            f"The directions change a great deal (Δ = {decimals(without['delta'])}) without "
+            f"{beyond_cutoff(facts)}."
             f"{first_holds([without])} Check those records, and report both fits."
         )
     for group in influence["masked_groups"] or []:
-        names = series(map(_namer(record), group["ids"]))
+        names = _masking(record, group["ids"], 6)
         yield f"{names} are influential together, and mask one another. Check their records."
 
 
@@ -136,7 +143,9 @@ def _content(record: Record, facts: Facts) -> Facts:
     return {
         "pictures": pictures,
         "beyond": beyond if record.n_groups else list(map(name, beyond)),
-        "masked": [(map(name, g["ids"]), g) for g in facts["influence"]["masked_groups"] or []],
+        "masked": [
+            (_masking(record, g["ids"], 30), g) for g in facts["influence"]["masked_groups"] or []
+        ],
     }
 
 
@@ -157,7 +166,7 @@ SECTION = Section(
     "influence",
     None,
     facts={"influence": _influence},
-    tables={"influence.csv": _table},
+    tables={"influence.csv": lambda record: record.influence_table},
     cautions=_cautions,
     printed=_printed,
     content=_content,

@@ -6,7 +6,7 @@ from metricsdr.core.citations import Citation
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, percent, pvalue, series, span
+from metricsdr.report.words import count, p_is, percent, series, span
 
 _LARGE_LOSS = 0.05  # of the variation
 
@@ -49,7 +49,7 @@ def _verdict(record: Record, facts: Facts) -> str:
     if record.association is None:
         return f"Whether the {noun} vary with {predictors} was not tested."
     fixed = f", with {series(study.confounders)} held fixed" if study.confounders else ""
-    test = f"{fixed} (p = {pvalue(record.association.pvalue)})"
+    test = f"{fixed} ({p_is(record.association.pvalue)})"
     if record.status == "none":
         return f"No association was found between the {noun} and {predictors}{test}."
     clear = record.screened_predictors if record.screen else record.clear_terms
@@ -97,7 +97,7 @@ def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if result := record.prediction:
         yield (
             f"Held-out R² came from {result.n_folds}-fold cross-validation of {result.phrase}, on "
-            f"{count(result.n_subjects, 'subject')}."
+            f"{count(result.n_subjects, record.row_noun)}."
         )
         yield from result.citations
 

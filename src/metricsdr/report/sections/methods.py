@@ -1,10 +1,13 @@
 """A paragraph for a paper, with its references, the settings and the versions."""
 
 import platform
+import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 from math import isnan
+
+import numpy as np
 
 from metricsdr.core.citations import Citation
 from metricsdr.data import imputation
@@ -12,9 +15,17 @@ from metricsdr.model.constants import LEVEL
 from metricsdr.model.pooling import D2, RUBIN
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, pvalue, series
+from metricsdr.report.words import count, p_is, series
 
 _PACKAGES = ("metricsdr", "numpy", "scipy", "scikit-learn", "pandas", "numba", "matplotlib")
+_NOTATION = {
+    r"\bs\(": "s() is a penalised spline",
+    r"\bbetween\(": "between() is a predictor's mean in each group",
+    r"\bcycle\(": "cycle() is a periodic effect",
+    r"\bproducts\b": "products are shrunken interactions of pairs of predictors",
+    r" \| ": "a bar marks random effects",
+    r"\bfield\(": "field() is a random effect that neighbours share",
+}
 
 
 def opening(record: Record) -> Iterator[str | Citation]:
@@ -22,28 +33,68 @@ def opening(record: Record) -> Iterator[str | Citation]:
     study, metric = record.study, record.Y.metric
     sources = f" ({'; '.join(map(str, metric.citations))})" if metric.citations else ""
     yield (
-        f"The {record.noun} of {count(len(record.Y), 'subject')} were compared by "
+        f"The {record.noun} of {record.size} were compared by "
         f"{metric.phrase}{sources}, and related to {series(study.predictors, 30)}"
         f"{', holding fixed ' * bool(study.confounders)}{series(study.confounders, 30)}."
     )
     yield from metric.citations
-    yield from record.Y.description
-    yield dependence(record)
-    yield from study.notes
+    notes = [note for note, step in record.notes.items() if step == "data"]
+    yield from dict.fromkeys([*record.Y.description, *notes])
     yield from _left_out(record)
+    yield from _design(record)
     yield from _imputed(record)
+    yield from _model(record)
+    yield dependence(record)
+
+
+def _design(record: Record) -> Iterator[str]:
+    """The groups' sizes, what changes within them, and the sizes of the compared levels."""
+    study, groups = record.tested, record.fit.model.design.strata.finest
+    for name, (codes, _) in study.dependence.groupings.items():
+        ends = " to ".join(dict.fromkeys(f"{it:,}" for it in np.sort(np.bincount(codes))[[0, -1]]))
+        yield f"Each {name} had {ends} rows."
+    if groups is not None and not record.is_screened:
+        between = [it for it in study.predictors if groups.contain(study.coded(it)).all()]
+        within = [it for it in study.predictors if it not in between]
+        kinds = {"varied within": within, "differed only between": between}
+        told = (f"{series(names, 30)} {how} groups" for how, names in kinds.items() if names)
+        yield f"Of the predictors, {', and '.join(told)}."
+    for name in record.focus:
+        if name in study.predictors and (levels := study.coding.levels_of(name)):
+            numbers = study.coded(name) @ np.arange(1, len(levels))
+            sizes = []
+            for k, level in enumerate(levels):
+                size = count(int((own := numbers == k).sum()), record.row_noun)
+                if groups is not None:
+                    size += f" from {count(len(np.unique(groups.codes[own])), 'group')}"
+                sizes.append(f"{level} ({size})")
+            yield f"The levels of {name} were {series(sizes, 12)}."
+
+
+def _model(record: Record) -> Iterator[str]:
+    if record.tests or record.effects or record.part_effects:
+        formula = record.fit.formula
+        yield (
+            f"The model was {record.Y.noun} ~ {formula}, an additive mixed model."
+            " Its variance components were fitted by restricted maximum likelihood."
+        )
+        if meanings := [text for sign, text in _NOTATION.items() if re.search(sign, formula)]:
+            yield f"In that formula, {series(meanings)}."
 
 
 def _left_out(record: Record) -> Iterator[str]:
     if reasons := Counter(record.request.left_out.values()):
         each = [f"{number:,} {reason}" for reason, number in reasons.most_common()]
-        yield f"The analysis left out {count(reasons.total(), 'subject')} ({series(each, 5)})."
+        total = count(reasons.total(), record.row_noun)
+        yield f"The analysis left out {total} ({series(each, 5)})."
+    else:
+        yield f"No {record.row_noun} that was given to the analysis was left out."
     if (p := record.request.left_out_pvalue) is not None:
         verdict = "differed" if p <= LEVEL else "did not clearly differ"
         yield "The responses of those who lacked a predictor " + (
             "could not be compared with the rest."
             if isnan(p)
-            else f"{verdict} from the rest (p = {pvalue(p)}, by the overall test)."
+            else f"{verdict} from the rest ({p_is(p)}, by the overall test)."
         )
 
 

@@ -76,7 +76,7 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
         return
     if record.scattered:
         yield f"The scatter about the mean changes with {series(record.scattered)}."
-    for term in record.interactions if not record.request.focus else []:
+    for term in (term for term in record.interactions if term in record.findings):
         yield "The effect of {} depends on {}.".format(
             term.split(":")[0], series(term.split(":")[1:])
         )
@@ -157,10 +157,8 @@ def _content(record: Record, facts: Facts) -> Facts:
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if tests := record.tests:
         yield (
-            f"The model was an additive mixed model with the terms {record.fit.formula}, whose "
-            "variance components were fitted by restricted maximum likelihood. Each term had a "
-            f"score test with the others held fixed, by {tests.method}, and the p-values were "
-            "adjusted by the step-down maximum statistic."
+            f"Each term had a score test with the others held fixed, by {tests.method}, and the "
+            "p-values were adjusted by the step-down maximum statistic."
         )
     if levels := facts["data"]["reference_levels"]:
         yield f"Reference levels: {series((f'{b} for {a}' for a, b in levels.items()), 30)}."

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, percent, pvalue, series
+from metricsdr.report.sections.influence import beyond_cutoff
+from metricsdr.report.words import p_is, percent, series
 
 
 def _retest(record: Record) -> Facts | None:
@@ -13,11 +14,6 @@ def _retest(record: Record) -> Facts | None:
         return None
     shares = effects.table().reindex(record.ranking.index).dropna().rename_axis("predictor")
     return {"r2": effects.r2, "r2_interval": effects.r2_interval, "shares": shares.reset_index()}
-
-
-def _flagged(facts: Facts) -> str:
-    influence = facts["influence"]
-    return count(len(influence["flagged"]), f"flagged {influence['unit']}")
 
 
 def _lost(record: Record, facts: Facts) -> list[Facts]:
@@ -28,16 +24,16 @@ def _lost(record: Record, facts: Facts) -> list[Facts]:
 
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:
     if lost := _lost(record, facts):
-        names = series(f"{x['predictor']} (adjusted p = {pvalue(x['adjusted'])})" for x in lost)
+        names = series(f"{x['predictor']} (adjusted {p_is(x['adjusted'])})" for x in lost)
         yield (
-            f"Without the {_flagged(facts)}, {names} {'is' if len(lost) == 1 else 'are'} no longer "
-            "clear. Check those records, and report both results."
+            f"Without {beyond_cutoff(facts)}, {names} {'is' if len(lost) == 1 else 'are'} no "
+            "longer clear. Check those records, and report both results."
         )
 
 
 def _content(record: Record, facts: Facts) -> Facts:
     return {
-        "sentence": f"Without the {_flagged(facts)}, the predictors account for "
+        "sentence": f"Without {beyond_cutoff(facts)}, the predictors account for "
         f"{percent(facts['retest']['r2'])} of the variation.",
         "whole": {row["predictor"]: row for row in facts["effects"]["shares"]},
     }
@@ -51,6 +47,6 @@ SECTION = Section(
     cautions=_cautions,
     content=_content,
     methods=lambda record, facts: [
-        f"Shares and tests were repeated without the {_flagged(facts)}."
+        f"Shares and tests were repeated without {beyond_cutoff(facts)}."
     ],
 )
