@@ -473,6 +473,14 @@ def _run(record: Record, step: str, compute: Callable[..., Any], *args: Any, **o
     """One step's result, with its notes kept; or None, if it is skipped or fails."""
     if step in record.request.skip:
         return None
+    if (
+        step in steps.NOT_FOR_SURVEYS
+        and record.study.dependence.survey
+        and record.model is not None
+    ):
+        return record.add_notes(
+            step, ["This cannot allow for a survey's design, and was left out."]
+        )
     with status(STEPS[step]):
         result = record.attempt(step, partial(compute, *args, **options))
     if not isinstance(result, pd.DataFrame):  # which may have a column of that name

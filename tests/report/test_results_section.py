@@ -1,6 +1,7 @@
 """The table, the first picture and the words that a paper needs. All the data are simulated."""
 
 import re
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -87,6 +88,20 @@ def test_an_ordination_has_no_empty_axis(rng, second, label):
     Y = ms.Vectors(rng.normal(size=(40, 2)) * [1, second])
     ax = ms.plots.ordination(Y, ["a", "b"] * 20, ax=Figure().add_subplot())
     assert ax.get_ylabel().startswith(label)
+
+
+def test_a_named_predictor_has_its_own_test_whatever_the_overall_one_says(rng):
+    X = pd.DataFrame({"arm": ["a", "b"] * 20, "age": rng.normal(size=40)})
+    analysis = ms.analyze(X, 3.0 * (X.arm == "b") + rng.normal(size=40), focus="arm", **QUICK)
+    null = replace(analysis, association=replace(analysis.association, pvalue=0.2))
+    assert "You named arm beforehand" in null.text()
+    assert replace(null, request=replace(null.request, focus=())).findings == []
+
+
+def test_a_curve_is_drawn_only_over_its_own_times():
+    Y = ms.Curves([[0, 1, 4], [2, 3, 6], [1, 2]], times=[[0, 1, 2], [0, 1, 2], [0, 1]])
+    lines = ms.plots.curves(Y, ax=Figure().add_subplot()).collections[0].get_segments()
+    assert sorted(map(len, lines)) == [2, 3, 3]
 
 
 def test_the_largest_change_is_not_the_clearest_trifle(rng):

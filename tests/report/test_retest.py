@@ -10,11 +10,10 @@ QUICK = {"method": "sa-ols", "dims": 1, "skip": ["prediction", "intervals"]}
 
 
 def test_a_finding_that_a_few_subjects_make_gets_a_caution(rng):
-    X, Y = pd.DataFrame(rng.normal(size=(90, 2)), columns=["real", "few"]), rng.normal(size=(90, 3))
-    Y += X[["real"]].to_numpy()
-    X.loc[:1, "few"] = [7, -7]
-    Y[:2] += 1.2 * X[["few"]][:2].to_numpy()
-    Y[37] += 0.5 * np.sign(Y[37] - X.real[37])  # past the usual threshold only
+    X = pd.DataFrame(rng.normal(size=(300, 2)), columns=["real", "few"])
+    Y = rng.normal(size=(300, 3)) + X[["real"]].to_numpy()
+    X.loc[:5, "few"] = [3, -3] * 3
+    Y[:6] += 2 * X[["few"]][:6].to_numpy()
     analysis = ms.analyze(X, Y, linear=True, **QUICK)
     kept = ~analysis.influence.table()["beyond_cutoff"].to_numpy()
     assert 0 < (~kept).sum() < analysis.influence.flagged.sum()

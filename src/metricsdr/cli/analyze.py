@@ -91,7 +91,7 @@ def analyze(
         **vars(layout),
         **vars(columns),
         **vars(reading),
-        "no_rarefying": model.no_rarefying,
+        **{name: it for name, it in vars(model).items() if it != getattr(Model, name)},
     }
     with workers.workplace():
         result = _report(

@@ -19,6 +19,7 @@ from metricsdr.plots import panels, style
 from metricsdr.plots.ordering import Ordering
 from metricsdr.plots.trends import trend
 from metricsdr.spaces.base import Response
+from metricsdr.spaces.curves import Curves
 from metricsdr.spaces.distributions import Distributions
 from metricsdr.spaces.quantile_functions import LEVELS, density
 
@@ -148,6 +149,9 @@ def curves(Y: Response, index: Any = None, flagged: Any = None, ax: Axes | None 
     if parts.positions is None:
         raise InputError(f"These {Y.noun} are not lines. Draw them with plots.responses.")
     x, values = _outline(parts.positions, parts.values)
+    if isinstance(Y, Curves):  # what lies beyond a curve's own times was only filled in
+        spans = np.array([times[[0, -1]] for times, _ in Y[rows].observations()])
+        values = np.where((spans[:, :1] <= x) & (x <= spans[:, 1:]), values, np.nan)
     # Drawn in order, the last colour would bury the others.
     mixed = np.random.default_rng(0).permutation(np.flatnonzero(~marked))
     segments = np.stack(np.broadcast_arrays(x, values[mixed]), axis=-1)

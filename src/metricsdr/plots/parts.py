@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError
 from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
@@ -19,7 +19,6 @@ from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
-_MOST_STEPS = 11  # that are named
 
 
 @dataclass(frozen=True)
@@ -187,9 +186,14 @@ def lines_by_level(
         line = style.marker(look) + style.dashes(look)
         ax.plot(at, band[0, k], line, color=colour, lw=1.5, ms=4, label=key)
     if is_factor:
-        ticks = evenly(np.arange(len(x)), _MOST_STEPS)
-        names = [style.short(step, max(48 // len(ticks), 5)) for step in steps[ticks]]
-        ax.set_xticks(x[ticks], names, **style.LITERAL)
+        names = [style.short(step, 14) for step in steps]
+        every = -(-len(x) * (max(map(len, names)) + 1) // _LABEL_WIDTH)  # as many as fit
+        ax.set_xticks(x[::every], names[::every], **style.LITERAL)
+    # An interval that rests on two or three groups can dwarf all the data, and runs off the axes.
+    seen = np.r_[parts.values[:, part], band[0].ravel()]
+    low, high = ax.get_ylim()
+    if high - low > 2 * np.ptp(seen) > 0:
+        ax.set_ylim(seen.min() - np.ptp(seen) / 2, seen.max() + np.ptp(seen) / 2)
     style.legend(ax, columns=4)
     name = style.short(parts.labels[part], 36)
     label = f"{parts.unit}\nat {parts.place(name)}"

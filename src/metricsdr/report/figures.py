@@ -84,7 +84,9 @@ def _fill_figure(ax: Axes, width: float, height: float) -> None:
     top = max(box.get_window_extent(renderer).height if box else 0, 2 * _GAP) + _GAP
     across, up = width - left - 4 * _GAP, height - bottom - top
     ax.set_position((left / width, bottom / height, across / width, up / height))
-    ax.xaxis.set_label_coords(0.5, -(below + _GAP) / up)
+    # Under narrow axes, a long label moves left so as to stay in the picture.
+    centre = min(left + across / 2, width - room([ax.xaxis.label], 0) / 2)
+    ax.xaxis.set_label_coords((centre - left) / across, -(below + _GAP) / up)
     ax.yaxis.set_label_coords(-(beside + _GAP) / across, 0.5)
 
 

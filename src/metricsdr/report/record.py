@@ -168,6 +168,11 @@ class Record:
     def has_directions(self) -> bool:
         return self.status != "none" and bool(self.scores.any())
 
+    @property
+    def has_combinations(self) -> bool:
+        """The direction of a lone column is that column, and needs no telling."""
+        return self.has_directions and not (self.loadings and len(self.loadings.names) == 1)
+
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """The predictors, or a formula's terms, by share; without shares, by their tests."""
@@ -233,7 +238,11 @@ class Record:
         asked = self.of_interest if self.request.focus else []
         passing = (it for it in asked if self.own_pvalue(it) <= LEVEL)
         clear = [] if self.status == "none" else [*self.clear_predictors, *crossing]
-        return list(dict.fromkeys([*clear, *passing]))
+        # The user wrote no group's mean, so those come last.
+        return sorted(dict.fromkeys([*clear, *passing]), key=self._is_between)
+
+    def _is_between(self, name: str) -> bool:
+        return name in (tested := self.fit.model.design.tested) and tested[name].is_between
 
     def own_pvalue(self, name: str) -> float:
         """NaN if it has no test."""
@@ -260,18 +269,23 @@ class Record:
 
     @property
     def lead(self) -> str:
-        """What the first screen shows: the first predictor, or an interaction that holds it."""
+        """What the first screen shows: the first in focus, or an interaction that holds it.
+
+        One that is no finding leads only a null result, as in a trial where time alone matters.
+        """
         first, model = self.focus[0], self.fit.model
+        is_null = not {*self.of_interest} & {*self.findings}
         holding = (it for it in self.interactions if first in crossed_columns(model, it))
-        return next((it for it in holding if it in self.fitted), first)
+        drawn = (it for it in holding if it in self.fitted and (is_null or it in self.findings))
+        return next(drawn, first)
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
         columns = list[str]()
         for name in terms:
             tested = self.fit.model.design.tested
             uses = tested[name].uses if name in tested else {name}
-            is_between = name in tested and tested[name].is_between
-            columns += [name] if is_between else filter(uses.__contains__, self.study.predictors)
+            own = filter(uses.__contains__, self.study.predictors)
+            columns += [name] if self._is_between(name) else own
         return list(dict.fromkeys(columns))
 
     @cached_property

@@ -33,6 +33,7 @@ from metricsdr.spaces.base import Response
 MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
 MOST_RETESTED_WITHOUT = 500  # flagged rows: a finding that rests on more does not rest on a few
 MOST_PICTURED = 3  # directions
+NOT_FOR_SURVEYS = "prediction", "masking", "without_influential"
 ONE_TABLE = (
     "The directions describe one of the completed tables, and have no intervals. Imputed values "
     "have seen the response, so the held-out R² and a saved model use only complete subjects."

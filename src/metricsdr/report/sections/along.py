@@ -83,7 +83,11 @@ def leads(record: Record) -> bool:
     """Whether the first direction shows the finding, since no one predictor does."""
     if record.request.focus or record.findings or record.study.confounders:
         return False
-    return bool(record.fifths) and (record.direction_shares or [0])[0] >= VISIBLE
+    return (
+        record.has_combinations
+        and bool(record.fifths)
+        and (record.direction_shares or [0])[0] >= VISIBLE
+    )
 
 
 def _details(record: Record, facts: Facts) -> Iterator[str]:
@@ -149,7 +153,7 @@ def _methods(record: Record, facts: Facts) -> Iterator[str]:
 SECTION = Section(
     "along",
     None,
-    is_shown=lambda record: record.has_directions,
+    is_shown=lambda record: record.has_combinations,
     facts={"trends": _trends, "direction_shares": lambda record: record.direction_shares},
     details=_details,
     content=_content,

@@ -15,9 +15,10 @@ from metricsdr.report.sections import estimates
 from metricsdr.report.sections.along import unit
 from metricsdr.report.sections.change_pictures import pictures
 from metricsdr.report.sections.estimates import MOST_COMPARISONS, comparisons
-from metricsdr.report.words import count, number, p_is, sentence, series
+from metricsdr.report.words import count, number, p_is, percent, sentence, series
 
 _COLUMNS = ["comparison", "part", "effect", "lower", "upper", "adjusted", "qvalue"]
+_PREVALENCES = "reference_prevalence", "prevalence"
 _MOST_LISTED, _MOST_CLUSTERS = 10, 4
 
 
@@ -155,15 +156,28 @@ def _largest(record: Record, change: Facts) -> str:
     parts, k = result.parts, _level(result, change)
     counted = result.found[k] | (result.clustered[k] > 0)
     counted |= (result.pvalues[k] <= LEVEL) & (parts.positions is not None)
-    (top,) = _rows(
-        result, k, np.where(counted, np.abs(result.effect[k]), -1).argmax(0, keepdims=True)
-    )
-    unclear = ", which is not clear by itself" * bool(top["adjusted"] > LEVEL)
+    if parts.amounts is not None and not (counted := result.lower[k] * result.upper[k] > 0).any():
+        return _largest_in_prevalence(result, k)
+    largest = np.where(counted, np.abs(result.effect[k]), -1).argmax(0, keepdims=True)
+    (top,), remarks = _rows(result, k, largest), ""
+    if top["adjusted"] > LEVEL:
+        remarks = ", which is not clear by itself"
+    if parts.completion is not None and parts.positions is not None:
+        (starts, ends), time = parts.completion.spans.T, parts.positions[largest]
+        remarks += f"; {((starts <= time) & (time <= ends)).sum():,} curves span that time"
     return (
         f" The largest change is at {parts.place(top['part'])}: "
         f"{number(top['effect'])}{unit(record, parts)} "
-        f"(95% band {number(top['lower'])} to {number(top['upper'])}){unclear}."
+        f"(95% band {number(top['lower'])} to {number(top['upper'])}){remarks}."
     )
+
+
+def _largest_in_prevalence(result: PartEffects, k: int) -> str:
+    """Where taxa are clear, but no fold change is."""
+    j = np.where(result.found[k], np.abs(result.beside["prevalence_effect"][k]), -1).argmax()
+    sides = [result.beside[it][k, j] for it in _PREVALENCES if it in result.beside]
+    seen = f" ({' to '.join(map(percent, sides))})" * bool(sides)
+    return f" The largest change is in the prevalence of {result.parts.labels[j]}{seen}."
 
 
 def _why_none(record: Record, result: PartEffects, change: Facts) -> str:
@@ -205,6 +219,11 @@ def _told(record: Record, name: str, facts: Facts, finest: bool = True) -> list[
     return _sentences(record, [best | {"comparison": f"with {name}"} if speaks_for_all else best])
 
 
+def _primary(record: Record) -> list[str]:
+    """Those that were named; or the first predictor, with its first interaction."""
+    return list(dict.fromkeys([*record.request.focus, *record.of_interest[:2]]))
+
+
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     lead = record.lead if record.lead in record.findings else record.focus[0]
     if lead in record.findings:
@@ -219,7 +238,7 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
         yield from map(estimates.in_words, clear[:1])
     if record.status == "found" and not (record.request.focus or record.request.formula):
         return  # being first in the table is then no reason to be on the first screen
-    for name in (name for name in record.of_interest if name not in record.findings):
+    for name in (name for name in _primary(record) if name not in record.findings):
         for rows in list(estimates.by_comparison(name, facts).values())[-1:]:
             verdict = f"No clear effect of {name} was found. " * (name not in record.clear_terms)
             yield verdict + estimates.in_words(rows[0])
@@ -230,7 +249,7 @@ def _printed(record: Record, facts: Facts) -> Iterator[str]:
         yield from (
             it for it in _told(record, name, facts) if it not in facts["finding"]["details"]
         )
-    for name in dict.fromkeys([record.lead, *record.of_interest]):
+    for name in dict.fromkeys([record.lead, *_primary(record)]):
         yield from estimates.printed(name, facts)
 
 

@@ -11,7 +11,7 @@ from metricsdr.report.words import count, method_name, p_is, series
 from metricsdr.spaces.outcomes import Events
 
 # The page has the notes on the other steps.
-_PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
+_PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence")
 _WISHED = NOT_CHOSEN, ON_REQUEST, NO_WEIGHT
 
 

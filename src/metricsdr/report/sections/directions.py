@@ -196,7 +196,7 @@ def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
 SECTION = Section(
     "directions",
     "Directions",
-    is_shown=lambda record: record.has_directions,
+    is_shown=lambda record: record.has_combinations,
     facts={
         "fit": _fit,
         "loadings": _loadings,

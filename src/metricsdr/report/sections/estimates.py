@@ -8,6 +8,7 @@ import pandas as pd
 
 from metricsdr.inference.effects.parts import PartEffects
 from metricsdr.inference.effects.settings import crossed_columns, readable
+from metricsdr.model.constants import LEVEL
 from metricsdr.model.outcome import varying_parts
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts
@@ -65,10 +66,13 @@ def by_comparison(predictor: str, facts: Facts) -> dict[str, list[Facts]]:
 
 def in_words(row: Facts) -> str:
     unit = "percentage points" if row["unit"].startswith("%") else row["unit"]
+    test = p_is(row["pvalue"])
+    if row["pvalue"] <= LEVEL < row["adjusted"]:
+        test += f", but adjusted {p_is(row['adjusted'])}"
     return sentence(
         f"{row['comparison']}, the estimated difference in “{row['summary']}” is "
         f"{number(row['effect'])}{f' {unit}'.rstrip()} (95% interval {_interval(row)}; "
-        f"{p_is(row['pvalue'])})."
+        f"{test})."
     )
 
 

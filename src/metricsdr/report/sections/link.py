@@ -72,7 +72,8 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
         who = "It accounts" if len(record.study.predictors) == 1 else "Together they account"
         interval = f"95% interval {span(effects['r2_interval'])}"
         net = f", or {percent(max(effects['adjusted_r2'], 0))} net of chance" * effects["linear"]
-        yield f"{who} for {percent(effects['r2'])} of the variation{net} ({interval})."
+        share = percent(effects["r2"]) if effects["r2"] > 0 else "only a trace"
+        yield f"{who} for {share} of the variation{net} ({interval})."
 
 
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:

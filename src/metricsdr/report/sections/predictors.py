@@ -51,7 +51,7 @@ def _rows(record: Record) -> list[Facts]:
 
 
 def _with_share(row: Facts) -> str:
-    return row["predictor"] + ("" if row["share"] is None else f" ({percent(row['share'])})")
+    return row["predictor"] + (f" ({percent(row['share'])})" if row["share"] else "")
 
 
 def _shows_only_adjusted(row: Facts) -> bool:
