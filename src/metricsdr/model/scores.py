@@ -156,11 +156,13 @@ class Scores:
     def _drawn(self, sizes: Floats) -> Floats:
         if self._places is None:
             return self._null.signs(len(sizes), sizes.dtype.type) * sizes
-        return np.concatenate([sizes, -sizes]).take(self._places, mode="wrap")
+        return np.concatenate([sizes, -sizes]).take(self._places, mode="clip")
 
     @cached_property
     def _drawn_loads(self) -> Floats:
-        return self._loads[None] if self._places is None else np.abs(self._drawn(self._loads))
+        if self._places is None or self._scheme.exchangeable:  # which has no use for a sandwich
+            return self._loads[None]
+        return np.tile(self._loads, 2).take(self._places, mode="clip")
 
     def _noise(self, residuals: Floats) -> Floats:
         noise = self._along(self._scheme.rows(residuals / self._evening)) * self._gains[:, :, None]

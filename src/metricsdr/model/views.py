@@ -100,6 +100,8 @@ class Residuals:
 
 def _views(link: str, scores: Scores, sums: Mapping[str, tuple[Floats, Floats]]) -> Views:
     """For each view's columns and weights, the weighted sum of the columns' squared scores."""
-    mixed = [scores.sums(columns)[0].mixed(weights[:, None]) for columns, weights in sums.values()]
-    statistics = scores.studentised(Sums(*map(np.hstack, zip(*mixed, strict=True))))
+    columns, weights = zip(*sums.values(), strict=True)
+    owners = np.repeat(np.eye(len(sums)), list(map(len, weights)), axis=0)
+    mixed = scores.sums(np.hstack(columns))[0].mixed(owners * np.concatenate(weights)[:, None])
+    statistics = scores.studentised(Sums(*(each.astype(float) for each in mixed)))
     return {(link, view): values for view, values in zip(sums, statistics.T, strict=True)}
