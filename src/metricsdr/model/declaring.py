@@ -54,8 +54,10 @@ def _study(
                 for name in formula.columns([term.grouping])
             }
         )
-        joined = keys.astype(str).agg(":".join, axis=1).where(keys.notna().all(axis=1))
-        given[":".join(term.grouping)] = (joined if keys.shape[1] > 1 else keys.iloc[:, 0]).array
+        first, *others = (keys[name] for name in keys)
+        if others:
+            first = first.astype(str).str.cat([each.astype(str) for each in others], sep=":")
+        given[":".join(term.grouping)] = first.where(keys.notna().all(axis=1)).array
     terms = formula.terms + [slope for term in formula.random for slope in term.slopes]
     mentions = formula.columns(terms)
     if absent := [name for name in mentions if name not in columns]:

@@ -273,7 +273,9 @@ class Model:
         average = partial(np.average, axis=0, weights=self.study.dependence.weights)
 
         def mean(term: Term, table: Table) -> Floats:
-            return average(term.columns(table)) if term.uses & uses else np.zeros(term.width)
+            """Or zero, for columns that are the same on every table."""
+            is_set = term.uses & uses and not (term.is_between and tables[-1].usual is self.study.X)
+            return average(term.columns(table)) if is_set else np.zeros(term.width)
 
         means = [np.hstack([0, *(mean(term, table) for term in penalties)]) for table in tables]
         return regression.weights(contrasts @ means)

@@ -10,6 +10,7 @@ import numpy as np
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
+from metricsdr.core.linear import descending_eigh
 from metricsdr.data.sampling_noise import subsamples
 from metricsdr.data.study import Study
 from metricsdr.data.two_part import FEWEST, TwoPart
@@ -83,7 +84,13 @@ class Outcome:
             self.study.dependence.sample(self.most_landmarks) if self._has_landmarks else None
         )
         embedding = Embedding(geometry, landmarks)
-        if self.exact and landmarks is None:
+        points = geometry.coordinates() if self.exact and landmarks is None else None
+        if points is not None and points.shape[1] < n and points.any():  # they need only turning
+            points = (points - points.mean(axis=0)) / np.abs(points).max()
+            values, vectors = descending_eigh(points.T @ points)
+            points = points @ vectors[:, values > 1e-12 * values[0]]
+            signs = np.ones(points.shape[1])
+        elif self.exact and landmarks is None:
             spectrum = embedding.spectrum(n)
             real = np.abs(spectrum.values) > 1e-12 * spectrum.values[0]
             points = spectrum.vectors[:, real] * np.sqrt(np.abs(spectrum.values[real]))
