@@ -58,3 +58,17 @@ def test_a_level_of_one_subject_shows_nothing(rng):
 def test_a_measurement_is_no_factor(rng):
     with pytest.raises(ms.InputError, match="not a factor"):
         ms.contrasts(rng.normal(size=(30, 1)), rng.normal(size=30), 0)
+
+
+def test_dispersions_hold_the_other_predictors_fixed_as_their_test_does():
+    rng = np.random.default_rng(0)
+    old = np.arange(600) < 300
+    X = pd.DataFrame(
+        {"old": old * 1.0, "arm": np.where(rng.random(600) < 0.2 + 0.6 * old, "b", "a")}
+    )
+    Y = rng.normal(size=(600, 8)) * (1 + 2 * old[:, None])
+    ratios = [
+        ms.contrasts(x, Y, "arm").table()["dispersion_ratio"].iloc[0] for x in (X, X[["arm"]])
+    ]
+    assert ratios[0] == pytest.approx(1, abs=0.08)
+    assert ratios[1] > 1.6

@@ -11,6 +11,7 @@ from metricsdr.core.arrays import Floats
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, listing
 from metricsdr.core.linear import projected_off
+from metricsdr.inference.effects.fitted import row_weights
 from metricsdr.inference.effects.settings import Focus, Settings
 from metricsdr.inference.effects.variation import gower_product
 from metricsdr.model.constants import LEVEL
@@ -41,7 +42,7 @@ class Contrasts:
     pvalues, adjusted : array
         Of a difference in location. `adjusted` controls the chance of any false pair.
     dispersions : Series
-        For each level, its subjects' mean distance from their fitted values.
+        For each level, its subjects' mean distance from their fitted values, given the other terms.
     dispersion_pvalues, dispersion_adjusted : array
     method : str
     notes : tuple of str
@@ -139,20 +140,15 @@ def _tests(
 
 
 def _dispersions(focus: Focus, settings: Settings) -> tuple[Floats, Floats]:
-    """For each level, its independent units and its rows' mean distance from the fit."""
+    """For each level, its independent units, and the fitted mean distance from the fit."""
     model, scheme = focus.model, focus.randomisation
     members = (model.study.coded(focus.columns[0])[:, None] == settings.coded).all(axis=2)
-    members &= ~np.isnan(model.radii)[:, None]
-    sizes = (
-        (scheme.units if scheme.fields is None else model.study.dependence.units)
-        .totals(1.0 * members)
-        .astype(bool)
-        .sum(axis=0)
-    )
-    if survey := model.study.dependence.survey:
-        members = members * survey.weights[:, None]
-    radii = np.nan_to_num(model.radii) @ members / np.where(sizes, members.sum(axis=0), np.nan)
-    return sizes, radii
+    known = members & ~np.isnan(model.radii)[:, None]
+    units = scheme.units if scheme.fields is None else model.study.dependence.units
+    sizes = np.count_nonzero(units.totals(1.0 * known), axis=0)
+    usual = np.nan_to_num(model.radii) @ known / known.sum(axis=0).clip(1)
+    radii = np.where(np.isnan(model.radii), members @ usual, model.radii)
+    return sizes, np.where(sizes, (row_weights(focus, [settings])[1] @ radii).clip(0), np.nan)
 
 
 def _levels(focus: Focus) -> Settings:

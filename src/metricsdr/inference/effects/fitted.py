@@ -138,13 +138,13 @@ def _settings(focus: Focus, values: Any) -> list[Settings]:
 
 def fitted_objects_in(focus: Focus, noun: str | None, values: Any) -> FittedObjects:
     model, settings = focus.model, _settings(focus, values)
-    changes = _weights(focus, settings)[0]
+    changes = row_weights(focus, settings)[0]
     if (parts := parts_of(model, noun, changes)).amounts is not None and noun is None:
         # An absent taxon's log ratio would rise as the others vanish.
         parts = parts_of(model, noun := "share", changes)
     pooled = focus.pooled(lambda each: _band(each, noun, settings))
     band = _band(focus, noun, settings, pooled)
-    weights = np.mean([_weights(each, settings)[1] for each in focus.imputed], axis=0)
+    weights = np.mean([row_weights(each, settings)[1] for each in focus.imputed], axis=0)
     # Among thousands of sparse parts, some draw fits a small level exactly, and has an endless t.
     reach = np.minimum(band.reach, band.bonferroni)
     fitted = np.where(np.isnan(reach), np.nan, band.estimates)
@@ -169,7 +169,7 @@ def _mean(focus: Focus) -> Floats:
     return (survey.weights if survey else np.ones(n))[:, None] / n
 
 
-def _weights(focus: Focus, settings: list[Settings]) -> tuple[Floats, Floats]:
+def row_weights(focus: Focus, settings: list[Settings]) -> tuple[Floats, Floats]:
     """Of each change from the overall mean, on the whitened rows; and of each mean, on the rows."""
     count = prod(len(each.values) for each in settings)
     changes = focus.weights(settings, np.c_[-np.ones(count), np.eye(count)])
@@ -179,7 +179,7 @@ def _weights(focus: Focus, settings: list[Settings]) -> tuple[Floats, Floats]:
 def _band(
     focus: Focus, noun: str | None, settings: list[Settings], pooled: Floats | None = None
 ) -> Band:
-    changes, weights = _weights(focus, settings)
+    changes, weights = row_weights(focus, settings)
     model, parts = focus.model, parts_of(focus.model, noun, changes)
     mean = _mean(focus)
     # The mean over all dates or places is far less sure, but moves every fitted object alike. So
