@@ -15,9 +15,10 @@ from metricsdr.model.overall import is_associated
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.local_scores import related_rows, with_local_scores
 from metricsdr.reduction.index.model import IndexModel
+from metricsdr.reduction.index.newton import refined
 from metricsdr.reduction.index.response_scores import describe
 from metricsdr.reduction.index.search import forward_search, information_criterion
-from metricsdr.reduction.index.sparse_evidence import Candidates, ScoreTests
+from metricsdr.reduction.index.sparse_evidence import Candidates, CandidateTests
 from metricsdr.reduction.index.starts import moment_directions
 
 ROWS_PER_COLUMN = 5  # tuned: the fewest with which an index model is fitted
@@ -65,8 +66,8 @@ class Choice:
         return len(self.scores) / ROWS_PER_COLUMN - len(self.columns)
 
     @cached_property
-    def tests(self) -> ScoreTests:
-        return ScoreTests(self.candidates, self.scores, self.columns, self.model)
+    def tests(self) -> CandidateTests:
+        return CandidateTests(self.candidates, self.scores, self.columns, self.model)
 
     @property
     def bar(self) -> float:
@@ -92,7 +93,7 @@ class Choice:
             overlap = data.Z.T @ (self.model.data.Z @ self.model.B) / len(X)
             B, correlations, _ = np.linalg.svd(overlap, full_matrices=False)
             B = B[:, : max((correlations > _LOST_INDEX).sum(), 1)]
-            models.append(IndexModel(data, B).refined(_STEPS, _TOLERANCE))
+            models.append(refined(IndexModel(data, B), _STEPS, _TOLERANCE))
         if search or not models:
             models += forward_search(data, moment_directions(data), None)
         return replace(other, model=min(models, key=information_criterion))
