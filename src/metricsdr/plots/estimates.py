@@ -40,18 +40,13 @@ def loadings(table: pd.DataFrame, ax: Axes | None = None, *, standardised: bool 
     ax = style.prepared(ax, 1.2 + len(predictors) * (0.2 + 0.08 * len(directions)))
     for k, (direction, part) in enumerate(directions):
         y = predictors.get_indexer(part["predictor"]) + 0.7 * ((k + 0.5) / len(directions) - 0.5)
-        colour, marker = (
-            style.COLOURS[k % len(style.COLOURS)],
-            style.marker(k),
-        )
+        colour, marker = style.COLOURS[k % len(style.COLOURS)], style.marker(k)
         if "lower" in part and "upper" in part:
             _intervals(ax, y, part[["lower", "upper"]].to_numpy(float), colour)
         name = f"direction {str(direction).removeprefix('direction_')}"
         ax.plot(part["loading"], y, marker, color=colour, markersize=5, label=name)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
-    ax.set_yticks(range(len(predictors)), map(style.short, predictors), **style.LITERAL)
-    ax.set_ylim(len(predictors) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
+    style.name_rows(ax, predictors)
     ax.spines["left"].set_visible(False)
     if len(directions) > 1:
         for row in range(0, len(predictors), 2):

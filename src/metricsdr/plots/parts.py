@@ -19,6 +19,7 @@ from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
+_WIDEST = 2  # typical intervals, beyond the estimates
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def over_parts(
     chosen = chosen[np.argsort(-values[clarity[:, chosen].argmax(axis=0), chosen], kind="stable")]
     ax = _rows(ax, parts, chosen, series, found)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_xlim(_view(ax.get_xlim(), values[:, chosen], (upper - lower)[:, chosen]))
     label += style.out_of(len(chosen), values.shape[1], "clearest" if banded else "largest")
     if beside is not None:
         right = ax.secondary_yaxis("right")
@@ -189,11 +191,7 @@ def lines_by_level(
         names = [style.short(step, 14) for step in steps]
         every = -(-len(x) * (max(map(len, names)) + 1) // _LABEL_WIDTH)  # as many as fit
         ax.set_xticks(x[::every], names[::every], **style.LITERAL)
-    # An interval that rests on two or three groups can dwarf all the data, and runs off the axes.
-    seen = np.r_[parts.values[:, part], band[0].ravel()]
-    low, high = ax.get_ylim()
-    if high - low > 2 * np.ptp(seen) > 0:
-        ax.set_ylim(seen.min() - np.ptp(seen) / 2, seen.max() + np.ptp(seen) / 2)
+    ax.set_ylim(_view(ax.get_ylim(), band[0], band[2] - band[1]))
     style.legend(ax, columns=4)
     name = style.short(parts.labels[part], 36)
     label = f"{parts.unit}\nat {parts.place(name)}"
@@ -234,6 +232,15 @@ def _rows(ax: Axes | None, parts: Parts, chosen: Rows, series: _Series, filled: 
     if series.names:
         style.legend(ax, columns=4)
     return style.label_axes(ax, "", "Counted from 0" if parts.counted_from_zero else "")
+
+
+def _view(limits: tuple[float, float], values: Floats, widths: Floats) -> tuple[float, float]:
+    """An interval that rests on two or three groups can dwarf the rest, and runs off the axes."""
+    if not (known := np.isfinite(values) & (widths > 0)).any():
+        return limits
+    reach = _WIDEST * np.median(widths[known])
+    low, high = min(np.nanmin(values), 0) - reach, max(np.nanmax(values), 0) + reach
+    return max(limits[0], low), min(limits[1], high)
 
 
 def _clearest(clarity: Floats, n_levels: int, most: int | None = None) -> Rows:

@@ -188,8 +188,7 @@ def fitted(
         for k, row in enumerate(rows):
             marker = style.marker(k)
             ax.plot(row, y, marker, color=colours[k], markersize=5, label=names[k])
-        ax.set_yticks(y, map(style.short, parts.labels[chosen]), **style.LITERAL)
-        ax.set_ylim(len(chosen) - 0.5, -0.5)
+        style.name_rows(ax, parts.labels[chosen])
         style.label_axes(ax, parts.unit, "Counted from 0" if parts.counted_from_zero else "")
     style.legend(ax)
     return ax
