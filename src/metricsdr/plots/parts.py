@@ -239,8 +239,8 @@ def _view(limits: tuple[float, float], values: Floats, widths: Floats) -> tuple[
     if not (known := np.isfinite(values) & (widths > 0)).any():
         return limits
     reach = _WIDEST * np.median(widths[known])
-    low, high = min(np.nanmin(values), 0) - reach, max(np.nanmax(values), 0) + reach
-    return max(limits[0], low), min(limits[1], high)
+    ends = np.r_[0, values[np.isfinite(values)]]
+    return max(limits[0], ends.min() - reach), min(limits[1], ends.max() + reach)
 
 
 def _clearest(clarity: Floats, n_levels: int, most: int | None = None) -> Rows:

@@ -20,7 +20,9 @@ def plain_text(record: Record, facts: Facts) -> str:
 
 
 def laid_out(paragraphs: list[list[str]]) -> str:
-    text = "\n\n".join("\n".join(map(_wrapped, lines)).lstrip("\n") for lines in paragraphs if lines)
+    text = "\n\n".join(
+        "\n".join(map(_wrapped, lines)).lstrip("\n") for lines in paragraphs if lines
+    )
     # An id must not be able to send control codes to a terminal.
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 

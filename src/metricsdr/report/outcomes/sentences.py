@@ -7,7 +7,7 @@ from metricsdr.model.bands import CITATION
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.outcomes.record import OutcomeRecord
 from metricsdr.report.sections.methods import dependence
-from metricsdr.report.words import count, pvalue, series
+from metricsdr.report.words import count, p_is, series
 
 _EVENTS_PER_COLUMN = 5  # with fewer, Wald's intervals often fail (Vittinghoff and McCulloch 2007)
 
@@ -20,7 +20,7 @@ def headline(record: OutcomeRecord) -> str:
     what = f"{'hazard' if record.fit.is_cox else 'chance'} of {record.fit.Y.event_name}"
     if record.association is None:
         return f"The {what} was not tested against the predictors."
-    p = f"p = {pvalue(record.association.pvalue)}"
+    p = p_is(record.association.pvalue)
     if record.status == "none":
         return f"There is no clear sign that the {what} varies with the predictors ({p})."
     return f"The {what} varies with the predictors ({p})."

@@ -227,7 +227,8 @@ def _primary(record: Record) -> list[str]:
 def _details(record: Record, facts: Facts) -> Iterator[str]:
     lead = record.lead if record.lead in record.findings else record.focus[0]
     if lead in record.findings:
-        if lead not in record.clear_terms + record.clear_predictors and record.request.focus:
+        is_told = record.status != "none" and lead in record.clear_terms + record.clear_predictors
+        if record.request.focus and not is_told:
             test = p_is(record.own_pvalue(lead))
             yield f"You named {lead} beforehand, and its own test has {test}."
         yield from _told(record, lead, facts)[:1]

@@ -68,9 +68,9 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
     rows = _rows(record)
     clear = [row for row in rows if row["adjusted"] <= LEVEL]
     if record.status == "none":
-        if clear:
+        if leads := [name for name in record.clear_terms if name not in record.findings]:
             yield (
-                f"The separate tests do point to {series(record.clear_terms)}. With the overall "
+                f"The separate tests do point to {series(leads)}. With the overall "
                 "test negative, that is a lead to check on new data."
             )
         return
