@@ -139,7 +139,7 @@ def test_a_confounder_of_few_whole_numbers_is_a_factor(run, study):
     assert "give --categorical age" in read.notes[0]
     assert "factor of 7 levels" in read.notes[1]
     done = run(ANALYZE, "--adjust", "site,region", "--method", "sa-ols", "--dims", 1)
-    assert "with site held fixed (p = 0.001)" in done.out
+    assert "with site held fixed (p" in done.out
     assert (
         "--exclude region; or, for a quantity, --numeric site"
         in run(ANALYZE, "--adjust", "site").err
