@@ -37,6 +37,7 @@ from metricsdr.reduction.fitting import (
 )
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.regression.classifier import MetricClassifier
+from metricsdr.regression.hazards import HazardModel
 from metricsdr.regression.saved import require_savable
 from metricsdr.regression.stacked import MetricRegressor
 from metricsdr.report import steps
@@ -49,7 +50,7 @@ from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.report.words import OPTIONAL_STEPS, STEPS
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.outcomes import Events, as_labels, as_numbers, require_labels
+from metricsdr.spaces.outcomes import Events, as_labels, as_numbers
 from metricsdr.spaces.vectors import Vectors
 
 
@@ -143,7 +144,8 @@ class OutcomeAnalysis(OutcomeRecord, Analysis):
     """What `analyze` returns for labels and survival times.
 
     It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out` and
-    `influence`, and the methods of `Analysis`. A saved model is a `MetricClassifier`.
+    `influence`, and the methods of `Analysis`. A saved model is a `MetricClassifier`, or for
+    survival times a `HazardModel`.
     """
 
     def summary(self) -> dict[str, Any]:
@@ -157,11 +159,10 @@ class OutcomeAnalysis(OutcomeRecord, Analysis):
 
     def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
         Y, groups = self.fit.Y, self.study.dependence.groups
-        require_labels(Y)
         self.study.dependence.refuse_survey("A saved model")
         with status("The model"):
-            model = MetricClassifier(random_state=self.request.random_state)
-            model.fit(self.study.table, np.asarray(Y), groups)
+            kind, y = (HazardModel, Y) if self.fit.is_cox else (MetricClassifier, np.asarray(Y))
+            model = kind(random_state=self.request.random_state).fit(self.study.table, y, groups)
             model.save(path, groups_are_sites=groups_are_sites)
         return Path(path)
 

@@ -191,15 +191,23 @@ def run(folder, *options):
     return json.loads((folder / "out/summary.json").read_text())
 
 
-def test_the_command_reports_survival(tmp_path):
+def test_the_command_reports_survival_and_serves_its_model(tmp_path):
     options = "--kind", "survival", "--time", "months", "--value", "died", "--drop-missing"
-    summary = run(tmp_path, *options)
+    summary = run(tmp_path, *options, "--save-model", model := tmp_path / "model")
     assert summary["left_out"] == [{"id": "0", "reason": "no months or died"}]
     assert summary["held_out"]["measure"] == "concordance"
     assert summary["held_out"]["interval"][0] > 0.6
     page = (tmp_path / "out/report.html").read_text()
     assert "Hazard ratio of the event (died)" in page
     assert page.count("<img") == 1
+
+    (new := tmp_path / "new.csv").write_text("id,age,arm\nyoung,42,a\nold,78,a\n")
+    line = ["predict", str(model), str(new), "--id", "id", "--out", str(tmp_path / "new")]
+    assert CliRunner().invoke(app, [*line, "--times", "4,8"]).exit_code == 0
+    risks = pd.read_csv(tmp_path / "new/predictions.csv", index_col="id")
+    assert (risks["risk by 4"] < risks["risk by 8"]).all()
+    assert risks.loc["young", "hazard ratio"] < 1 < risks.loc["old", "hazard ratio"]
+    assert CliRunner().invoke(app, [*line, "--times", "400"]).exit_code
 
 
 def test_the_command_saves_a_classifier_of_labels(tmp_path):

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metricsdr as ms
-from metricsdr.learners import logits, wide
+from metricsdr.learners import scoring, wide
 from metricsdr.learners.discriminants import Precision
 from metricsdr.regression import conformal
 from metricsdr.regression.discrimination import _auc
@@ -17,7 +17,7 @@ from tests.examples import KINDS, example
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr(wide, "_TREES", 2)
-    monkeypatch.setattr(logits, "_OF_THE_TABLE", ("linear",))
+    monkeypatch.setattr(scoring, "_OF_THE_TABLE", ("linear",))
     monkeypatch.setattr(conformal, "_NOISE_LEARNERS", ("linear",))
 
 

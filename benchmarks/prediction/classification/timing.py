@@ -1,9 +1,10 @@
 """The time of a fit, beside that of scikit-learn's 500-tree forest on the same parts.
 
-Both have one thread, and each time is the best of two.
+Both have one thread, and each CPU time is the best of two.
 Run: python -m benchmarks.prediction.classification.timing
 """
 
+from time import process_time
 from timeit import repeat
 
 import numpy as np
@@ -34,12 +35,16 @@ STUDIES = {
 }
 
 
+def seconds(fit):
+    return min(repeat(fit, timer=process_time, number=1, repeat=2))
+
+
 def timed(table, objects, y, groups):
     X, y = ms.Predictors(table, objects=objects), np.asarray(y)
     parts = objects.parts().values if table is None else np.hstack([table, objects.parts().values])
     groups = None if groups is None else np.asarray(groups)
-    ours = min(repeat(lambda: ms.MetricClassifier().fit(X, y, groups), number=1, repeat=2))
-    forest = min(repeat(lambda: RandomForestClassifier(500).fit(parts, y), number=1, repeat=2))
+    ours = seconds(lambda: ms.MetricClassifier().fit(X, y, groups))
+    forest = seconds(lambda: RandomForestClassifier(500).fit(parts, y))
     return *parts.shape, ours, forest, ours / forest
 
 

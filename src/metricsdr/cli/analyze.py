@@ -116,12 +116,12 @@ def _is_long(Y: Any, method: str) -> bool:
 def _require_savable(read: Any, formula: opt.Text, groups_are_sites: bool) -> None:
     from metricsdr.model.declaring import declared_study
     from metricsdr.regression.saved import require_savable
-    from metricsdr.spaces.outcomes import Events, as_labels, require_labels
+    from metricsdr.spaces.outcomes import Events, as_labels
 
-    if isinstance(events := as_labels(read.Y) or read.Y, Events):
+    if isinstance(as_labels(read.Y) or read.Y, Events):
         if {"sample_weight", "strata"} & set(read.about):
             raise InputError("A saved model cannot allow for a survey's weights and strata.")
-        return require_labels(events)  # a classifier's disclosure is known only once it is fitted
+        return None  # such a model's disclosure is known only once it is fitted
     ties = {it: read.about.get(it) for it in ("groups", "sample_weight")} | {"dates": False}
     study, _ = declared_study(read.X, read.Y.without_sizes(), formula, missing="impute", **ties)
     return require_savable(study.complete_cases, groups_are_sites)

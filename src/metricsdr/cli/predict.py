@@ -1,6 +1,8 @@
 """The command that applies a saved model to new subjects."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,9 +34,12 @@ def predict(
     level: Annotated[
         float | None, option("--level", "SHARE", f"What regions contain; else {_USUAL_LEVEL}.")
     ] = None,
+    times: Annotated[
+        opt.Text, option("--times", "A,B", "For a survival model, by when to give the risk.")
+    ] = None,
     join: opt.Join = None,
 ) -> None:
-    """Predict new subjects' objects, each with a region, or their classes, from a saved model."""
+    """Predict new subjects' objects with regions, or their classes or risks, from a saved model."""
     with status("Predicting"):
         from metricsdr.io.predictions import PREDICTION_FILES, read_new_subjects
         from metricsdr.regression.loading import load
@@ -47,11 +52,12 @@ def predict(
         X, left_out, notes = read_new_subjects(
             predictors, str(id), fitted.coding_, join or (), objects, **reading.keywords()
         )
-        write = _classes if hasattr(fitted, "classes_") else _regions
+        write = _writer(fitted, level, times)
         with warnings.catch_warnings(record=True) as cautions:
             warnings.simplefilter("always", UserWarning)
-            written = write(fitted, X[list(getattr(fitted, "feature_names_in_", X))], level, folder)
-    for line in (*notes, *(str(it.message) for it in cautions if it.category is UserWarning)):
+            written = write(fitted, X[list(getattr(fitted, "feature_names_in_", X))], folder)
+    said = (str(it.message) for it in cautions if it.category is UserWarning)
+    for line in (*notes, *dict.fromkeys(said)):
         show(line)
     if left_out:
         show(f"Left out: {listing((f'{id} ({why})' for id, why in left_out.items()), 100)}.")
@@ -70,17 +76,48 @@ def _require_inputs(fitted: Any, has_table: bool, joined: bool, objects: list[st
         raise InputError("The model takes only objects. Give no table.")
 
 
-def _classes(fitted: Any, X: Any, level: float | None, folder: Path) -> str:
+def _writer(fitted: Any, level: float | None, times: opt.Text) -> Callable[[Any, Any, Path], str]:
+    has_times, has_regions = hasattr(fitted, "predict_risk"), hasattr(fitted, "predict_region")
+    if level is not None and not has_regions:
+        raise InputError("This model gives no regions. Drop ", Option("level"), ".")
+    if times is not None and not has_times:
+        raise InputError("This is no model of survival times. Drop ", Option("times"), ".")
+    if has_regions:
+        return partial(_regions, level=_USUAL_LEVEL if level is None else level)
+    return partial(_risks, times=times) if has_times else _classes
+
+
+def _risks(fitted: Any, X: Any, folder: Path, times: opt.Text) -> str:
     import pandas as pd
 
-    from metricsdr.io.predictions import PREDICTION_FILES, save_probabilities
+    from metricsdr.io.predictions import PREDICTION_FILES, save_chances
 
-    if level is not None:
-        raise InputError("A model of classes gives no regions. Drop ", Option("level"), ".")
-    outside = fitted.outside(X)
-    save_probabilities(
-        pd.DataFrame(fitted.predict_proba(X), X.index, fitted.classes_), outside, folder
+    # By default the middle of the events, to two digits, within the span that the model knows.
+    middle = min(float(f"{fitted.times_[(len(fitted.times_) - 1) // 2]:.2g}"), fitted.times_[-1])
+    try:
+        wanted = [middle] if times is None else list(dict.fromkeys(map(float, times.split(","))))
+    except ValueError as error:
+        raise InputError(Option("times", times), " must be numbers, such as 12,60.") from error
+    names = [f"risk by {time:.12g}" for time in wanted]
+    table = pd.DataFrame(fitted.predict_risk(X, wanted), X.index, names)
+    table.insert(0, "hazard ratio", fitted.predict(X))
+    save_chances(table, outside := fitted.outside(X), folder)
+    return (
+        f"Wrote the hazard ratio of {len(X):,} subjects against a typical one, and their "
+        f"{listing(names)}, to {folder / PREDICTION_FILES[0]}. It marks the {outside.sum():,} far "
+        f"outside the training data. --times takes any times up to {fitted.times_[-1]:g}."
     )
+
+
+def _classes(fitted: Any, X: Any, folder: Path) -> str:
+    import pandas as pd
+
+    from metricsdr.io.predictions import PREDICTION_FILES, save_chances
+
+    chances = pd.DataFrame(fitted.predict_proba(X), X.index, fitted.classes_)
+    table = chances.add_prefix("probability of ")
+    table.insert(0, "class", chances.idxmax(axis=1))
+    save_chances(table, outside := fitted.outside(X), folder)
     return (
         f"Wrote the likeliest class of {len(X):,} subjects, and each class's probability, to "
         f"{folder / PREDICTION_FILES[0]}. It marks the {outside.sum():,} far outside the training "
@@ -88,10 +125,10 @@ def _classes(fitted: Any, X: Any, level: float | None, folder: Path) -> str:
     )
 
 
-def _regions(fitted: Any, X: Any, level: float | None, folder: Path) -> str:
+def _regions(fitted: Any, X: Any, folder: Path, level: float) -> str:
     from metricsdr.io.predictions import PREDICTION_FILES, save_predictions
 
-    region = fitted.predict_region(X, _USUAL_LEVEL if level is None else level)
+    region = fitted.predict_region(X, level)
     options = save_predictions(region, folder)
     return (
         f"Wrote the {region.centre.noun} of {len(X):,} subjects to {folder / PREDICTION_FILES[0]}, "

@@ -68,11 +68,10 @@ def _read_table(
     return X, source.notes()
 
 
-def save_probabilities(probabilities: pd.DataFrame, outside: np.ndarray, folder: Path) -> None:
-    """Write each subject's likeliest class, and a column of probabilities for each class."""
-    table = probabilities.add_prefix("probability of ").assign(outside=outside)
-    table.insert(0, "class", probabilities.idxmax(axis=1))
-    write_together(folder, {PREDICTION_FILES[0]: csv_text(table.rename_axis("id"))})
+def save_chances(table: pd.DataFrame, outside: np.ndarray, folder: Path) -> None:
+    """Write each subject's probabilities of the classes, or risks of the event."""
+    text = csv_text(table.assign(outside=outside).rename_axis("id"))
+    write_together(folder, {PREDICTION_FILES[0]: text})
 
 
 def save_predictions(region: Region, folder: Path) -> list[Option]:

@@ -48,16 +48,19 @@ class Exposure:
         return replace(exposure, of_groups=exposure.of_groups or _too_few(groups[held_out]))
 
     @classmethod
-    def of_classes(cls, data: Labelled, parts: dict[str, PartCoding]) -> Self:
+    def of_predictors(cls, data: Labelled, parts: dict[str, PartCoding]) -> Self:
         if whole := [name for name, it in parts.items() if isinstance(it.layout, ObjectAxes)]:
             return cls(_of_objects(whole))
         objects, groups = [objects_of(data.table[it]) for it in parts], data.dependence.units.codes
-        found = cls.of(data.coding, data.X, objects, groups)
+        return cls.of(data.coding, data.X, objects, groups)
+
+    def with_levels(self, levels: Iterable[str], indicators: Floats, data: Labelled) -> Self:
+        """Also of these classes of the outcome."""
         of_rows, of_groups = (
-            _rare_levels("y", tuple(data.classes), data.indicators, whose)
-            for whose in (np.arange(len(groups)), groups)
+            _rare_levels("y", tuple(levels), indicators, whose)
+            for whose in (np.arange(len(indicators)), data.dependence.units.codes)
         )
-        return cls(found.of_rows or of_rows, found.of_groups or of_groups)
+        return type(self)(self.of_rows or of_rows, self.of_groups or of_groups)
 
     @classmethod
     def of(cls, coding: Coding, X: Floats, objects: list[Response], groups: Rows) -> Self:

@@ -18,7 +18,9 @@ from metricsdr.data.predictors import take_rows
 from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.labelled import Labelled, without
 
-# From probabilities and folds, a share of pairs in order and each row's influence on it.
+# From tables to fit and to predict, the fitted rows and their groups: the predictions.
+Predictor = Callable[[Any, Any, Rows, Rows | None], Floats]
+# From predictions and folds, a share of pairs in order and each row's influence on it.
 Judge = Callable[[Floats, Rows], tuple[float, Floats]]
 
 
@@ -35,7 +37,7 @@ class HeldOutAUC:
     added, added_interval : float, (float, float)
         The difference that the objects make.
     probabilities : pandas.DataFrame
-        Each subject's held-out probability of each class.
+        Each subject's held-out probability of each class; or for survival times, hazard ratio.
     """
 
     auc: float
@@ -92,11 +94,16 @@ def held_out_auc(
     True
     """
     level, data = require_share("level", level, 0.95), Labelled.of(X, y, groups)
-    return held_out_in(data, partial(_auc, data.codes), "AUC", level, random_state)
+
+    def predict(table: Any, new: Any, rows: Rows, groups: Rows | None) -> Floats:
+        model = MetricClassifier(random_state=random_state)
+        return model.fit(table, data.codes[rows], groups).predict_proba(new)
+
+    return held_out_in(data, predict, partial(_auc, data.codes), data.classes, "AUC", level)
 
 
 def held_out_in(
-    data: Labelled, judge: Judge, measure: str, level: float, random_state: Any
+    data: Labelled, predict: Predictor, judge: Judge, columns: Any, measure: str, level: float
 ) -> HeldOutAUC:
     fold, units = data.folds(), data.dependence.units
     n_folds, quantile = int(fold.max()) + 1, student.ppf((1 + level) / 2, units.count - 1)
@@ -106,16 +113,16 @@ def held_out_in(
         total = (units.totals(influences) ** 2).sum() * units.count / (units.count - 1)
         return float(total * (1 + n_folds / (n_folds - 1)))
 
-    probabilities = _held_out(data, data.table, fold, random_state)
+    probabilities = _held_out(data, data.table, fold, predict)
     auc, influences = judge(probabilities, fold)
     # Where no pair is out of order the variance is 0, and the smaller class sets the width.
     fewest = np.count_nonzero(units.totals(data.indicators), axis=0).min()
     size = auc * (1 - auc) / v if (v := variance(influences)) > 1e-20 else fewest
-    table = pd.DataFrame(probabilities, getattr(data.table, "index", None), data.classes)
+    table = pd.DataFrame(probabilities, getattr(data.table, "index", None), columns)
     whole = auc, _wilson(auc, quantile**2 / size), table, level, n_folds
     if not data.objects or not data.X.shape[1]:
         return HeldOutAUC(*whole, measure=measure)
-    plain = _held_out(data, without(data.table, data.objects), fold, random_state)
+    plain = _held_out(data, without(data.table, data.objects), fold, predict)
     other, theirs = judge(plain, fold)
     added, half = auc - other, float(quantile * variance(influences - theirs) ** 0.5)
     return HeldOutAUC(*whole, other, added, (added - half, added + half), measure)
@@ -132,17 +139,15 @@ def _require_pairs(data: Labelled, fold: Rows) -> None:
         )
 
 
-def _held_out(data: Labelled, table: Any, fold: Rows, random_state: Any) -> Floats:
-    probabilities, units = np.zeros((len(fold), len(data.classes))), data.dependence.units
+def _held_out(data: Labelled, table: Any, fold: Rows, predict: Predictor) -> Floats:
+    found, units = [], data.dependence.units
     for k in np.unique(fold):
         train, test = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
         groups = None if data.dependence.independent else units.codes[train]
-        model = MetricClassifier(random_state=random_state)
-        model.fit(take_rows(table, train), data.codes[train], groups)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*far outside the training data")
-            probabilities[test] = model.predict_proba(take_rows(table, test))
-    return probabilities
+            found.append(predict(take_rows(table, train), take_rows(table, test), train, groups))
+    return np.vstack(found)[np.argsort(fold, kind="stable").argsort()]
 
 
 def _auc(codes: Rows, probabilities: Floats, fold: Rows) -> tuple[float, Floats]:

@@ -59,13 +59,13 @@ class Extent:
         return ((self.low > X) | (self.high < X)).any(axis=1) | (squares > self.limit)
 
 
-def warn_of_outside(outside: np.ndarray, ids: Any) -> np.ndarray:
+def warn_of_outside(outside: np.ndarray, ids: Any, depth: int = 3) -> np.ndarray:
     if outside.any():
         names = listing((subject_name(ids, row) for row in np.flatnonzero(outside).tolist()), 3)
         warnings.warn(
             f"The predictors of {names} are far outside the training data, so their predictions "
             "are guesses. Check the values and their units.",
-            stacklevel=3,
+            stacklevel=depth,
         )
     return outside
 

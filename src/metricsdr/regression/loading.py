@@ -9,6 +9,7 @@ from metricsdr.core.errors import InputError
 from metricsdr.regression import archive
 from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.disclosure import Exposure
+from metricsdr.regression.hazards import HazardModel
 from metricsdr.regression.saved import DAMAGE, FORMAT, RECORDS, VERSION
 from metricsdr.regression.stacked import MetricRegressor
 
@@ -29,7 +30,7 @@ def load(path: str | PathLike[str]) -> Any:
 
     Returns
     -------
-    MetricRegressor or MetricClassifier
+    MetricRegressor, MetricClassifier or HazardModel
         Fitted. It gives the predictions of the model that was saved.
 
     Examples
@@ -56,7 +57,8 @@ def load(path: str | PathLike[str]) -> Any:
                 )
             content = archive.decoded(document["content"], file, RECORDS)
         exposure = _OF_VERSION_1 if document["version"] == 1 else Exposure()
-        model = MetricClassifier if "labels" in content else MetricRegressor
+        model: Any = MetricClassifier if "labels" in content else MetricRegressor
+        model = HazardModel if "baseline" in content else model
         return model._restored(content, exposure)
     except InputError:
         raise

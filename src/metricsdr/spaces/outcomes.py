@@ -144,14 +144,6 @@ def as_labels(Y: Response) -> Labels | None:
     return Labels(pd.Series(Y.values[:, 0], name=name)).identified_like(Y).with_notes(Y.notes)
 
 
-def require_labels(Y: Events) -> None:
-    if not isinstance(Y, Labels):
-        remedy = ", or give the label of an event by a fixed time."
-        raise InputError(
-            f"A model of {Y.noun} cannot be saved. Leave out ", Option("save_model"), remedy
-        )
-
-
 def _column(data: Any, what: str) -> pd.Series:
     data = as_pandas(data)
     if not isinstance(data, dict) and np.shape(data)[1:] == (1,):

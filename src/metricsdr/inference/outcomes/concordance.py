@@ -7,23 +7,27 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.errors import InputError
-from metricsdr.inference.outcomes.likelihood import Likelihood
 from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.regression.discrimination import HeldOutAUC, held_out_in
-from metricsdr.regression.labelled import Labelled
+from metricsdr.regression.hazards import HazardModel, by_earliness
 from metricsdr.spaces.outcomes import Survival
 
 
 def held_out_concordance(table: Any, Y: Survival, groups: Any, random_state: Any) -> HeldOutAUC:
-    """The risk is the classifier's, of an event sooner than the pooled hazard expects one."""
-    early = Likelihood.of(np.zeros((len(Y), 0)), Y).residuals > 0
-    data = Labelled.of(table, early, groups)
-    return held_out_in(data, partial(concordance, Y), "concordance", 0.95, random_state)
+    data, Y = by_earliness(table, Y, groups), Y.with_ids(None)
+    Y.numbered = False
+
+    def predict(table: Any, new: Any, rows: Rows, groups: Rows | None) -> Floats:
+        model = HazardModel(random_state=random_state)
+        return model.fit(table, Y[rows], groups).predict(new)[:, None]
+
+    judge = partial(concordance, Y)
+    return held_out_in(data, predict, judge, ["hazard ratio"], "concordance", 0.95)
 
 
-def concordance(Y: Survival, probabilities: Floats, fold: Rows) -> tuple[float, Floats]:
+def concordance(Y: Survival, ratios: Floats, fold: Rows) -> tuple[float, Floats]:
     """The share of comparable pairs within folds that are in order, and each row's influence."""
-    times, died, risks = Y.times, Y.events > 0, probabilities[:, -1]
+    times, died, risks = Y.times, Y.events > 0, ratios[:, 0]
     in_order, pairs = np.zeros((2, len(Y)))
     for k in np.unique(fold):
         rows, cases = np.flatnonzero(fold == k), np.flatnonzero((fold == k) & died)

@@ -1,12 +1,10 @@
-"""A stack for classes. One logistic fit to held-out scores both weighs and calibrates them."""
+"""A stack for classes or survival. One fit to held-out scores both weighs and calibrates them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import helmert
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.columns import varies
@@ -16,6 +14,7 @@ from metricsdr.learners.discriminants import discriminants
 from metricsdr.learners.inputs import Inputs
 from metricsdr.learners.ridge import Linear
 from metricsdr.learners.stack import Stack
+from metricsdr.learners.targets import Classes, Times
 from metricsdr.learners.wide import trees_on_parts
 
 _OF_THE_TABLE = ("linear", "transformed linear", "splines")
@@ -31,20 +30,20 @@ class PartsOf:
     ends: Rows | None
 
 
-def stacked_logits(
+def stacked_scores(
     X: Floats,
-    indicators: Floats,
+    target: Classes | Times,
     objects: list[PartsOf],
     folds: list[tuple[Rows, Rows]],
     subjects: Rows,
     seed: int,
-) -> tuple[Stack, pd.Series]:
-    """The stack, whose softmax is the probabilities, and each learner's share of the weight.
+) -> tuple[Stack, pd.Series, Floats]:
+    """The stack, each learner's share of the weight, and the held-out scores.
 
-    X has the table's columns and then the objects' parts. `indicators` has a column for each class.
+    X has the table's columns and then the objects' parts.
     """
-    contrasts, n_parts = helmert(indicators.shape[1]), sum(len(it.places) for it in objects)
-    inputs, Y = Inputs.of(X, subjects, n_parts), indicators @ contrasts.T
+    Y, contrasts = target.responses, target.contrasts
+    inputs = Inputs.of(X, subjects, sum(len(it.places) for it in objects))
     U = inputs.apply(X)
 
     def fitted(rows: Rows, seed: int, effort: float) -> dict[str, Model]:
@@ -52,18 +51,19 @@ def stacked_logits(
         return _members(Training(U[rows], centred, subjects[rows], inputs, seed, effort), objects)
 
     models = fitted(np.arange(len(X)), seed, _FINAL_EFFORT)
-    scores = np.zeros((len(models), *indicators.shape))
+    scores = np.zeros((len(models), len(X), contrasts.shape[1]))
     for k, (train, test) in enumerate(folds):
         members, new = fitted(train, seed + k + 1, 1.0), U[test]
         for name, model in members.items():
             scores[list(models).index(name), test] = model.predict(new) @ contrasts
     # A learner that found nothing in the folds must not be blown up to the others' size.
     sizes = np.sqrt((scores**2).sum(axis=2).mean(axis=1) + Y.var(axis=0).sum() / len(Y)) * 2**0.5
-    weights, offset = _calibrated(scores / sizes[:, None, None], indicators)
+    weights, offset = _calibrated(scores / sizes[:, None, None], target)
     stack = Stack(
         inputs, tuple(models.values()), tuple(w * contrasts for w in weights / sizes), offset
     )
-    return stack, pd.Series(weights / weights.sum(), list(models), name="weight", dtype=float)
+    shares = pd.Series(weights / weights.sum(), list(models), name="weight", dtype=float)
+    return stack, shares, offset + np.tensordot(weights / sizes, scores, 1)
 
 
 def _members(training: Training, objects: list[PartsOf]) -> dict[str, Model]:
@@ -85,8 +85,8 @@ def _members(training: Training, objects: list[PartsOf]) -> dict[str, Model]:
     return models
 
 
-def _calibrated(scores: Floats, indicators: Floats) -> tuple[Floats, Floats]:
-    """The weights w and the offset of softmax(offset + Σ w·scores), for scores of unit size.
+def _calibrated(scores: Floats, target: Classes | Times) -> tuple[Floats, Floats]:
+    """The likeliest weights w and offset of offset + Σ w·scores, for scores of unit size.
 
     The weights have independent gamma priors, and their sum is exponential, with mean one logit.
     The mode is taken in log w, which keeps each positive, and finite where the classes are apart.
@@ -96,13 +96,12 @@ def _calibrated(scores: Floats, indicators: Floats) -> tuple[Floats, Floats]:
     def loss(parameters: Floats) -> tuple[float, Floats]:
         logs, offset = np.split(parameters, [count])
         weights = np.exp(logs)
-        log_chances = log_softmax(offset + np.tensordot(weights, scores, 1), axis=1)
-        errors = np.exp(log_chances) - indicators
-        value = weights.sum() - logs.sum() / max(count, 1) - np.vdot(indicators, log_chances)
-        by_logs = weights * (np.tensordot(scores, errors, 2) + 1) - 1 / max(count, 1)
-        return value, np.r_[by_logs, errors.sum(axis=0)]
+        likelihood, slopes = target.likelihood(offset + np.tensordot(weights, scores, 1))
+        value = weights.sum() - logs.sum() / max(count, 1) - likelihood
+        by_logs = weights * (1 - np.tensordot(scores, slopes, 2)) - 1 / max(count, 1)
+        return value, np.r_[by_logs, -slopes.sum(axis=0)]
 
-    start = np.r_[np.full(count, -2.0), np.log(indicators.mean(axis=0))]
+    start = np.r_[np.full(count, -2.0), np.zeros(scores.shape[2])]
     bounds = [(-20, 20)] * len(start)
     found = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-13}).x
     return np.exp(found[:count]), found[count:]
