@@ -10,11 +10,11 @@ import pandas as pd
 from metricsdr.core.errors import InputError
 from metricsdr.core.whitening import whiten
 from metricsdr.inference.cautions import row_order_caution
+from metricsdr.inference.objects.evidence import joint_evidence
 from metricsdr.model import constants
 from metricsdr.model.evidence import Evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import pvalues_of, tail
-from metricsdr.model.overall import overall_evidence
 from metricsdr.model.views import CHANGE, ONE_TERM, RANKS, SCATTER
 
 
@@ -71,7 +71,7 @@ class AssociationTest:
 def association_test_in(model: Model) -> AssociationTest:
     n, p = model.study.X.shape
     whiten(model.study.X, model.study.coding.names, 0.5 if p >= n else None)
-    found = overall_evidence(model)
+    found = joint_evidence(model)
     strongest, best = found.strongest(None), dict[str, float]()
     for (link, view), strengths in found.strengths(None).items():
         kind = SCATTER if view == SCATTER else link_name(link)

@@ -11,8 +11,10 @@ from metricsdr.core.errors import InputError
 from metricsdr.core.progress import progress
 from metricsdr.inference.association import approximations, described, least_pvalue, link_name
 from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
+from metricsdr.inference.objects.evidence import joint_evidence, term_evidence
+from metricsdr.inference.objects.holding import Holding, whole_objects
 from metricsdr.model.constants import LEVEL
-from metricsdr.model.evidence import Evidence, evidence, independent
+from metricsdr.model.evidence import Evidence, independent
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import step_down
 from metricsdr.model.overall import overall_floor
@@ -75,9 +77,10 @@ class PredictorTests:
 
 
 def each_evidence(model: Model, names: list[str]) -> list[Evidence]:
-    uses = {term.name: term.uses for term in [*model.design.written, *model.design.tested.values()]}
+    terms = {term.name: term for term in model.design.written} | model.design.tested
+    holding = Holding(model)
     shown = progress(names, len(names), "Predictor tests") if model.study.X.size > 20_000 else names
-    return [evidence(model.about(uses[name]), [name]) for name in shown]
+    return [term_evidence(holding, terms[name]) for name in shown]
 
 
 def predictor_tests_in(model: Model) -> PredictorTests:
@@ -106,9 +109,7 @@ def predictor_tests_in(model: Model) -> PredictorTests:
         names=tuple(names),
         statistics=np.array(statistics),
         pvalues=np.array([each.pvalue() for each in tests]),
-        adjusted=adjusted.clip(overall_floor(model, means))
-        if adjusted.min() <= LEVEL
-        else adjusted,
+        adjusted=adjusted.clip(_floor(model, means)) if adjusted.min() <= LEVEL else adjusted,
         spread_pvalues=np.array([each.pvalue(scatter=True) for each in tests]),
         spread_adjusted=step_down(scatters),
         links=links,
@@ -120,6 +121,12 @@ def predictor_tests_in(model: Model) -> PredictorTests:
         caution=row_order_caution(model),
         notes=notes + (overlap_note(overlaps),) * bool(overlaps),
     )
+
+
+def _floor(model: Model, strengths: list[Floats]) -> float:
+    if not whole_objects(model):
+        return overall_floor(model, strengths)
+    return (pvalue := joint_evidence(model).pvalue(None)) * (pvalue > LEVEL)
 
 
 def _pseudo_f(model: Model, name: str) -> float:

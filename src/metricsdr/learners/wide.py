@@ -4,7 +4,9 @@ import numpy as np
 from scipy.linalg import orth
 from sklearn.ensemble import ExtraTreesRegressor
 
+from metricsdr.core.arrays import Floats
 from metricsdr.core.columns import squared_lengths
+from metricsdr.core.linear import projected_off
 from metricsdr.learners.base import Learner, Training
 from metricsdr.learners.ridge import Linear, Ridge
 from metricsdr.learners.trees import Forest
@@ -23,20 +25,29 @@ def ridge_on_parts(training: Training) -> Linear:
 
 
 def single_parts(training: Training) -> Linear:
-    """The other inputs, and the parts that forward selection adds by the extended BIC."""
-    U, inputs, n = training.U, training.inputs, len(training.U)
-    columns = list(inputs.as_given)
-    basis = orth(np.c_[np.ones(n), U[:, columns]])
-    Z, Y = (it - basis @ (basis.T @ it) for it in (U[:, inputs.parts], training.Y))
-    while len(columns) < n / 2 and np.vdot(Y, Y) > 1e-12 * n:
-        gains = squared_lengths(Y.T @ Z) / (squared_lengths(Z) + 1e-6 * n)
-        best, cost = gains.argmax(), np.log(n) + 2 * np.log(inputs.n_parts)
-        if gains[best] / np.vdot(Y, Y) < -np.expm1(-cost / (n - len(columns))):
+    """The other inputs, and the parts that forward selection adds."""
+    U, plain, parts = training.U, training.inputs.as_given, training.inputs.parts
+    chosen = forward_selection(U[:, plain], U[:, parts], [training.Y], len(U) / 2 - len(plain))
+    columns = np.r_[plain, parts[chosen]]
+    return Linear(columns, *Ridge(U[:, columns], training.Y).solve())
+
+
+def forward_selection(given: Floats, Z: Floats, targets: list[Floats], most: float) -> list[int]:
+    """The columns of Z that, in turn, lower the extended BIC of any target. All are of size 1."""
+    (n, q), chosen = Z.shape, list[int]()
+    basis, cost = orth(np.c_[np.ones(n), given]), np.log(n) + 2 * np.log(q)
+    Z, Y = (projected_off(it, basis) for it in (Z, np.hstack(targets)))
+    starts = np.cumsum([0, *(it.shape[1] for it in targets[:-1])])
+    while len(chosen) < most:
+        totals = np.add.reduceat(squared_lengths(Y), starts)[:, None] + 1e-12 * n
+        shares = (np.add.reduceat((Y.T @ Z) ** 2, starts) / totals).max(axis=0)
+        best = int((shares := shares / (squared_lengths(Z) + 1e-6 * n)).argmax())
+        if shares[best] < -np.expm1(-cost / (n - given.shape[1] - len(chosen))):
             break
-        columns.append(inputs.parts[best])
+        chosen.append(best)
         unit = Z[:, [best]] / np.linalg.norm(Z[:, best])
-        Z, Y = Z - unit @ (unit.T @ Z), Y - unit @ (unit.T @ Y)
-    return Linear(np.array(columns), *Ridge(U[:, columns], training.Y).solve())
+        Z, Y = projected_off(Z, unit), projected_off(Y, unit)
+    return chosen
 
 
 def trees_on_parts(training: Training) -> Forest:

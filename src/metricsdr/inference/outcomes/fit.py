@@ -17,17 +17,19 @@ from metricsdr.data.predictors import as_frame
 from metricsdr.inference.association import AssociationTest, described, least_pvalue
 from metricsdr.inference.effects.parts import PartEffects, part_effects_in
 from metricsdr.inference.effects.settings import Focus
+from metricsdr.inference.objects.holding import Holding
+from metricsdr.inference.objects.turning import RESIDUAL, turned, values_of
 from metricsdr.inference.outcomes import ratios
 from metricsdr.inference.outcomes.concordance import held_out_concordance
 from metricsdr.inference.outcomes.likelihood import Likelihood
 from metricsdr.inference.outcomes.results import Deletions, Ratios, ScoreTests
-from metricsdr.inference.outcomes.score_tests import RESIDUAL, turned, values_of
+from metricsdr.inference.outcomes.skewness import unskewed
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.covariance import Covariance
 from metricsdr.model.estimation import Components
 from metricsdr.model.evidence import Evidence, evidence, independent
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.null import step_down, tail
+from metricsdr.model.null import pvalues_of, step_down
 from metricsdr.model.terms import Term
 from metricsdr.regression.discrimination import HeldOutAUC, held_out_auc
 from metricsdr.spaces.outcomes import Events, Labels, Survival
@@ -61,8 +63,14 @@ class OutcomeFit:
             raise InputError(Option("metrics"), f" has no meaning for {Y.noun}. Leave it out.")
         self.is_cox = isinstance(Y, Survival)
         self._clusters, few = _clusters(study.dependence)
-        self._terms = [*model.design.written, *few]
-        self._tested = [it for it in model.design.written if not model.design.is_confounder(it)]
+        events = int(Y.events.sum())
+        fewest = events if self.is_cox else min(events, len(Y) - events)
+        unexplained = Likelihood.of(np.zeros((len(Y), 0)), Y).residuals[:, None]
+        self._held = Holding(model, unexplained, fewest).all_but(())
+        self._terms = [*self._held.design.written, *few]
+        self._tested = [
+            it for it in self._held.design.written if not model.design.is_confounder(it)
+        ]
         self._columns = values_of(self._terms, len(Y))
         self._turned: dict[str, Model] = {}
         self.notes = model.notes + tuple(
@@ -70,8 +78,7 @@ class OutcomeFit:
             "factor, and its rows are taken as independent."
             for term in few
         )
-        events, width = int(Y.events.sum()), self._columns.shape[1]
-        if (fewest := events if self.is_cox else min(events, len(Y) - events)) <= width:
+        if fewest <= (width := self._columns.shape[1]):
             raise InputError(
                 f"The predictors take {width:,} columns, and only {fewest:,} subjects "
                 f"{'had the event' if self.is_cox else 'are in the smaller class'}. Use fewer, or "
@@ -105,7 +112,7 @@ class OutcomeFit:
         uses = frozenset[str]().union(*(term.uses for term in terms))
         # With no other predictor, these are the labels themselves.
         shifted = residuals + np.average(self.Y.events, weights=self._clusters.weights)
-        return turned(self.model, self._clusters, response, uses, others, shifted)
+        return turned(self.model, response, uses, others, shifted[:, None], self._clusters)
 
     def _given_the_rest(self, name: str) -> Model:
         if name not in self._turned:
@@ -113,8 +120,14 @@ class OutcomeFit:
             self._turned[name] = self._turn(own, [it for it in self._terms if it not in own])
         return self._turned[name]
 
+    def _scores(self, model: Model, name: str) -> Evidence:
+        found = evidence(model, [RESIDUAL])
+        return (
+            found if self.is_clustered or name in self.objects else unskewed(found, model, self.Y)
+        )
+
     def _evidence(self, name: str) -> Evidence:
-        found = evidence(self._given_the_rest(name), [RESIDUAL])
+        found = self._scores(self._given_the_rest(name), name)
         if name in self.objects:
             return found
         # A factor's other views would depend on its reference level.
@@ -125,9 +138,9 @@ class OutcomeFit:
         held = [term for term in self._terms if term not in self._tested]
         plain = [term for term in self._tested if term.name not in self.objects]
         sets = [plain] * bool(plain) + [[term] for term in self._tested if term not in plain]
-        tests = [evidence(self._turn(terms, held), [RESIDUAL]) for terms in sets]
+        tests = [self._scores(self._turn(terms, held), terms[0].name) for terms in sets]
         strongest = np.max([each.strongest() for each in tests], axis=0)
-        seen = float(strongest[0]), float(tail(strongest, strongest[0]))
+        seen = float(strongest[0]), float(pvalues_of(strongest, strongest[0]))
         method = described(self.model, tests)
         view = max(tests, key=lambda each: each.strongest()[0]).best()[1]
         return AssociationTest(
@@ -160,11 +173,11 @@ class OutcomeFit:
 
     @cached_property
     def _contrasts(self) -> pd.DataFrame:
-        design = replace(self.model.design, linear=True)
+        design = replace(self._held.design, linear=True)
         penalties = dict.fromkeys(design.written, 0.0)
         given = Components(design, self._columns, penalties, Covariance([]), {})
         columns = values_of(design.written, len(self.Y))
-        return ratios.comparisons(replace(self.model, design=design, given=given), columns)
+        return ratios.comparisons(replace(self._held, design=design, given=given), columns)
 
     @property
     def _units(self) -> Units | None:
@@ -181,7 +194,7 @@ class OutcomeFit:
 
     @single_blas()
     def effects(self) -> Ratios:
-        """The odds or hazard ratios of the plain predictors, given objects' leading axes."""
+        """The odds or hazard ratios of the plain predictors, given the others and any objects."""
         table = ratios.ratio_table(self._likelihood, self._contrasts, self._design)
         table = table[~table.index.isin(list(self.model.study.coding.axes))]
         table = ratios.as_tested(table, self._pvalue)

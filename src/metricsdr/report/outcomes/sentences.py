@@ -83,8 +83,8 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
         yield "Objects' parts have simultaneous 95% bands, from the largest robust t statistic."
     if held_out := record.held_out:
         yield (
-            f"The {held_out.measure} is not that model's: it is that of a stack of linear, smooth "
-            f"and tree models that see all the objects' parts, on {held_out.n_folds} held-out folds."
+            f"The {held_out.measure} is not that model's, but that of a stack of linear, smooth and "
+            f"tree models, which see all parts of any objects, on {held_out.n_folds} held-out folds."
         )
     yield f"The analysis used metricsdr {version('metricsdr')} and statsmodels."
 

@@ -1,6 +1,6 @@
 """A predictor's score test, as the one model's test with the question turned round.
 
-Given a null logistic or Cox model with residuals r, the score of columns F is Fᵀr. So F, or the
+Given a null model with residuals r, the score of columns F is Fᵀr. So F, or the
 object, is the response, and r is the tested predictor beside the null model's own. Their curves
 are fitted to F, so the test stands if either regression is right (Shah and Peters 2020).
 """
@@ -26,7 +26,7 @@ RESIDUAL = "outcome"
 
 @dataclass(frozen=True, eq=False)
 class _Turned(Design):
-    """Only the residual's trend is a score. Groups are the units of the draws, and no more."""
+    """Only the residual's trend is a score."""
 
     bending: frozenset[str] = frozenset()
 
@@ -43,6 +43,11 @@ class _Turned(Design):
     def products(self) -> list[Term]:
         return []
 
+
+@dataclass(frozen=True, eq=False)
+class _Marginal(_Turned):
+    """Groups are the units of the draws, and no more."""
+
     @cached_property
     def means(self) -> dict[Term, Term]:
         return {}
@@ -54,25 +59,31 @@ class _Turned(Design):
 
 def turned(
     model: Model,
-    clusters: Dependence,
     response: Response,
     uses: frozenset[str],
     others: list[Term],
     residuals: Floats,
+    clusters: Dependence | None = None,
 ) -> Model:
-    """The model of a response that `uses` some predictors, on the other terms and the residuals."""
+    """The model of a response that `uses` some predictors, on the other terms and the residuals.
+
+    It has the model's random effects, or none if it is given `clusters`.
+    """
     columns, bending = dict[str, Floats](), set()
     for term in others:
         for column in term.values.T:
             columns[name := f"held {len(columns)}"] = column
             if term.width == 1 == len(term.uses) and not term.uses & uses:
                 bending.add(name)
-    table = pd.DataFrame(columns | {RESIDUAL: residuals})
+    tested = {RESIDUAL + "'" * k: column for k, column in enumerate(residuals.T)}
+    table = pd.DataFrame(columns | tested)
     response = response.with_ids(None)
     response.numbered = False
     study = Study.of(table, response, confounders=list(columns), dates=False)
-    study = replace(study, dependence=replace(clusters, groupings={}))
-    design = _Turned(study, Strata(clusters), None, model.design.linear, frozenset(bending))
+    dependence = replace(clusters, groupings={}) if clusters else model.study.dependence
+    kind, strata = (_Marginal, Strata(clusters)) if clusters else (_Turned, model.design.strata)
+    study = replace(study, dependence=dependence)
+    design = kind(study, strata, None, model.design.linear, frozenset(bending))
     return replace(Model.of(study, None, design.linear), design=design, null=model.null)
 
 

@@ -1,0 +1,1 @@
+"""Objects as predictors: what their minor axes and single parts know, tested and held fixed."""
