@@ -143,9 +143,9 @@ class Analysis(Record):
 class OutcomeAnalysis(OutcomeRecord, Analysis):
     """What `analyze` returns for labels and survival times.
 
-    It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out` and
-    `influence`, and the methods of `Analysis`. A saved model is a `MetricClassifier`, or for
-    survival times a `HazardModel`.
+    It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out`,
+    `fit_check` and `influence`, and the methods of `Analysis`. A saved model is a
+    `MetricClassifier`, or for survival times a `HazardModel`.
     """
 
     def summary(self) -> dict[str, Any]:
@@ -335,6 +335,7 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
         has_parts = study.coding.axes[name].response.part_nouns
         if has_parts and (result := run("part_effects", fit.part_effects, name)):
             record.part_effects[name] = result
+    record.fit_check = run("fit_check", fit.check_fit) if fit.is_cox else None
     record.influence = run("influence", fit.cooks_distance)
     record.held_out = run("prediction", fit.held_out, request.random_state)
     return record

@@ -225,3 +225,31 @@ def test_a_bent_confounder_does_not_give_a_ratio_that_its_test_denies():
     row = ratios(table, ill).loc["dose"]
     assert np.log(row["ratio"]) > 4 * row["se"]  # Wald's interval would miss 1 by far
     assert row["lower"] < 1 < row["upper"]
+
+
+def test_the_check_of_proportional_hazards_is_that_of_cox_zph():
+    # cox.zph(m, "rank", terms = FALSE), of whose two levels of arm the lesser is doubled
+    pvalues = ms.check_fit(X, SURVIVAL).table()["pvalue"]
+    assert_allclose(pvalues, [0.868356363, 0.109154040, 2 * 0.148744156], 1e-6)
+
+
+@pytest.mark.parametrize(
+    "design", [{}, {"groups": np.arange(400) // 5}, {"sample_weight": K % 3 + 1}]
+)
+def test_crossing_hazards_are_a_caution(design):
+    rng = np.random.default_rng(0)
+    n = len(next(iter(design.values()), range(400)))
+    table = pd.DataFrame({"arm": np.arange(n) % 2, "age": rng.normal(size=n)})
+    Y = ms.Survival(rng.weibull(0.6 + 2 * table["arm"].to_numpy()), np.ones(n))
+    text = ms.analyze(table, Y, skip=["prediction"], **design).text()
+    assert "not proportional for arm, so" in text
+
+
+def test_the_event_is_later_in_the_alphabet_whatever_its_case():
+    assert ms.Labels(["CRC", "control"]).classes == ("control", "CRC")
+
+
+def test_a_rare_exposure_without_events_is_no_finding_if_few_were_expected():
+    exposed = pd.DataFrame({"exposed": np.arange(600) < 50})
+    ill = ms.Labels((np.arange(600) >= 50) & (np.arange(600) % 22 == 0))
+    assert 0.05 < ms.predictor_tests(exposed, ill).table()["pvalue"].item() < 0.3  # Fisher's: 0.25

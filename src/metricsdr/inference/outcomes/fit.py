@@ -22,7 +22,7 @@ from metricsdr.inference.objects.turning import RESIDUAL, turned, values_of
 from metricsdr.inference.outcomes import ratios
 from metricsdr.inference.outcomes.concordance import held_out_concordance
 from metricsdr.inference.outcomes.likelihood import Likelihood
-from metricsdr.inference.outcomes.results import Deletions, Ratios, ScoreTests
+from metricsdr.inference.outcomes.results import Deletions, Ratios, ScoreTests, Table
 from metricsdr.inference.outcomes.skewness import unskewed
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.covariance import Covariance
@@ -247,6 +247,23 @@ class OutcomeFit:
         title = f"{'Groups' if self._units else 'Subjects'} that move a ratio by over its error"
         return Deletions(title, table.set_axis(pd.Index(ids, name="id")))
 
+    @single_blas()
+    def check_fit(self) -> Table:
+        """Whether each term's hazard ratio drifts with time, as in R's `cox.zph` of ranks.
+
+        A term has its least column's `pvalue`, by Bonferroni's rule, as does `adjusted` for all.
+        """
+        if not isinstance(self.Y, Survival):
+            self.fitted_objects()
+        drift = self._likelihood.drift(self._columns, self.Y, self._clusters.weights)
+        names = [term.name for term in self._terms for _ in range(term.width)]
+        each = pd.Series(
+            ratios.drift_pvalues(*drift, self._design), pd.Index(names, name="predictor")
+        )
+        pvalues = each.groupby(level=0, sort=False).agg(lambda own: own.min() * len(own))
+        table = pd.DataFrame({"pvalue": pvalues, "adjusted": pvalues * len(pvalues)})
+        return Table("Tests of proportional hazards", table.clip(upper=1))
+
     def held_out(self, random_state: Any = 0) -> HeldOutAUC:
         """The AUC or the concordance on held-out subjects or groups, and what the objects add.
 
@@ -266,7 +283,7 @@ class OutcomeFit:
             "predictor_tests or held_out."
         )
 
-    contrasts = check_fit = fitted_objects
+    contrasts = fitted_objects
 
     def __repr__(self) -> str:
         size = f"{len(self.Y):,} rows, {self.Y.events.sum():,.0f} events"

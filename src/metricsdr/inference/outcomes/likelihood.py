@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize, root
 from scipy.special import expit
+from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.spaces.outcomes import Events, Survival
@@ -47,11 +48,11 @@ class Likelihood:
         return cls(at, information, residuals, columns * (weights * residuals)[:, None], leverage)
 
     @classmethod
-    def _cox(cls, columns: Floats, Y: Survival, weights: Floats, at: Floats) -> Self:
+    def _cox(cls, columns: Floats, Y: Survival, weights: Floats, at: Floats, g: Any = 1) -> Self:
         """With Efron's ties, which the residuals of statsmodels lack.
 
         The d events of one time are d steps, at the k-th of which each of them is 1 − k/d at risk.
-        As in R's dfbeta, deletions are not corrected for leverage.
+        As in R's dfbeta, deletions are not corrected for leverage. Each row's time counts `g` times.
         """
         times, codes = np.unique(Y.times, return_inverse=True)
         predictor, died, w = columns @ at, Y.events[:, None], weights[:, None]
@@ -68,15 +69,27 @@ class Likelihood:
         weighted = w * risks * np.c_[np.ones(len(Y)), columns]
         at_risk = by_time(codes, weighted)[::-1].cumsum(axis=0)[::-1][steps]
         at_risk -= gone * by_time(codes, weighted * died)[steps]
-        means, sizes = at_risk / at_risk[:, :1], (by_time(codes, w * died) / counts)[steps]
+        means, sizes = at_risk / at_risk[:, :1], (by_time(codes, w * died * g) / counts)[steps]
         hazards = sizes * means / at_risk[:, :1]
         spared = died * by_time(steps, gone * hazards)[codes]
         expected = risks * (by_time(steps, hazards).cumsum(axis=0)[codes] - spared)
-        left = died * (by_time(steps, means) / counts)[codes] - expected
+        left = died * g * (by_time(steps, means) / counts)[codes] - expected
         information = columns.T @ (w * expected[:, :1] * columns)
         information -= means[:, 1:].T @ (sizes * means[:, 1:])
         scores = w * (columns * left[:, :1] - left[:, 1:])
         return cls(at, information, left[:, 0], scores, np.zeros(len(Y)))
+
+    def drift(self, columns: Floats, Y: Survival, weights: Floats | None) -> tuple[Floats, Floats]:
+        """Each row's efficient score for coefficients that follow the time's rank; and variances.
+
+        It is the test of proportional hazards of Grambsch and Therneau (1994).
+        """
+        g = rankdata(Y.times)[:, None] / len(Y)
+        at = partial(self._cox, columns, Y, np.ones(len(Y)) if weights is None else weights)
+        once, twice = at(self.coefficients, g), at(self.coefficients, g**2)
+        slopes = self.covariance @ once.information
+        variances = (twice.information - once.information @ slopes).diagonal()
+        return once.scores - self.scores @ slopes, variances
 
     @property
     def _equations(self) -> tuple[Floats, Floats]:

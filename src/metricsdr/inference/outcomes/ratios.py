@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy import stats
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.resampling import Units
@@ -56,12 +57,8 @@ def _compared(focus: Focus, name: str) -> tuple[Settings, list[str]]:
 def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
     """Wald's intervals. With clusters they have the sandwich's errors, and Student's quantile."""
     L = _padded(contrasts, fit)
-    logs, errors, quantile = L @ fit.coefficients, _errors(fit, L, clusters), ndtri(1 - LEVEL / 2)
-    if isinstance(clusters, Survey):
-        quantile = stdtrit(clusters.freedom, 1 - LEVEL / 2)
-    elif clusters:
-        count = clusters.count
-        quantile = stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(count / (count - 1))
+    logs, errors = L @ fit.coefficients, _errors(fit, L, clusters)
+    quantile = _law(clusters).isf(LEVEL / 2)
     logs[fit.diverges(L)] = np.nan
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp(logs + np.outer([0, -quantile, quantile], errors))
@@ -109,9 +106,27 @@ def _padded(contrasts: pd.DataFrame, fit: Likelihood) -> Floats:
     return np.pad(contrasts.to_numpy(), [(0, 0), (0, len(fit.coefficients) - contrasts.shape[1])])
 
 
+def drift_pvalues(scores: Floats, variances: Floats, clusters: Clusters) -> Floats:
+    """Of each column, from `Likelihood.drift`."""
+    errors = _sandwich(scores, clusters) if clusters else np.sqrt(variances.clip(0))
+    return 2 * _law(clusters).sf(np.abs(scores.sum(axis=0)) / errors.clip(1e-4))
+
+
 def _errors(fit: Likelihood, L: Floats, clusters: Clusters) -> Floats:
-    if isinstance(clusters, Survey):
-        return np.sqrt(clusters.variances(fit.scores @ fit.covariance @ L.T).clip(1e-300))
     if clusters:
-        return np.linalg.norm(clusters.totals(fit.scores) @ fit.covariance @ L.T, axis=0)
+        return _sandwich(fit.scores @ fit.covariance @ L.T, clusters)
     return np.sqrt(np.abs(np.vecdot(L @ fit.covariance, L)))
+
+
+def _sandwich(rows: Floats, clusters: Units | Survey) -> Floats:
+    """The standard errors of the columns' totals."""
+    if isinstance(clusters, Survey):
+        return np.sqrt(clusters.variances(rows).clip(1e-300))
+    return np.linalg.norm(clusters.totals(rows), axis=0)
+
+
+def _law(clusters: Clusters) -> Any:
+    """Of an estimate over its error."""
+    if isinstance(clusters, Units):
+        return stats.t(clusters.count - 1, scale=np.sqrt(clusters.count / (clusters.count - 1)))
+    return stats.t(clusters.freedom) if clusters else stats.norm

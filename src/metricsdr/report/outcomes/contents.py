@@ -38,6 +38,7 @@ def summary(record: OutcomeRecord) -> Facts:
         "association": record.association and {"pvalue": record.association.pvalue},
         "tests": record.tests and record.tests.table().reset_index(),
         "ratios": record.ratios and record.ratios.table().reset_index(),
+        "proportional_hazards": record.fit_check and record.fit_check.table().reset_index(),
         "held_out": held_out and {k: v for k, v in vars(held_out).items() if k != "probabilities"},
         "changes": changes.SECTION.facts["changes"](_by_object(record)),
         "influence": influence

@@ -10,10 +10,11 @@ from metricsdr.report.record import Record
 
 @dataclass(repr=False, eq=False)
 class OutcomeRecord(Record):
-    """Its `fit` is an `OutcomeFit`, and its `tests` and `influence` are that fit's."""
+    """Its `fit` is an `OutcomeFit`, and its `tests`, `fit_check` and `influence` are that fit's."""
 
     fit: Any
     tests: Any = None
+    fit_check: Any = None
     influence: Any = None
     ratios: Ratios | None = None
     held_out: HeldOutAUC | None = None

@@ -51,6 +51,11 @@ def cautions(record: OutcomeRecord) -> Iterator[str]:
                 f"There are fewer than {_EVENTS_PER_COLUMN} events for each coefficient, so the "
                 "ratios may be exaggerated and their intervals unsure. Trust the tests first."
             )
+    if record.fit_check and len(drifting := record.fit_check.rows.query(f"adjusted <= {LEVEL}")):
+        yield (
+            f"The hazards are not proportional for {series(drifting.index)}, so such a ratio is an "
+            "average over the follow-up. Censor at an earlier time to see how it changes."
+        )
     if record.influence and (ids := record.influence.influential):
         yield (
             f"Deleting {'any one of ' * (len(ids) > 1)}{series(map(str, ids))} moves a ratio by "
@@ -72,7 +77,12 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
         "reject was replaced by the test-based one (Miettinen 1976)."
     )
     if record.study.coding.axes:
-        yield "Where an object was held fixed, it was taken as its leading principal coordinates."
+        yield (
+            "Where an object was held fixed, it was taken as its leading principal coordinates, "
+            "and any parts or minor axes that double selection chose (Belloni et al. 2014)."
+        )
+    if record.fit_check:
+        yield "Proportional hazards were tested against ranked time (Grambsch & Therneau 1994)."
     if record.association:
         yield (
             "Each predictor had a score test, of the null model's residuals against its own, given "
@@ -83,8 +93,9 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
         yield "Objects' parts have simultaneous 95% bands, from the largest robust t statistic."
     if held_out := record.held_out:
         yield (
-            f"The {held_out.measure} is not that model's, but that of a stack of linear, smooth and "
-            f"tree models, which see all parts of any objects, on {held_out.n_folds} held-out folds."
+            f"The {held_out.measure} is not that model's. It is that of a stack of linear, smooth "
+            f"and tree models of the predictors and all their parts, on {held_out.n_folds} "
+            "held-out folds."
         )
     yield f"The analysis used metricsdr {version('metricsdr')} and statsmodels."
 
