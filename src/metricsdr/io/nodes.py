@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from metricsdr.io.cells import label
+from metricsdr.io.sites import site_keywords
 from metricsdr.io.source import source_of
 from metricsdr.io.tables import read_table
+
+
+def read_positions(path: str, encoding: str | None, decimal: str | None) -> Any:
+    """The nodes' coordinates, from a file like that of a map's sites."""
+    source = source_of(path, encoding=encoding, decimal=decimal)
+    return site_keywords(source, path, None)["positions"]
 
 
 def read_nodes(named: str, present: Sequence[str], sides: Sequence[str], **options: Any) -> Any:
@@ -32,9 +39,7 @@ def read_nodes(named: str, present: Sequence[str], sides: Sequence[str], **optio
         remedy = "If each half of the nodes is a hemisphere, name them in order, as in {sides}."
         raise source.error(fault, remedy, sides=["L", "R"])
     # Nodes without labels are numbered from 0, which is no key.
-    keys = [
-        it
-        for it in cells.values()
-        if set(it) >= set(present) and list(present) != list(map(str, range(len(present))))
-    ]
+    if list(present) == list(map(str, range(len(present)))):
+        return names
+    keys = [column for column in cells.values() if set(column) >= set(present)]
     return dict(zip(keys[0], names, strict=True)) if keys else names

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
+from metricsdr.core.linear import descending_eigh
 from metricsdr.data.sampling_noise import subsamples
 from metricsdr.data.study import Study
 from metricsdr.data.two_part import FEWEST, TwoPart
@@ -83,7 +84,13 @@ class Outcome:
             self.study.dependence.sample(self.most_landmarks) if self._has_landmarks else None
         )
         embedding = Embedding(geometry, landmarks)
-        if self.exact and landmarks is None:
+        points = geometry.coordinates() if self.exact and landmarks is None else None
+        if points is not None and points.shape[1] < n and points.any():  # they need only turning
+            points = (points - points.mean(axis=0)) / np.abs(points).max()
+            values, vectors = descending_eigh(points.T @ points)
+            points = points @ vectors[:, values > 1e-12 * values[0]]
+            signs = np.ones(points.shape[1])
+        elif self.exact and landmarks is None:
             spectrum = embedding.spectrum(n)
             real = np.abs(spectrum.values) > 1e-12 * spectrum.values[0]
             points = spectrum.vectors[:, real] * np.sqrt(np.abs(spectrum.values[real]))
@@ -150,12 +157,14 @@ def part_runs(values: Floats, chosen: Rows | None = None) -> Iterator[tuple[Rows
         yield varying[run], ranges, (block - block.mean(axis=0)) / ranges
 
 
-def beyond_huber(residuals: Floats) -> Floats:
-    """What lies past the radius τ with Σ min(r², τ²) = τ²·log n (Wang, Zheng, Zhou & Zhou 2021).
+def beyond_huber(residuals: Floats) -> tuple[Rows, Floats]:
+    """The rows past the radius τ with Σ min(r², τ²) = τ²·log n, and what of them lies beyond it.
 
-    The radius grows with n, so the test stays one of the mean however skewed the noise.
+    The radius grows with n, so the test stays one of the mean however skewed the noise (Wang,
+    Zheng, Zhou & Zhou 2021).
     """
     squares, bar = np.vecdot(residuals, residuals), np.log(len(residuals))
     clipped = np.arange(np.ceil(bar), dtype=int)
     radius = np.sqrt((np.sort(squares).cumsum()[::-1][clipped] / (bar - clipped)).min())
-    return residuals * np.maximum(1 - radius / (np.sqrt(squares) + 1e-300), 0)[:, None]
+    rows = np.flatnonzero(np.sqrt(squares) > radius)
+    return rows, residuals[rows] * (1 - radius / np.sqrt(squares[rows]))[:, None]

@@ -1,11 +1,11 @@
 """A study's groups, dates and places: their random effects, and each term's independent units."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.resampling import Units
 from metricsdr.data.dependence import FEWEST_UNITS, Dependence
@@ -83,13 +83,13 @@ class Strata:
             changes = standard_scores(np.hstack(predictors))
             changes = changes - units.means(changes)
             orientation = 1 + changes @ np.sqrt(2 + np.arange(changes.shape[1]))[:, None]
-            return Randomisation(units, name, orientation, idle=self._idle(units, term))
+            return Randomisation(units, name, orientation, within=self._any_contrast(units, term))
         return self.spectral
 
-    def _idle(self, units: Units, term: Floats) -> Floats | float:
+    def _any_contrast(self, units: Units, term: Floats) -> Floats | None:
         """A term within units meets the noise of a contrast there, and not that of their means."""
         if np.abs(units.means(term)).max() > 1e-9:
-            return 1.0
+            return None
         ranks = self.dependence.sample(len(term)).argsort()[:, None] / len(term)
         return ranks - units.means(ranks) + (units.sizes == 1)[units.codes, None]
 

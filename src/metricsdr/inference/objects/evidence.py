@@ -17,10 +17,9 @@ from metricsdr.model.terms import Term
 from metricsdr.model.views import SCATTER
 
 
-def term_evidence(holding: Holding, term: Term) -> Evidence:
+def term_evidence(model: Model, name: str) -> Evidence:
     """Of one term, given the others."""
-    model = holding.all_but(term.uses).about(term.uses)
-    return _with_objects(model, evidence(model, [term.name]), [term.name])
+    return _with_objects(model, evidence(model, [name]), [name])
 
 
 def joint_evidence(model: Model) -> Evidence:
