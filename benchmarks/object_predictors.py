@@ -1,8 +1,8 @@
 """Real objects as predictors of a simulated response: whole, and cut to their leading axes.
 
-A signal is a leading axis; or, less what those hold, one of the next axes, one part, its ranks, or a
-random sum of all parts. It moves the response of "power". It moves both a dose and the response of
-"confounded", where any finding of the dose is false. In "null" the response is skewed noise.
+A signal is a leading axis; or, less what those hold, one of the next axes, one part, its ranks, or
+a random sum of all parts. It moves the response of "power". It moves both a dose and the response
+of "confounded", where any finding of the dose is false. In "null" the response is skewed noise.
 
 Run: python -m benchmarks.object_predictors [SAMPLES] [DATA ...]
 """

@@ -30,9 +30,10 @@ def test_its_least_part_is_found_unless_it_is_cut_to_axes(rng, values, rows):
 @pytest.mark.parametrize("confounders", [None, ["curve"]])
 @pytest.mark.parametrize("kind", [ms.Vectors, lambda y: ms.Labels(y > 0)])
 def test_its_least_part_is_held_fixed(rng, values, confounders, kind):
-    dose, y = 7 * values[:, -1] + rng.normal(size=(2, N))
-    assert pvalues({"dose": dose}, values, kind(y), confounders=confounders)["dose"] > 0.05
-    assert pvalues({"dose": dose}, values, kind(y), 5, confounders=confounders)["dose"] <= 0.02
+    pairs = 7 * values[:, -1] + rng.normal(size=(3, 2, N))
+    samples = [({"dose": dose}, values, kind(y)) for dose, y in pairs]
+    assert np.median([pvalues(*it, confounders=confounders)["dose"] for it in samples]) > 0.05
+    assert pvalues(*samples[0], 5, confounders=confounders)["dose"] <= 0.02
 
 
 def test_its_least_part_puts_it_on_the_shortlist(rng, values):

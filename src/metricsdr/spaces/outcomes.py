@@ -59,6 +59,8 @@ class Labels(Events):
             who = self.subject(int(missing.argmax()))
             raise InputError(f"The label of {who} is missing. Leave that subject out.")
         classes = list(pd.Categorical(column).remove_unused_categories().categories)
+        if not isinstance(column.dtype, pd.CategoricalDtype):  # else CRC would precede control
+            classes.sort(key=lambda it: (1, it.casefold()) if isinstance(it, str) else (0, it))
         classes = [int(it) if isinstance(it, float) and it.is_integer() else it for it in classes]
         if len(classes) < 2 or (event is None and len(classes) > 2):
             raise InputError(

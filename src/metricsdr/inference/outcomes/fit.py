@@ -63,6 +63,7 @@ class OutcomeFit:
             raise InputError(Option("metrics"), f" has no meaning for {Y.noun}. Leave it out.")
         self.is_cox = isinstance(Y, Survival)
         self._clusters, few = _clusters(study.dependence)
+        self.fixed_groups = [term.name for term in few]
         events = int(Y.events.sum())
         fewest = events if self.is_cox else min(events, len(Y) - events)
         unexplained = Likelihood.of(np.zeros((len(Y), 0)), Y).residuals[:, None]
@@ -226,13 +227,14 @@ class OutcomeFit:
             raise InputError(Option(given[0]), f" has no meaning for {self.Y.noun}. Leave it out.")
         focus = Focus.of(self._given_the_rest(name), RESIDUAL)
         found, outside = part_effects_in(focus, parts, (0, 1), threshold), focus.settings((0, 1))
-        event, against = "the event", "those at risk"
+        contrast = "in those with the event"
         if isinstance(self.Y, Labels):
-            event, against = self.Y.event_name, self.Y.classes[0]
+            contrast = "in {1} against {0}".format(*self.Y.classes)
+            contrast += f" ({self.Y.name})" * (not isinstance(self.Y.classes[1], str))
         return replace(
             found,
             predictor=self.Y.name,
-            contrast=f"with {event}, against {against}",
+            contrast=contrast,
             compared=None,
             notes=tuple(note for note in found.notes if note not in outside.notes),
         )

@@ -52,7 +52,8 @@ class Likelihood:
         """With Efron's ties, which the residuals of statsmodels lack.
 
         The d events of one time are d steps, at the k-th of which each of them is 1 − k/d at risk.
-        As in R's dfbeta, deletions are not corrected for leverage. Each row's time counts `g` times.
+        As in R's dfbeta, deletions are not corrected for leverage.
+        Each row's event counts `g` times.
         """
         times, codes = np.unique(Y.times, return_inverse=True)
         predictor, died, w = columns @ at, Y.events[:, None], weights[:, None]

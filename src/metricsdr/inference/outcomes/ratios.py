@@ -18,6 +18,7 @@ from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import implied_reach
 
 Clusters = Units | Survey | None
+ONE_UNIT = "one unit more"
 
 
 def name_of(model: Model, uses: frozenset[str]) -> str:
@@ -50,7 +51,7 @@ def _compared(focus: Focus, name: str) -> tuple[Settings, list[str]]:
     x = focus.observed(name)
     terms = [term for term in focus.model.design.written if term.uses == {name}]
     if all(np.allclose(np.corrcoef(x.T, term.values.T) ** 2, 1, 0, 1e-12) for term in terms):
-        return Settings.of_numbers([low, low + 1]), ["one unit more"]
+        return Settings.of_numbers([low, low + 1]), [ONE_UNIT]
     return Settings.of_numbers([low, high]), ["{1} against {0}".format(*readable((low, high)))]
 
 

@@ -40,7 +40,7 @@ class Ratios(Table):
         """The ratios with their intervals."""
         from metricsdr.plots.estimates import ratios
 
-        return ratios(self.rows, self.title, ax)
+        return ratios(self.rows, self.title.partition(" of ")[0], ax)
 
 
 class Deletions(Table):

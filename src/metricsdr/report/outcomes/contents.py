@@ -7,9 +7,14 @@ from functools import partial
 
 import pandas as pd
 
+from metricsdr.core.citations import Citation
+from metricsdr.core.columns import is_graded
+from metricsdr.inference.effects.parts import PartEffects
+from metricsdr.inference.outcomes.ratios import ONE_UNIT
 from metricsdr.inference.outcomes.results import Table
 from metricsdr.io.results import OUTPUT_FILES, csv_text
 from metricsdr.model.constants import LEVEL
+from metricsdr.plots.style import MOST_ROWS
 from metricsdr.report.figures import Picture, figure_files
 from metricsdr.report.outcomes import sentences
 from metricsdr.report.outcomes.record import OutcomeRecord
@@ -18,6 +23,7 @@ from metricsdr.report.section import Facts, Section
 from metricsdr.report.sections import changes, data, methods
 from metricsdr.report.summary import FORMAT_VERSION, plain
 from metricsdr.report.text import laid_out
+from metricsdr.report.words import number
 
 _MOST_DRAWN = 30
 _SECTIONS = Section("outcome", "Results"), data.SECTION, methods.SECTION
@@ -78,22 +84,17 @@ def contents(record: OutcomeRecord) -> dict[str, str | bytes]:
 
 
 def _page(record: OutcomeRecord, facts: Facts, pictures: list[Picture]) -> str:
-    shown = [
-        Picture(result.plot, f"How {name} differs {result.contrast}, with a 95% band.")
-        for name, result in record.part_effects.items()
-    ]
-    if record.ratios and len(rows := record.ratios.rows.dropna()[:_MOST_DRAWN]):
-        caption = f"The first {_MOST_DRAWN} ratios" if len(rows) == _MOST_DRAWN else "The ratios"
-        draw = replace(record.ratios, rows=rows).plot
-        shown += [Picture(draw, f"{caption}, with 95% intervals.", 1.2 + 0.22 * len(rows))]
+    shown = [_of_parts(name, result) for name, result in record.part_effects.items()]
+    shown += _forest(record)
+    told = list(sentences.methods(record))
     context = facts | {
         "noun": record.Y.noun,
         "level": LEVEL,
         "undeclared_dependence": None,
         "steps": record.steps,
         "drawn": partial(drawn, record, pictures),
-        "paragraphs": [" ".join(sentences.methods(record))],
-        "references": sentences.references(record),
+        "paragraphs": [" ".join(it for it in told if isinstance(it, str))],
+        "references": sorted(it.text for it in told if isinstance(it, Citation)),
         "ratio_title": record.ratios and record.ratios.title,
         "pictures": shown[1:],
         **data.SECTION.content(record, facts),
@@ -102,6 +103,33 @@ def _page(record: OutcomeRecord, facts: Facts, pictures: list[Picture]) -> str:
     html = render("report.html", context | {"bodies": bodies, "best": next(iter(shown), None)})
     pictures.sort(key=shown.index)
     return str(html)
+
+
+def _of_parts(name: str, result: PartEffects) -> Picture:
+    parts = result.parts
+    rows = min(len(parts.labels), MOST_ROWS) * (parts.positions is None and not parts.sites)
+    caption = f"How {name} differs {result.contrast}, given the other predictors, with 95% limits."
+    return Picture(result.plot, caption, max(1.8 + 0.17 * rows, Picture.height))
+
+
+def _forest(record: OutcomeRecord) -> Iterator[Picture]:
+    """A number's ratio is drawn for one standard deviation, since for one unit it may not show."""
+    if not record.ratios or not len(rows := record.ratios.rows.dropna()[:_MOST_DRAWN].copy()):
+        return
+    coding = record.study.coding
+    for name in rows.index[rows["comparison"] == ONE_UNIT]:
+        if is_graded(x := record.study.coded(name))[0]:
+            rows.loc[name, ["ratio", "lower", "upper"]] **= x.std()
+            rows.loc[name, "comparison"] = f"1 SD ({number(x.std())})"
+    for name, levels in zip(coding.columns, coding.levels, strict=True):
+        if levels:  # the table names the reference
+            own = rows.index == name
+            rows.loc[own, "comparison"] = rows["comparison"][own].str.removesuffix(
+                f" against {levels[0]}"
+            )
+    caption = f"The first {_MOST_DRAWN} ratios" if len(rows) == _MOST_DRAWN else "The ratios"
+    caption += " of the table, with 95% intervals. A number's is for one standard deviation."
+    yield Picture(replace(record.ratios, rows=rows).plot, caption, 1.2 + 0.22 * len(rows))
 
 
 def _by_object(record: OutcomeRecord) -> OutcomeRecord:

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+import numpy as np
+
+from metricsdr.core.citations import Citation
+from metricsdr.inference.objects.holding import whole_objects
 from metricsdr.model.bands import CITATION
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.outcomes.record import OutcomeRecord
@@ -10,6 +14,26 @@ from metricsdr.report.sections.methods import dependence
 from metricsdr.report.words import count, pvalue, series
 
 _EVENTS_PER_COLUMN = 5  # with fewer, Wald's intervals often fail (Vittinghoff and McCulloch 2007)
+_RESIDUALS = Citation(
+    "Shah & Peters 2020",
+    "Shah, R. D. & Peters, J. (2020). The hardness of conditional independence testing and the "
+    "generalised covariance measure. Annals of Statistics 48, 1514–1538.",
+)
+_TEST_BASED = Citation(
+    "Miettinen 1976",
+    "Miettinen, O. S. (1976). Estimability and estimation in case-referent studies. American "
+    "Journal of Epidemiology 103, 226–235.",
+)
+_SELECTION = Citation(
+    "Belloni et al. 2014",
+    "Belloni, A., Chernozhukov, V. & Hansen, C. (2014). Inference on treatment effects after "
+    "selection among high-dimensional controls. Review of Economic Studies 81, 608–650.",
+)
+_DRIFT = Citation(
+    "Grambsch & Therneau 1994",
+    "Grambsch, P. M. & Therneau, T. M. (1994). Proportional hazards tests and diagnostics based on "
+    "weighted residuals. Biometrika 81, 515–526.",
+)
 
 
 def model_name(record: OutcomeRecord) -> str:
@@ -27,7 +51,12 @@ def headline(record: OutcomeRecord) -> str:
 
 
 def details(record: OutcomeRecord) -> Iterator[str]:
-    yield f"{record.fit.Y.events.sum():,.0f} of the {len(record.Y):,} had the event."
+    Y = record.fit.Y
+    events = f"{Y.events.sum():,.0f} of the {len(Y):,} had the event"
+    if record.fit.is_cox:
+        yield f"{events}. The median time to it or to censoring was {np.median(Y.times):,.4g}."
+    else:
+        yield f"{events}, {Y.event_name}."
     if record.tests and record.status != "none":
         clear = record.tests.rows.query(f"adjusted <= {LEVEL}").sort_values("statistic")[::-1]
         verb = "matters" if len(clear) < 2 else "matter"
@@ -41,6 +70,8 @@ def details(record: OutcomeRecord) -> Iterator[str]:
     if record.held_out:
         unweighted = " That is of the sample, without the survey's weights."
         yield str(record.held_out) + unweighted * bool(record.study.dependence.survey)
+        if groups := record.fit.fixed_groups:
+            yield f"Those intervals are for new levels of {series(groups)}, and rest on very few."
 
 
 def cautions(record: OutcomeRecord) -> Iterator[str]:
@@ -63,32 +94,42 @@ def cautions(record: OutcomeRecord) -> Iterator[str]:
         )
 
 
-def methods(record: OutcomeRecord) -> Iterator[str]:
+def methods(record: OutcomeRecord) -> Iterator[str | Citation]:
     fit, ties = record.fit, ", with Efron's method for ties" * record.fit.is_cox
     yield (
-        f"In {count(len(record.Y), 'subject')}, {fit.Y.event_name} was related to "
-        f"{fit.formula} by {model_name(record)}{ties}."
+        f"In {record.size}, {fit.Y.event_name} was related to {fit.formula} by "
+        f"{model_name(record)}{ties}."
     )
-    survey = record.study.dependence.survey
-    yield f"It allowed for {survey.description}." if survey else dependence(record)
+    if left_out := len(record.request.left_out):
+        yield f"The analysis left out {count(left_out, record.row_noun)}, as listed above."
+    if survey := record.study.dependence.survey:
+        yield f"It allowed for {survey.description}."
+    elif fit.fixed_groups and not fit.is_clustered:
+        yield f"Given {series(fit.fixed_groups)}, as a factor, rows were taken to be independent."
+    else:
+        yield dependence(record)
     errors = "cluster-robust errors" if fit.is_clustered else "Wald's intervals"
     yield (
         f"The ratios have {errors}. An interval that excluded 1 where the score test did not "
-        "reject was replaced by the test-based one (Miettinen 1976)."
+        f"reject was replaced by the test-based one ({_TEST_BASED})."
     )
-    if record.study.coding.axes:
+    yield _TEST_BASED
+    if whole_objects(fit.model):
         yield (
             "Where an object was held fixed, it was taken as its leading principal coordinates, "
-            "and any parts or minor axes that double selection chose (Belloni et al. 2014)."
+            f"and any parts or minor axes that double selection chose ({_SELECTION})."
         )
+        yield _SELECTION
     if record.fit_check:
-        yield "Proportional hazards were tested against ranked time (Grambsch & Therneau 1994)."
+        yield from (f"Proportional hazards were tested against ranked time ({_DRIFT}).", _DRIFT)
     if record.association:
         yield (
             "Each predictor had a score test, of the null model's residuals against its own, given "
-            f"the other predictors (Shah & Peters 2020), by {record.association.method}. The "
-            "p-values were adjusted by step-down (Westfall & Young 1993)."
+            f"the other predictors ({_RESIDUALS}), by {record.association.method}."
+            + " For a plain predictor, its tail was the χ² law's."
+            * (not fit.is_clustered)
         )
+        yield from (f"The p-values were adjusted by step-down ({CITATION}).", CITATION, _RESIDUALS)
     if record.part_effects:
         yield "Objects' parts have simultaneous 95% bands, from the largest robust t statistic."
     if held_out := record.held_out:
@@ -98,11 +139,3 @@ def methods(record: OutcomeRecord) -> Iterator[str]:
             "held-out folds."
         )
     yield f"The analysis used metricsdr {version('metricsdr')} and statsmodels."
-
-
-def references(record: OutcomeRecord) -> list[str]:
-    shah = (
-        "Shah, R. D. & Peters, J. (2020). The hardness of conditional independence testing and the "
-        "generalised covariance measure. Annals of Statistics 48, 1514–1538."
-    )
-    return [shah, CITATION.text] * bool(record.association)
