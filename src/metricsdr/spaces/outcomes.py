@@ -59,6 +59,8 @@ class Labels(Events):
             who = self.subject(int(missing.argmax()))
             raise InputError(f"The label of {who} is missing. Leave that subject out.")
         classes = list(pd.Categorical(column).remove_unused_categories().categories)
+        if not isinstance(column.dtype, pd.CategoricalDtype):  # else CRC would precede control
+            classes.sort(key=lambda it: (1, it.casefold()) if isinstance(it, str) else (0, it))
         classes = [int(it) if isinstance(it, float) and it.is_integer() else it for it in classes]
         if len(classes) < 2 or (event is None and len(classes) > 2):
             raise InputError(
@@ -142,14 +144,6 @@ def as_labels(Y: Response) -> Labels | None:
         return None
     name = Y.name if Y.name != Vectors.name else None if Y.columns == ["0"] else Y.columns[0]
     return Labels(pd.Series(Y.values[:, 0], name=name)).identified_like(Y).with_notes(Y.notes)
-
-
-def require_labels(Y: Events) -> None:
-    if not isinstance(Y, Labels):
-        remedy = ", or give the label of an event by a fixed time."
-        raise InputError(
-            f"A model of {Y.noun} cannot be saved. Leave out ", Option("save_model"), remedy
-        )
 
 
 def _column(data: Any, what: str) -> pd.Series:
