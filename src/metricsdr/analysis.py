@@ -37,6 +37,7 @@ from metricsdr.reduction.fitting import (
 )
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.regression.classifier import MetricClassifier
+from metricsdr.regression.hazards import HazardModel
 from metricsdr.regression.saved import require_savable
 from metricsdr.regression.stacked import MetricRegressor
 from metricsdr.report import steps
@@ -49,7 +50,7 @@ from metricsdr.report.summary import summary
 from metricsdr.report.text import plain_text
 from metricsdr.report.words import OPTIONAL_STEPS, STEPS
 from metricsdr.spaces.base import Response
-from metricsdr.spaces.outcomes import Events, as_labels, as_numbers, require_labels
+from metricsdr.spaces.outcomes import Events, as_labels, as_numbers
 from metricsdr.spaces.vectors import Vectors
 
 
@@ -69,12 +70,12 @@ class Analysis(Record):
     association, tests, effects, fit_check, prediction, intervals
         The overall test, the tests and shares of each predictor, the check of the fit, the
         held-out R² and the intervals of the loadings.
-    part_effects, node_effects, block_effects, fitted, contrasts : dict
-        By predictor: its effect on each part, node and pair of blocks, the fitted objects, and its
-        pairs of levels.
+    part_effects, summary_effects, node_effects, block_effects, fitted, contrasts : dict
+        By predictor: its effect on each part, summary, node and pair of blocks, the fitted objects,
+        and its pairs of levels.
     influence, first_axis, masked, comparison, retest, sensitivity
         Cook's distance, the same on one axis, subjects that mask one another, the fit and the
-        shares without those flagged, and the fits under other metrics and methods.
+        shares without those beyond the cut-off, and the fits under other metrics and methods.
     not_computed : dict
         The reason for each step that failed.
 
@@ -142,8 +143,9 @@ class Analysis(Record):
 class OutcomeAnalysis(OutcomeRecord, Analysis):
     """What `analyze` returns for labels and survival times.
 
-    It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out` and
-    `influence`, and the methods of `Analysis`. A saved model is a `MetricClassifier`.
+    It has `status`, `fit`, `association`, `tests`, `ratios`, `part_effects`, `held_out`,
+    `fit_check` and `influence`, and the methods of `Analysis`. A saved model is a
+    `MetricClassifier`, or for survival times a `HazardModel`.
     """
 
     def summary(self) -> dict[str, Any]:
@@ -157,11 +159,10 @@ class OutcomeAnalysis(OutcomeRecord, Analysis):
 
     def save_model(self, path: str | PathLike[str], *, groups_are_sites: bool = False) -> Path:
         Y, groups = self.fit.Y, self.study.dependence.groups
-        require_labels(Y)
         self.study.dependence.refuse_survey("A saved model")
         with status("The model"):
-            model = MetricClassifier(random_state=self.request.random_state)
-            model.fit(self.study.table, np.asarray(Y), groups)
+            kind, y = (HazardModel, Y) if self.fit.is_cox else (MetricClassifier, np.asarray(Y))
+            model = kind(random_state=self.request.random_state).fit(self.study.table, y, groups)
             model.save(path, groups_are_sites=groups_are_sites)
         return Path(path)
 
@@ -193,6 +194,8 @@ def analyze(
     axis: str | None = None,
     nodes: Any = None,
     blocks: Any = None,
+    positions: Any = None,
+    ranges: Any = None,
     left_out: Mapping[Any, str] | None = None,
     left_out_pvalue: float | None = None,
     notes: Iterable[str] = (),
@@ -215,7 +218,7 @@ def analyze(
     reference : dict, optional
         For a factor, the level that the others are compared with.
     focus : list of str
-        The predictors whose effects are shown. By default, those that matter most.
+        The predictors whose effects are shown. By default, those that matter most, and the first.
     method : str or estimator
         A short name, such as "sa-ols", or an estimator, which is copied. "auto" is `MetricSDR`, or
         `SparseSDR` where the predictors are many.
@@ -230,9 +233,9 @@ def analyze(
     title : str
     labels : Series, dict or list, optional
         What the page calls each subject, such as the name of a county.
-    name, unit, axis, nodes, blocks : optional
-        What was measured, its unit, the axis of curves, and the nodes' names and blocks; see
-        `Response.labelled`.
+    name, unit, axis, nodes, blocks, positions, ranges : optional
+        What was measured, its unit, the axis of curves, the nodes' names, blocks and positions,
+        and the ranges for time in range; see `Response.labelled`.
     left_out, notes, settings : optional
         For the report to state: the reason for each id that you removed, any sentences, and a
         dictionary of your own settings.
@@ -254,15 +257,16 @@ def analyze(
     >>> X = pd.DataFrame(rng.normal(size=(40, 2)), columns=["dose", "age"])
     >>> Y = ms.Distributions(rng.normal(X[["dose"]], size=(40, 30)))
     >>> print(ms.analyze(X, Y, name="glucose", skip=["prediction"]).text())
-    The distributions of glucose vary with the predictors (p = 0.001), most of all with dose.
+    The distributions of glucose vary with the predictors (p ...), most of all with dose.
     ...
     """
     # A bad argument is the caller's fault, and must not pass for a limit of the data.
     spawn_seeds(random_state, 1)
     require_workers(n_jobs)
-    if name or unit or axis or nodes is not None or blocks is not None:
-        Y = Y if isinstance(Y, Response) else Vectors(Y)
-        Y = Y.labelled(name=name, unit=unit, axis=axis, nodes=nodes, blocks=blocks)
+    meanings = {"name": name, "unit": unit, "axis": axis, "nodes": nodes, "blocks": blocks}
+    meanings |= {"positions": positions, "ranges": ranges}
+    if any(given is not None for given in meanings.values()):
+        Y = (Y if isinstance(Y, Response) else Vectors(Y)).labelled(**meanings)
     ties = {"groups": groups, "dates": dates, "coordinates": coordinates}
     ties |= {"sample_weight": sample_weight, "strata": strata}
     with status(STEPS["data"]):
@@ -334,6 +338,7 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
         has_parts = study.coding.axes[name].response.part_nouns
         if has_parts and (result := run("part_effects", fit.part_effects, name)):
             record.part_effects[name] = result
+    record.fit_check = run("fit_check", fit.check_fit) if fit.is_cox else None
     record.influence = run("influence", fit.cooks_distance)
     record.held_out = run("prediction", fit.held_out, request.random_state)
     return record
@@ -394,28 +399,34 @@ def _test(record: Record) -> None:
 
 
 def _measure_changes(record: Record) -> None:
-    fit, study = record.fit, record.tested
+    fit, study, shown = record.fit, record.tested, record.focus + record.interactions
+    if not shown:
+        return
 
     def each(step: str, compute: Callable[..., Any], names: Iterable[str], **options: Any) -> Any:
         results = {name: _run(record, step, compute, name, **options) for name in names}
         return {name: result for name, result in results.items() if result}
 
-    def effects_on(noun: str | None) -> Any:
-        names = record.focus + record.interactions if noun in (None, *study.Y.part_nouns) else []
-        return each("part_effects", fit.part_effects, names, parts=noun)
+    def effects_on(noun: str) -> Any:
+        return each(
+            "part_effects", fit.part_effects, shown * (noun in study.Y.part_nouns), parts=noun
+        )
 
-    wanted = dict.fromkeys(
-        [*record.focus, *record.clear_predictors, *record.scattered] if record.focus else []
-    )
+    wanted = dict.fromkeys([*record.focus, *record.findings, *record.scattered])
     factors = [name for name in wanted if name in study.predictors and study.coding.levels_of(name)]
     record.contrasts = each("contrasts", fit.contrasts, factors)
-    if not study.Y.part_nouns:
-        return
-    record.part_effects = effects_on(None)
-    record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
-    if "node" not in study.Y.part_nouns:  # whose effects say more than a few fitted edges would
-        columns = [name for name in record.focus if name not in study.coding.axes]
+    if len(study.Y) > study.Y.most_summarised:
+        record.add_notes("summaries", [steps.TOO_MANY_TO_SUMMARISE])
+    elif "part_effects" not in record.request.skip:
+        record.summary_effects = each("summaries", fit.part_effects, shown, parts="summary")
+    if study.Y.part_nouns:
+        record.part_effects = each("part_effects", fit.part_effects, shown)
+        record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
+    if study.Y.part_nouns and not record.node_effects:  # which say more than a few fitted edges
+        told = [name for name in record.focus if name in (record.focus[0], *record.findings)]
+        columns = [name for name in told if name not in study.coding.axes]
         record.fitted = each("fitted", fit.fitted_objects, columns)
+    record.fitted |= each("fitted", partial(steps.courses, record), record.interactions)
 
 
 def _diagnose(record: Record) -> None:
@@ -453,9 +464,10 @@ def _examine_directions(record: Record) -> None:
         return
     if not record.chose_among_many and study.gaps is None:  # resamples would allow for neither
         record.intervals = run("intervals", steps.intervals, record)
-    if record.flagged_rows.any() and len(record.loadings.names) > record.scores.shape[1]:
+    influence = record.outlying if record.flagged_rows.any() else record.influence
+    if influence and influence.influential and len(record.loadings.names) > record.scores.shape[1]:
         record.comparison = run(
-            "without_influential", without_influential_in, study, model, record.influence
+            "without_influential", without_influential_in, study, model, influence
         )
 
 
@@ -463,6 +475,14 @@ def _run(record: Record, step: str, compute: Callable[..., Any], *args: Any, **o
     """One step's result, with its notes kept; or None, if it is skipped or fails."""
     if step in record.request.skip:
         return None
+    if (
+        step in steps.NOT_FOR_SURVEYS
+        and record.study.dependence.survey
+        and record.model is not None
+    ):
+        return record.add_notes(
+            step, ["This cannot allow for a survey's design, and was left out."]
+        )
     with status(STEPS[step]):
         result = record.attempt(step, partial(compute, *args, **options))
     if not isinstance(result, pd.DataFrame):  # which may have a column of that name

@@ -191,15 +191,23 @@ def run(folder, *options):
     return json.loads((folder / "out/summary.json").read_text())
 
 
-def test_the_command_reports_survival(tmp_path):
+def test_the_command_reports_survival_and_serves_its_model(tmp_path):
     options = "--kind", "survival", "--time", "months", "--value", "died", "--drop-missing"
-    summary = run(tmp_path, *options)
+    summary = run(tmp_path, *options, "--save-model", model := tmp_path / "model")
     assert summary["left_out"] == [{"id": "0", "reason": "no months or died"}]
     assert summary["held_out"]["measure"] == "concordance"
     assert summary["held_out"]["interval"][0] > 0.6
     page = (tmp_path / "out/report.html").read_text()
     assert "Hazard ratio of the event (died)" in page
     assert page.count("<img") == 1
+
+    (new := tmp_path / "new.csv").write_text("id,age,arm\nyoung,42,a\nold,78,a\n")
+    line = ["predict", str(model), str(new), "--id", "id", "--out", str(tmp_path / "new")]
+    assert CliRunner().invoke(app, [*line, "--times", "4,8"]).exit_code == 0
+    risks = pd.read_csv(tmp_path / "new/predictions.csv", index_col="id")
+    assert (risks["risk by 4"] < risks["risk by 8"]).all()
+    assert risks.loc["young", "hazard ratio"] < 1 < risks.loc["old", "hazard ratio"]
+    assert CliRunner().invoke(app, [*line, "--times", "400"]).exit_code
 
 
 def test_the_command_saves_a_classifier_of_labels(tmp_path):
@@ -217,3 +225,31 @@ def test_a_bent_confounder_does_not_give_a_ratio_that_its_test_denies():
     row = ratios(table, ill).loc["dose"]
     assert np.log(row["ratio"]) > 4 * row["se"]  # Wald's interval would miss 1 by far
     assert row["lower"] < 1 < row["upper"]
+
+
+def test_the_check_of_proportional_hazards_is_that_of_cox_zph():
+    # cox.zph(m, "rank", terms = FALSE), of whose two levels of arm the lesser is doubled
+    pvalues = ms.check_fit(X, SURVIVAL).table()["pvalue"]
+    assert_allclose(pvalues, [0.868356363, 0.109154040, 2 * 0.148744156], 1e-6)
+
+
+@pytest.mark.parametrize(
+    "design", [{}, {"groups": np.arange(400) // 5}, {"sample_weight": K % 3 + 1}]
+)
+def test_crossing_hazards_are_a_caution(design):
+    rng = np.random.default_rng(0)
+    n = len(next(iter(design.values()), range(400)))
+    table = pd.DataFrame({"arm": np.arange(n) % 2, "age": rng.normal(size=n)})
+    Y = ms.Survival(rng.weibull(0.6 + 2 * table["arm"].to_numpy()), np.ones(n))
+    text = ms.analyze(table, Y, skip=["prediction"], **design).text()
+    assert "not proportional for arm, so" in text
+
+
+def test_the_event_is_later_in_the_alphabet_whatever_its_case():
+    assert ms.Labels(["CRC", "control"]).classes == ("control", "CRC")
+
+
+def test_a_rare_exposure_without_events_is_no_finding_if_few_were_expected():
+    exposed = pd.DataFrame({"exposed": np.arange(600) < 50})
+    ill = ms.Labels((np.arange(600) >= 50) & (np.arange(600) % 22 == 0))
+    assert 0.05 < ms.predictor_tests(exposed, ill).table()["pvalue"].item() < 0.3  # Fisher's: 0.25

@@ -47,6 +47,7 @@ def analyze(
     """Fit, test and diagnose your own files, and write a report."""
     with status("Reading"):
         from metricsdr.inference.left_out import left_out_pvalue
+        from metricsdr.io.nodes import read_positions
         from metricsdr.io.results import OUTPUT_FILES
         from metricsdr.io.study import read_study
 
@@ -54,6 +55,9 @@ def analyze(
         inputs = [predictors, response, *columns.files(), *layout.inputs()]
         folder = output_folder(out, OUTPUT_FILES, inputs)
         options = layout.keywords() | reading.keywords()
+        if options["kind"] == "network" and (placed := options.pop("positions")):
+            # They are matched to the nodes once those have their names.
+            keywords["positions"] = read_positions(placed, reading.encoding, reading.decimal)
         study = read_study(
             predictors,
             response,
@@ -87,7 +91,7 @@ def analyze(
         **vars(layout),
         **vars(columns),
         **vars(reading),
-        "no_rarefying": model.no_rarefying,
+        **{name: it for name, it in vars(model).items() if it != getattr(Model, name)},
     }
     with workers.workplace():
         result = _report(
@@ -116,12 +120,12 @@ def _is_long(Y: Any, method: str) -> bool:
 def _require_savable(read: Any, formula: opt.Text, groups_are_sites: bool) -> None:
     from metricsdr.model.declaring import declared_study
     from metricsdr.regression.saved import require_savable
-    from metricsdr.spaces.outcomes import Events, as_labels, require_labels
+    from metricsdr.spaces.outcomes import Events, as_labels
 
-    if isinstance(events := as_labels(read.Y) or read.Y, Events):
+    if isinstance(as_labels(read.Y) or read.Y, Events):
         if {"sample_weight", "strata"} & set(read.about):
             raise InputError("A saved model cannot allow for a survey's weights and strata.")
-        return require_labels(events)  # a classifier's disclosure is known only once it is fitted
+        return None  # such a model's disclosure is known only once it is fitted
     ties = {it: read.about.get(it) for it in ("groups", "sample_weight")} | {"dates": False}
     study, _ = declared_study(read.X, read.Y.without_sizes(), formula, missing="impute", **ties)
     return require_savable(study.complete_cases, groups_are_sites)

@@ -12,8 +12,10 @@ from metricsdr.core.progress import progress
 from metricsdr.core.threads import thread_map
 from metricsdr.inference.association import approximations, described, least_pvalue, link_name
 from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
+from metricsdr.inference.objects.evidence import joint_evidence, term_evidence
+from metricsdr.inference.objects.holding import Holding, whole_objects
 from metricsdr.model.constants import LEVEL
-from metricsdr.model.evidence import Evidence, evidence, independent
+from metricsdr.model.evidence import Evidence, independent
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import step_down
 from metricsdr.model.overall import overall_floor
@@ -77,8 +79,11 @@ class PredictorTests:
 
 def each_evidence(model: Model, names: list[str]) -> list[Evidence]:
     uses = {term.name: term.uses for term in [*model.design.written, *model.design.tested.values()]}
-    _ = model.scatter, model.noise_sizes  # fitted once, before the threads share them
-    found = thread_map(lambda name: evidence(model.about(uses[name]), [name]), names)
+    holding = Holding(model)
+    held = {name: holding.all_but(uses[name]) for name in names}
+    for each in held.values():
+        _ = each.scatter, each.noise_sizes  # fitted once, before the threads share them
+    found = thread_map(lambda name: term_evidence(held[name].about(uses[name]), name), names)
     is_long = model.study.X.size > 20_000
     return list(progress(found, len(names), "Predictor tests") if is_long else found)
 
@@ -109,9 +114,7 @@ def predictor_tests_in(model: Model) -> PredictorTests:
         names=tuple(names),
         statistics=np.array(statistics),
         pvalues=np.array([each.pvalue() for each in tests]),
-        adjusted=adjusted.clip(overall_floor(model, means))
-        if adjusted.min() <= LEVEL
-        else adjusted,
+        adjusted=adjusted.clip(_floor(model, means)) if adjusted.min() <= LEVEL else adjusted,
         spread_pvalues=np.array([each.pvalue(scatter=True) for each in tests]),
         spread_adjusted=step_down(scatters),
         links=links,
@@ -123,6 +126,12 @@ def predictor_tests_in(model: Model) -> PredictorTests:
         caution=row_order_caution(model),
         notes=notes + (overlap_note(overlaps),) * bool(overlaps),
     )
+
+
+def _floor(model: Model, strengths: list[Floats]) -> float:
+    if not whole_objects(model):
+        return overall_floor(model, strengths)
+    return (pvalue := joint_evidence(model).pvalue(None)) * (pvalue > LEVEL)
 
 
 def _pseudo_f(model: Model, name: str) -> float:

@@ -6,6 +6,7 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from metricsdr.core.arrays import Floats, Rows
@@ -18,6 +19,7 @@ from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
+_WIDEST = 2  # typical intervals, beyond the estimates
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def over_parts(
     joined = np.zeros(values.shape, bool) if clusters is None else clusters > 0
     if parts.positions is not None:
         ax = _curves(ax, parts, series)
-        _shade(ax, parts.positions, joined)
+        shade(ax, parts.positions, joined)
         ax.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
         if banded and found.any():
             _mark_clear(ax, parts.positions, series, found)
@@ -115,6 +117,7 @@ def over_parts(
     chosen = chosen[np.argsort(-values[clarity[:, chosen].argmax(axis=0), chosen], kind="stable")]
     ax = _rows(ax, parts, chosen, series, found)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_xlim(_view(ax.get_xlim(), values[:, chosen], (upper - lower)[:, chosen]))
     label += style.out_of(len(chosen), values.shape[1], "clearest" if banded else "largest")
     if beside is not None:
         right = ax.secondary_yaxis("right")
@@ -131,7 +134,7 @@ def over_parts(
     return style.label_axes(ax, "\n".join([label, "; ".join(keys)]).strip(), ax.get_ylabel())
 
 
-def _shade(ax: Axes, positions: Floats, joined: np.ndarray) -> None:
+def shade(ax: Axes, positions: Floats, joined: np.ndarray) -> None:
     """Each run of parts that lies in a clear cluster."""
     runs = np.flatnonzero(np.diff(np.pad(joined.any(axis=0), 1))).reshape(-1, 2)
     for k, (start, stop) in enumerate(runs):
@@ -173,6 +176,30 @@ def fitted_parts(
     return style.label_axes(ax, parts.unit + rest, ax.get_ylabel())
 
 
+def lines_by_level(
+    band: Floats, names: Sequence[str], steps: pd.Index, parts: Parts, part: int, ax: Axes | None
+) -> Axes:
+    """One part's means, lower and upper ends: a line for each level, over steps such as visits."""
+    ax, is_factor = style.prepared(ax), isinstance(steps[0], str)
+    x = np.arange(len(steps), dtype=float) if is_factor else steps.to_numpy(float)
+    for k, (look, colour, key) in enumerate(_Series(band[0], band[1], band[2], names)):
+        at = x + np.ptp(x) / len(x) * 0.08 * (k - (len(names) - 1) / 2)  # so no bar hides another
+        ax.vlines(at, band[1, k], band[2, k], color=colour, linewidth=1)
+        line = style.marker(look) + style.dashes(look)
+        ax.plot(at, band[0, k], line, color=colour, lw=1.5, ms=4, label=key)
+    if is_factor:
+        names = [style.short(step, 14) for step in steps]
+        every = -(-len(x) * (max(map(len, names)) + 1) // _LABEL_WIDTH)  # as many as fit
+        ax.set_xticks(x[::every], names[::every], **style.LITERAL)
+    ax.set_ylim(_view(ax.get_ylim(), band[0], band[2] - band[1]))
+    style.legend(ax, columns=4)
+    name = style.short(parts.labels[part], 36)
+    label = f"{parts.unit}\nat {parts.place(name)}"
+    if parts.units:
+        label = name + f" ({parts.units[part]})" * bool(parts.units[part])
+    return style.label_axes(ax, style.short(steps.name), label)
+
+
 def _curves(ax: Axes | None, parts: Parts, series: _Series) -> Axes:
     ax, x = style.prepared(ax), np.asarray(parts.positions)
     band: dict[str, Any] = {"alpha": 0.2, "lw": 0, "rasterized": len(x) > style.MOST_VECTOR_MARKS}
@@ -205,6 +232,15 @@ def _rows(ax: Axes | None, parts: Parts, chosen: Rows, series: _Series, filled: 
     if series.names:
         style.legend(ax, columns=4)
     return style.label_axes(ax, "", "Counted from 0" if parts.counted_from_zero else "")
+
+
+def _view(limits: tuple[float, float], values: Floats, widths: Floats) -> tuple[float, float]:
+    """An interval that rests on two or three groups can dwarf the rest, and runs off the axes."""
+    if not (known := np.isfinite(values) & (widths > 0)).any():
+        return limits
+    reach = _WIDEST * np.median(widths[known])
+    ends = np.r_[0, values[np.isfinite(values)]]
+    return max(limits[0], ends.min() - reach), min(limits[1], ends.max() + reach)
 
 
 def _clearest(clarity: Floats, n_levels: int, most: int | None = None) -> Rows:

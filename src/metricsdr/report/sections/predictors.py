@@ -51,7 +51,7 @@ def _rows(record: Record) -> list[Facts]:
 
 
 def _with_share(row: Facts) -> str:
-    return row["predictor"] + ("" if row["share"] is None else f" ({percent(row['share'])})")
+    return row["predictor"] + (f" ({percent(row['share'])})" if row["share"] else "")
 
 
 def _shows_only_adjusted(row: Facts) -> bool:
@@ -68,15 +68,15 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
     rows = _rows(record)
     clear = [row for row in rows if row["adjusted"] <= LEVEL]
     if record.status == "none":
-        if clear:
+        if leads := [name for name in record.clear_terms if name not in record.findings]:
             yield (
-                f"The separate tests do point to {series(record.clear_terms)}. With the overall "
+                f"The separate tests do point to {series(leads)}. With the overall "
                 "test negative, that is a lead to check on new data."
             )
         return
     if record.scattered:
         yield f"The scatter about the mean changes with {series(record.scattered)}."
-    for term in record.interactions if not record.request.focus else []:
+    for term in (term for term in record.interactions if term in record.findings):
         yield "The effect of {} depends on {}.".format(
             term.split(":")[0], series(term.split(":")[1:])
         )
@@ -157,10 +157,8 @@ def _content(record: Record, facts: Facts) -> Facts:
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:
     if tests := record.tests:
         yield (
-            f"The model was an additive mixed model with the terms {record.fit.formula}, whose "
-            "variance components were fitted by restricted maximum likelihood. Each term had a "
-            f"score test with the others held fixed, by {tests.method}, and the p-values were "
-            "adjusted by the step-down maximum statistic."
+            f"Each term had a score test with the others held fixed, by {tests.method}, and the "
+            "p-values were adjusted by the step-down maximum statistic."
         )
     if levels := facts["data"]["reference_levels"]:
         yield f"Reference levels: {series((f'{b} for {a}' for a, b in levels.items()), 30)}."
