@@ -64,12 +64,13 @@ def test_a_pickled_fit_holds_no_subjects_and_refits_alike():
     np.testing.assert_allclose(first, second)
 
 
-def test_wiggles_that_many_loadings_fit_do_not_make_them_look_precise():
-    """A sample whose fitted link has such wiggles. Taken as real, they cut the errors by 60%."""
-    rng = np.random.default_rng([2, 300, 45])
-    X = rng.normal(size=(300, 45))
-    amounts = np.exp(X[:, :1] @ rng.normal(size=(1, 50)) / 4 + rng.normal(size=(300, 50)))
-    Y = ms.Compositions(amounts / amounts.sum(axis=1, keepdims=True))
-    refit = ms.MetricSDR(1).fit(X, Y).refitter(X, Y)
-    idle = np.array([refit(rng.integers(300, size=300))[0, 1:] for _ in range(30)])
-    assert np.sqrt(np.mean(idle.mean(axis=0) ** 2) / idle.var(axis=0).mean()) < 1.3
+def test_wiggles_that_many_loadings_fit_do_not_make_them_look_precise(rng):
+    covered = []
+    for _ in range(4):
+        X = rng.normal(size=(600, 90))
+        amounts = np.exp(X[:, :1] @ rng.normal(size=(1, 50)) / 4 + rng.normal(size=(600, 50)))
+        Y = ms.Compositions(amounts / amounts.sum(axis=1, keepdims=True))
+        refit = ms.MetricSDR(1).fit(X, Y).refitter(X, Y)
+        idle = np.array([refit(rng.integers(600, size=600))[0, 1:] for _ in range(30)])
+        covered.append(np.abs(idle.mean(axis=0)) < 2 * idle.std(axis=0))
+    assert np.mean(covered) > 0.9

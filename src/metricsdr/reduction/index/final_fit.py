@@ -40,7 +40,9 @@ def final_fit(
 def _weighted_fit(data: IndexData, start: Floats, for_intervals: bool) -> Estimate:
     model = refined(IndexModel(data, start), c.FINAL_STEPS, c.FINAL_TOLERANCE, reweight=True)
     influence = GaussNewton(model).influence() / model.flattening()
-    return Estimate(model.B, influence * (_overfit(model, influence) if for_intervals else 1))
+    if for_intervals:  # twice, since the first leave-one-out steps are themselves too short
+        influence *= _overfit(model, influence * _overfit(model, influence))
+    return Estimate(model.B, influence)
 
 
 def _overfit(model: IndexModel, influence: Floats) -> float:
