@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress, islice
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import OUT_OF_MEMORY, InputError, Option
 from metricsdr.core.ids import as_text
 from metricsdr.data.study import Study
