@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -12,10 +13,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.errors import InputError, Option
+from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.jobs import require_workers
 from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
+from metricsdr.core.threads import alongside
 from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.fit import Fit
 from metricsdr.inference.outcomes.fit import OutcomeFit
@@ -310,15 +312,19 @@ def analyze(
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # each is a note too
         if events is not None:
             return _of_outcome(request, OutcomeFit(fit.model, events), notes)
-        with status(STEPS["fit"]):
-            analysis = _reduced(request, fit, estimator)
+        analysis = Analysis(request, study, fit, None, None, study.X[:, :0])
         analysis.add_notes("data", [*notes, *study.observed.notes, *fit.model.notes])
-        analysis.add_notes("fit", getattr(analysis.model, "notes_", ()))
-        _test(analysis)
-        _measure_changes(analysis)
-        _diagnose(analysis)
-        if analysis.has_directions:
-            _examine_directions(analysis)
+        # The model's questions and the directions are alike in cost, and nearly independent.
+        concurrent = study.Y.geometry.thread_safe and not analysis.is_screened
+        concurrent &= isinstance(random_state, int | None)  # a generator serves in order
+        with alongside(partial(_test, analysis), concurrent and not steps.group_traits(study)):
+            _reduce(analysis, estimator)
+        if analysis.association and hasattr(analysis.model, "associated_"):
+            analysis.model.associated_ = analysis.status == "found"  # its own had the default seed
+        _find_influential(analysis)
+        with alongside(partial(_question_further, analysis), concurrent):
+            if analysis.has_directions:
+                _examine_directions(analysis)
     return analysis
 
 
@@ -369,16 +375,17 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
     return estimator
 
 
-def _reduced(request: Request, fit: Fit, estimator: Any) -> Analysis:
-    study = fit.model.study
-    estimator = adjusted(estimator, study)
-    model = fit_to_population(estimator, study)
-    scores = scores_of(model, study.table)
-    try:
-        loadings = Loadings.of(model, study)
-    except InputError:  # its scores are not linear in X
-        loadings = None
-    return Analysis(request, study, fit, model, loadings, scores)
+def _reduce(record: Record, estimator: Any) -> None:
+    study = record.study
+    if not record.is_screened and (idle := steps.idle_traits(record)):
+        study = replace(study, confounders=(*study.confounders, *idle))
+        record.add_notes("fit", [steps.TRAITS_HELD.format(listing(idle))])
+    with status(STEPS["fit"]):
+        record.model = fit_to_population(adjusted(estimator, study), study)
+    record.add_notes("fit", getattr(record.model, "notes_", ()))
+    record.scores = scores_of(record.model, study.table)
+    with suppress(InputError):  # its scores are not linear in X
+        record.loadings = Loadings.of(record.model, study)
 
 
 def _test(record: Record) -> None:
@@ -388,8 +395,6 @@ def _test(record: Record) -> None:
         record.screen = run("screen", steps.screened, record)
         overall = partial(steps.overall_with_screen, record)
     record.association = run("association", steps.decisive, overall, record)
-    if record.association and hasattr(record.model, "associated_"):
-        record.model.associated_ = record.status == "found"  # its own test had the default seed
     if record.is_screened:
         if (fit := run("selection", steps.fit_to_findings, record)) is None:
             return
@@ -429,15 +434,12 @@ def _measure_changes(record: Record) -> None:
     record.fitted |= each("fitted", partial(steps.courses, record), record.interactions)
 
 
-def _diagnose(record: Record) -> None:
+def _find_influential(record: Record) -> None:
     run = partial(_run, record)
-    has_fit = not record.is_screened or record.tested is not record.study
-    if record.status != "none" and has_fit:
-        record.fit_check = run("fit_check", record.fit.check_fit)
     if record.chose_among_many and record.model.selected_:
         study = restricted(record.study, record.model.selected_)
         cooks: Callable[..., Any] = partial(cooks_distance_in, study)
-    elif has_fit:
+    elif record.has_fit:
         study, cooks = record.fit.model.design.study_of_terms, record.fit.cooks_distance
     else:
         return
@@ -445,9 +447,15 @@ def _diagnose(record: Record) -> None:
     if record.influence:
         record.first_axis = run("first_axis", cooks, n_axes=1)
         record.masked = run("masking", masked_groups_in, study, "auto", record.request.random_state)
-    few = 0 < record.flagged_rows.sum() <= steps.MOST_RETESTED_WITHOUT
+
+
+def _question_further(record: Record) -> None:
+    _measure_changes(record)
+    if record.status != "none" and record.has_fit:
+        record.fit_check = _run(record, "fit_check", record.fit.check_fit)
+    few = record.outlying and 0 < record.outlying.flagged.sum() <= steps.MOST_RETESTED_WITHOUT
     if few and record.status == "found" and record.effects and not record.is_screened:
-        record.retest = run("retest", steps.retest, record)
+        record.retest = _run(record, "retest", steps.retest, record)
 
 
 def _examine_directions(record: Record) -> None:

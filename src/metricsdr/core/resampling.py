@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 from metricsdr.core.jobs import job_map
 from metricsdr.core.seeds import spawn_seeds
 from metricsdr.core.threads import Result

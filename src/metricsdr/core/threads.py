@@ -68,5 +68,24 @@ def thread_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Ite
                 yield pending.popleft().result()
 
 
+@contextmanager
+def alongside(task: Callable[[], None], concurrent: bool = True) -> Iterator[None]:
+    """Run the task on another thread while the block runs; or first, if there is only one."""
+    with single_blas() as n_threads:
+        if n_threads == 1 or not concurrent:
+            task()
+            yield
+            return
+
+        def run() -> None:
+            _owner.n_threads = n_threads
+            task()
+
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(run)
+            yield
+            running.result()
+
+
 def thread_each(function: Callable[[Task], None], tasks: Sequence[Task]) -> None:
     deque(thread_map(function, tasks), maxlen=0)

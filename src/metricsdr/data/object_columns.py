@@ -5,12 +5,12 @@ the objects along with the other predictors.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows, evenly, spans
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import tail_signs
 from metricsdr.core.errors import InputError
 from metricsdr.core.ids import index_ids, subject_name

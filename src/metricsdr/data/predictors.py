@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from metricsdr.core.arrays import Floats, Rows, as_floats, require_finite
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.frames import as_pandas
 from metricsdr.core.ids import as_text, index_ids, subject_name

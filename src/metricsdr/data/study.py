@@ -1,13 +1,14 @@
 """The checked data that every analysis starts from."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.core.ids import index_ids

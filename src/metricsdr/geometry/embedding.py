@@ -1,7 +1,7 @@
 """Classical multidimensional scaling: the eigenpairs of B = −½·J·D²·J, and Gower's formula."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
@@ -9,6 +9,7 @@ from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from metricsdr.core.arrays import Floats, Rows, evenly, spans
+from metricsdr.core.caching import cached_property
 from metricsdr.core.memory import require_memory
 from metricsdr.geometry.base import Geometry
 

@@ -1,12 +1,12 @@
 """Objects as rows of features, under the L1 or the L2 norm."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, as_run, spans
+from metricsdr.core.caching import cached_property
 from metricsdr.core.threads import thread_each, thread_map
 from metricsdr.geometry import kernels, lanes
 from metricsdr.geometry.base import Geometry

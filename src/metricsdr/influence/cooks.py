@@ -141,7 +141,7 @@ def _unstable_axis(spectrum: Spectrum, k: int) -> str:
     return (
         f"{axis} is not stable: the next MDS eigenvalue is "
         f"{spectrum.values[k] / spectrum.values[k - 1]:.0%} of its own, so a deletion can rotate "
-        "it and clean subjects look influential. n_axes='auto' takes such axes together."
+        "it and clean subjects look influential. The default takes such axes together."
     )
 
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from pathlib import Path
 from string import Formatter
 from typing import Any
 
 import pandas as pd
 
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.io.options import Options
 

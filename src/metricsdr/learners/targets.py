@@ -1,13 +1,13 @@
 """Classes and survival times: what the learners are fitted to, and what judges their scores."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import helmert
 from scipy.special import log_softmax, xlogy
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)

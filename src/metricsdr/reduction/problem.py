@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError
 from metricsdr.core.whitening import Whitened, whiten
 from metricsdr.geometry.base import TILE, Geometry

@@ -75,7 +75,7 @@ class Record:
     model: Any
     loadings: Loadings | None  # of a linear reduction
     scores: Floats
-    notes: dict[str, str] = field(default_factory=dict)  # each note, and the step it is about
+    notes_by_step: dict[str, list[str]] = field(default_factory=dict)
     not_computed: dict[str, str] = field(default_factory=dict)
 
     screen: Screen | None = None
@@ -149,6 +149,11 @@ class Record:
     @property
     def is_screened(self) -> bool:
         return need_a_screen(self.study) and not self.request.formula
+
+    @property
+    def has_fit(self) -> bool:
+        """A screen that finds nothing leaves no predictors to fit."""
+        return not self.is_screened or self.tested is not self.study
 
     @property
     def screened_predictors(self) -> list[str]:
@@ -325,8 +330,15 @@ class Record:
         return self.request.spell(Option(name, value))
 
     def add_notes(self, step: str, notes: Iterable[str]) -> None:
-        for note in notes:
-            self.notes.setdefault(note, step)
+        self.notes_by_step.setdefault(step, []).extend(notes)
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Each note, and the first step that it is about, however the steps were run."""
+        found: dict[str, str] = {}
+        for step in ("data", "fit", *STEPS):
+            found |= {it: step for it in self.notes_by_step.get(step, []) if it not in found}
+        return found
 
     def attempt(self, step: str, compute: Callable[..., Result], *args: Any) -> Result | None:
         """The result; or None, with the reason kept. Whatever fails, the rest is worth having."""

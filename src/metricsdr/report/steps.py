@@ -31,9 +31,13 @@ from metricsdr.report.record import Record
 from metricsdr.spaces.base import Response
 
 MOST_COMPARED = 2000  # in the sensitivity table, where each metric costs a distance matrix
-MOST_RETESTED_WITHOUT = 500  # flagged rows: a finding that rests on more does not rest on a few
+MOST_RETESTED_WITHOUT = 100  # subjects: a finding that rests on more does not rest on a few
 MOST_PICTURED = 3  # directions
 NOT_FOR_SURVEYS = "prediction", "masking", "without_influential"
+TRAITS_HELD = (
+    "The directions hold fixed the traits of whole groups that are not shown to matter ({}), which "
+    "could fit the groups' own differences by chance."
+)
 ONE_TABLE = (
     "The directions describe one of the completed tables, and have no intervals. Imputed values "
     "have seen the response, so the held-out R² and a saved model use only complete subjects."
@@ -120,6 +124,24 @@ def courses(record: Record, interaction: str) -> FittedObjects | None:
     only_parts = not summaries or (parts and parts.found.any() and not summaries.found.any())
     name = ":".join(sorted(columns, key=is_a_time))
     return record.fit.fitted_objects(name, parts=None if only_parts else "summary")
+
+
+def group_traits(study: Study) -> list[str]:
+    """The predictors that are constant within the groups, if others vary there."""
+    if study.dependence.groups is None or study.dependence.survey:
+        return []
+    groups = study.dependence.units
+    traits = [name for name in study.predictors if groups.contain(study.coded(name)).all()]
+    return traits if len(traits) < len(study.predictors) else []
+
+
+def idle_traits(record: Record) -> list[str]:
+    """Those of them that are in no clear term, if any term is clear."""
+    if not (traits := group_traits(record.study)) or record.tests is None:
+        return []
+    terms = record.fit.model.design.tested.values()
+    clear = [term for term, p in zip(terms, record.tests.adjusted, strict=True) if p <= LEVEL]
+    return [name for name in traits if clear and not any(name in term.uses for term in clear)]
 
 
 def intervals(record: Record) -> Bootstrap:

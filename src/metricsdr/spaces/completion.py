@@ -6,13 +6,13 @@ filled in rests on the other subjects, and `carried` passes its error on to them
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.linalg import null_space, orth
 
 from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.spaces.curve_basis import CurveBasis, Observed
 from metricsdr.spaces.mixed_model import (

@@ -1,13 +1,13 @@
 """The times on which incomplete curves are shown, and the functions of time that model them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.interpolate import BSpline
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.memory import require_memory
 from metricsdr.spaces.mixed_model import Products
 

@@ -7,12 +7,12 @@ V_i = Ψ_i R Rᵀ Ψ_iᵀ + σ²I. The values are in units of their standard dev
 first column is constant.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 from metricsdr.core.linear import inverse_root
 from metricsdr.core.memory import require_memory
 

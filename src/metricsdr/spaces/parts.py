@@ -1,7 +1,6 @@
 """The parts of a response: the readable numbers on which effects are shown."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import isotonic_regression
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 from metricsdr.spaces.completion import Completion
 
 _PLURALS = {"taxon": "taxa", "entry": "entries", "block": "pairs of blocks", "summary": "summaries"}

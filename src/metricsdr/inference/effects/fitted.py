@@ -1,7 +1,6 @@
 """What does the response look like at chosen values of one predictor?"""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError, Option, require_choice
 from metricsdr.inference.effects.parts import band_method, by_part, parts_of
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable

@@ -1,13 +1,13 @@
 """Shapley's shares of R²: each predictor's gain, averaged over the orders of entry."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import comb
 
 from metricsdr.core.arrays import Floats, Rows, spans
+from metricsdr.core.caching import cached_property
 
 _ALWAYS_EXACT, _MOST_EXACT = 6, 12  # predictors
 _EXACT_WORK = 2e8  # the number of models times the cube of their columns

@@ -7,7 +7,6 @@ serves in that object's own test.
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.data.object_columns import ObjectAxes, object_column, objects_of
 from metricsdr.data.predictors import Coding, as_frame

@@ -6,12 +6,12 @@ are fitted to F, so the test stands if either regression is right (Shah and Pete
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.study import Study
 from metricsdr.model.design import Design

@@ -1,12 +1,12 @@
 """The logistic or Cox model of which every result for labels or survival times is a method."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.core.resampling import Units
 from metricsdr.core.threads import single_blas

@@ -6,13 +6,13 @@ how far that moves the tail.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import gammaincc, log_ndtr
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import squared_lengths
 
 _GRID, _BISECTIONS = 600, 60

@@ -1,11 +1,11 @@
 """Stepwise choice of predictors for an index model: add leniently, then drop strictly."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
+from metricsdr.core.caching import cached_property
 from metricsdr.core.columns import standard_scores
 from metricsdr.core.linear import unaliased
 from metricsdr.core.whitening import whiten

@@ -62,7 +62,7 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
             f"Those who lack a predictor have other responses than the rest ({p_is(p)}), "
             f"so leaving them out may bias the results.{remedy}"
         )
-    for step, reason in record.not_computed.items():
+    for step, reason in sorted(record.not_computed.items()):
         yield f"{record.steps[step]} could not be computed. {reason}"
 
 
