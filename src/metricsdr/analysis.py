@@ -161,7 +161,8 @@ class OutcomeAnalysis(OutcomeRecord, Analysis):
         Y, groups = self.fit.Y, self.study.dependence.groups
         self.study.dependence.refuse_survey("A saved model")
         with status("The model"):
-            kind, y = (HazardModel, Y) if self.fit.is_cox else (MetricClassifier, np.asarray(Y))
+            kind: Any = HazardModel if self.fit.is_cox else MetricClassifier
+            y = Y if self.fit.is_cox else np.asarray(Y)
             model = kind(random_state=self.request.random_state).fit(self.study.table, y, groups)
             model.save(path, groups_are_sites=groups_are_sites)
         return Path(path)

@@ -92,7 +92,7 @@ def test_regions_follow_the_noise(rng):
 
 def test_bounds_are_the_conformal_ranks_where_the_tail_is_exponential():
     rows = np.arange(19)
-    scores = conformal.Scores.of(-np.log1p(-(rows[::-1] + 1) / 20), rows, rows)
+    scores = conformal.Bounds.of(-np.log1p(-(rows[::-1] + 1) / 20), rows, rows)
     levels = np.array([0.5, 0.9, 0.95])
     assert_allclose([scores.bound(level) for level in levels], -np.log1p(-levels))
     assert scores.bound(0.96) == np.inf
@@ -101,13 +101,13 @@ def test_bounds_are_the_conformal_ranks_where_the_tail_is_exponential():
 def test_a_person_with_many_rows_weighs_as_one(rng):
     people = np.r_[np.arange(99), np.full(400, 99)]
     scores = np.r_[rng.uniform(size=99), rng.uniform(5, 6, 400)]
-    assert conformal.Scores.of(scores, people, people).bound(0.5) == pytest.approx(0.5, abs=0.1)
+    assert conformal.Bounds.of(scores, people, people).bound(0.5) == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("n", [12, 20, 60])
 def test_pooled_bounds_keep_their_level(n, rng):
     rows, samples = np.arange(n), rng.chisquare(3, (300, n))
-    bounds = [conformal.Scores.of(sample, rows, rows).bound(0.9) for sample in samples]
+    bounds = [conformal.Bounds.of(sample, rows, rows).bound(0.9) for sample in samples]
     assert 0.885 < chi2(3).cdf(bounds).mean() < 0.93
 
 

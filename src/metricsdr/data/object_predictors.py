@@ -21,9 +21,8 @@ class Predictors(pd.DataFrame):
     split like any other. `X[rows]` takes row numbers too, as a response does.
 
     A fit codes each response by its leading principal coordinates in its own metric, found from
-    the subjects of that fit, and places new objects on the same axes. Tests, shares and selection
-    treat those coordinates as one predictor. `MetricRegressor` also sees all the objects' parts,
-    and `MetricClassifier` sees those alone.
+    the subjects of that fit, and places new objects on the same axes. Shares and directions rest on
+    those. Tests, `split_selection` and predictions see its minor axes and single parts too.
 
     Parameters
     ----------
@@ -31,7 +30,7 @@ class Predictors(pd.DataFrame):
         The ordinary predictors. Its rows fix the order of the subjects.
     n_axes : int, optional
         The most coordinates for each response. By default ∛n, at most 8, less those whose spread
-        is under 3% of the first's. If it is given, predictions use no more than these.
+        is under 3% of the first's. If it is given, nothing else of the objects is used.
     **objects : Response
         Each is joined to the table by id where both have ids, and else row for row. To predict
         from a `DistanceMatrix`, the new subjects must be in the same matrix as the fitted ones.

@@ -13,7 +13,7 @@ from metricsdr.core.threads import thread_map
 from metricsdr.inference.association import approximations, described, least_pvalue, link_name
 from metricsdr.inference.cautions import LEAST_TOLERANCE, closest, overlap_note, row_order_caution
 from metricsdr.inference.objects.evidence import joint_evidence, term_evidence
-from metricsdr.inference.objects.holding import Holding, whole_objects
+from metricsdr.inference.objects.holding import holding, whole_objects
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.evidence import Evidence, independent
 from metricsdr.model.mixed_model import Model
@@ -79,8 +79,7 @@ class PredictorTests:
 
 def each_evidence(model: Model, names: list[str]) -> list[Evidence]:
     uses = {term.name: term.uses for term in [*model.design.written, *model.design.tested.values()]}
-    holding = Holding(model)
-    held = {name: holding.all_but(uses[name]) for name in names}
+    held = {name: holding(model, uses[name]) for name in names}
     for each in held.values():
         _ = each.scatter, each.noise_sizes  # fitted once, before the threads share them
     found = thread_map(lambda name: term_evidence(held[name].about(uses[name]), name), names)

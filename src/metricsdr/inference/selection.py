@@ -15,9 +15,9 @@ from metricsdr.core.threads import single_blas
 from metricsdr.data.dependence import Dependence
 from metricsdr.data.predictors import as_frame
 from metricsdr.data.study import Study
-from metricsdr.inference.objects.holding import recoded, telling
+from metricsdr.inference.objects.holding import recoded, telling, whole_objects
 from metricsdr.model.constants import MAJOR_AXES
-from metricsdr.model.outcome import Outcome
+from metricsdr.model.mixed_model import Model
 from metricsdr.reduction.index.sparse_search import ROWS_PER_COLUMN, Choice, grown, unaliased
 from metricsdr.spaces.base import Response
 
@@ -177,8 +177,8 @@ def _halves(dependence: Dependence, rng: np.random.Generator) -> tuple[Rows, Row
 
 def _shortlist(study: Study) -> list[str]:
     """All that the search would try, and the next best: to miss one costs more than to add one."""
-    if objects := [name for name, axes in study.coding.axes.items() if not axes.asked]:
-        Y, most = Outcome(study).coordinates[:, :MAJOR_AXES], len(study.X) / _ROWS_PER_SHORTLISTED
+    if objects := whole_objects(model := Model.of(study)):
+        Y, most = model.measured.coordinates[:, :MAJOR_AXES], len(study.X) / _ROWS_PER_SHORTLISTED
         study = recoded(study, {name: telling(study, name, Y, most) for name in objects})
     terms, names = pd.factorize(study.owners)
     choice = grown(Choice.empty(study, terms))

@@ -56,7 +56,7 @@ def _noise_inputs(X: Floats, predicted: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Bounds:
     """Bounds on a new subject's score, in rising order, and the level up to which each holds.
 
     Every independent unit weighs the same, and so does the new one, which is taken to be worst
@@ -89,8 +89,8 @@ class Calibration:
     """`widths` are the relative widths of a band, for each part."""
 
     noise: Noise
-    ball: Scores
-    band: Scores | None
+    ball: Bounds
+    band: Bounds | None
     widths: Floats | None
 
     def require_level(self, level: Any) -> None:
@@ -104,7 +104,7 @@ class Calibration:
 
 def band_scores(
     errors: Floats, sizes: Floats, units: Rows, subjects: Rows
-) -> tuple[Scores, Floats]:
+) -> tuple[Bounds, Floats]:
     """From a row of the parts' errors for each subject: its largest, in units of their widths.
 
     Each row is measured by the widths that the other units give, as a new subject will be.
@@ -118,4 +118,4 @@ def band_scores(
     scores = np.sqrt((squares / variances[codes]).max(axis=1))
     means, rare = squares.mean(axis=0), count_subjects(errors != 0, subjects) < FEWEST
     means[rare] = means[rare].sum() / max(rare.sum(), 1)  # each alone would be its few subjects'
-    return Scores.of(scores, units, subjects), np.sqrt(means + floor)
+    return Bounds.of(scores, units, subjects), np.sqrt(means + floor)

@@ -24,7 +24,7 @@ from metricsdr.learners.splines import Splines
 from metricsdr.learners.stack import Stack
 from metricsdr.learners.trees import Forest
 from metricsdr.regression import archive
-from metricsdr.regression.conformal import Calibration, Noise, Scores
+from metricsdr.regression.conformal import Bounds, Calibration, Noise
 from metricsdr.regression.coordinates import Axes
 from metricsdr.regression.disclosure import Exposure
 from metricsdr.regression.extent import Extent
@@ -46,7 +46,7 @@ RECORDS: dict[str, type] = {
     "layout": Layout,
     "calibration": Calibration,
     "noise": Noise,
-    "scores": Scores,
+    "scores": Bounds,
     "vectors": charts.VectorChart,
     "directions": charts.DirectionChart,
     "compositions": charts.CompositionChart,

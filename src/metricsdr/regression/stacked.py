@@ -15,7 +15,7 @@ from metricsdr.learners.splits import Splits
 from metricsdr.learners.stack import Stacking
 from metricsdr.reduction.few_indices import FewIndices
 from metricsdr.regression.base import ObjectRegressor, explained_share, named
-from metricsdr.regression.conformal import Calibration, Noise, Scores, band_scores
+from metricsdr.regression.conformal import Bounds, Calibration, Noise, band_scores
 from metricsdr.regression.coordinates import principal_coordinates
 from metricsdr.regression.disclosure import Exposure
 from metricsdr.regression.extent import warn_of_outside
@@ -99,7 +99,7 @@ class MetricRegressor(Savable, ObjectRegressor):
         self.held_out_score_ = explained_share(misses.distances, misses.from_mean)
         whose = study.dependence.units.codes[order[tested]], splits.subjects[tested]
         band = (None, None) if misses.parts is None else band_scores(misses.parts, sizes, *whose)
-        self.calibration_ = Calibration(noise, Scores.of(misses.distances / sizes, *whose), *band)
+        self.calibration_ = Calibration(noise, Bounds.of(misses.distances / sizes, *whose), *band)
         self.exposure_ = Exposure.of_study(study, order[tested])
 
     @property

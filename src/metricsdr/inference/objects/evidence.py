@@ -7,14 +7,14 @@ import numpy as np
 from metricsdr.core.arrays import Floats
 from metricsdr.data.object_columns import objects_of
 from metricsdr.data.predictors import as_frame
-from metricsdr.inference.objects.holding import Holding, whole_objects
+from metricsdr.inference.objects.holding import holding, whole_objects
 from metricsdr.inference.objects.turning import turned
 from metricsdr.model.constants import MAJOR_AXES
 from metricsdr.model.evidence import Evidence, evidence, independent, pooled_evidence
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.overall import overall_evidence
 from metricsdr.model.terms import Term
-from metricsdr.model.views import SCATTER
+from metricsdr.model.views import ONE_TERM, SCATTER
 
 
 def term_evidence(model: Model, name: str) -> Evidence:
@@ -24,7 +24,7 @@ def term_evidence(model: Model, name: str) -> Evidence:
 
 def joint_evidence(model: Model) -> Evidence:
     """Of all the tested terms together, given the confounders."""
-    model = Holding(model).all_but(model.study.predictors)
+    model = holding(model, model.study.predictors)
     return _with_objects(model.under_null, overall_evidence(model), list(model.design.tested))
 
 
@@ -33,9 +33,11 @@ def _with_objects(model: Model, found: Evidence, names: list[str]) -> Evidence:
     views, tested = dict(found.views), set(names) & set(model.design.tested)
     for whole in whole_objects(model):
         for name in sorted({whole, f"between({whole})"} & tested):
-            if each := [it for one in model.imputed if (it := _turned_evidence(one, whole, name))]:
+            if (key := ("", name)) not in model.tested:
+                model.tested[key] = [_turned_evidence(it, whole, name) for it in model.imputed]
+            if all(each := model.tested[key]):
                 views |= {
-                    (link, f"{name}: {view}"): values
+                    (link, f"{name}: {view.replace(ONE_TERM, 'parts or minor axes')}"): values
                     for (link, view), values in pooled_evidence(each).views.items()
                     if view not in ("metric", SCATTER)  # the leading axes have been seen
                 }

@@ -59,10 +59,17 @@ class Holding:
         for name in (names := whole_objects(model)):
             tested = study.X[:, ~study.is_confounder & (study.owners != name)]
             subjects = min(model.design.strata.replicates(study.coded(name)), self.subjects)
-            room = (subjects / ROWS_PER_COLUMN - study.X.shape[1]) / len(names)
+            room = (subjects - study.X.shape[1]) // (ROWS_PER_COLUMN * len(names))
             if (chosen := telling(study, name, np.c_[Y, tested], room)).size:
                 found[name] = chosen
         return found
+
+
+def holding(model: Model, tested: Collection[str] = ()) -> Model:
+    """`Holding.all_but`, of which the choice and the fits are kept with the model's evidence."""
+    if not whole_objects(model):
+        return model
+    return model.tested.setdefault((), Holding(model)).all_but(tested)
 
 
 def telling(study: Study, name: str, targets: Floats, most: float) -> Floats:
