@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from metricsdr.core.arrays import Floats, Rows, evenly
+from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError
 from metricsdr.model.constants import LEVEL
 from metricsdr.plots import style
@@ -19,7 +19,7 @@ from metricsdr.plots.maps import over_sites, over_sites_and_times
 from metricsdr.spaces.parts import Parts
 
 _LABEL_WIDTH = 42
-_MOST_STEPS = 11  # that are named
+_WIDEST = 2  # typical intervals, beyond the estimates
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,7 @@ def over_parts(
     chosen = chosen[np.argsort(-values[clarity[:, chosen].argmax(axis=0), chosen], kind="stable")]
     ax = _rows(ax, parts, chosen, series, found)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_xlim(_view(ax.get_xlim(), values[:, chosen], (upper - lower)[:, chosen]))
     label += style.out_of(len(chosen), values.shape[1], "clearest" if banded else "largest")
     if beside is not None:
         right = ax.secondary_yaxis("right")
@@ -187,9 +188,10 @@ def lines_by_level(
         line = style.marker(look) + style.dashes(look)
         ax.plot(at, band[0, k], line, color=colour, lw=1.5, ms=4, label=key)
     if is_factor:
-        ticks = evenly(np.arange(len(x)), _MOST_STEPS)
-        names = [style.short(step, max(48 // len(ticks), 5)) for step in steps[ticks]]
-        ax.set_xticks(x[ticks], names, **style.LITERAL)
+        names = [style.short(step, 14) for step in steps]
+        every = -(-len(x) * (max(map(len, names)) + 1) // _LABEL_WIDTH)  # as many as fit
+        ax.set_xticks(x[::every], names[::every], **style.LITERAL)
+    ax.set_ylim(_view(ax.get_ylim(), band[0], band[2] - band[1]))
     style.legend(ax, columns=4)
     name = style.short(parts.labels[part], 36)
     label = f"{parts.unit}\nat {parts.place(name)}"
@@ -230,6 +232,15 @@ def _rows(ax: Axes | None, parts: Parts, chosen: Rows, series: _Series, filled: 
     if series.names:
         style.legend(ax, columns=4)
     return style.label_axes(ax, "", "Counted from 0" if parts.counted_from_zero else "")
+
+
+def _view(limits: tuple[float, float], values: Floats, widths: Floats) -> tuple[float, float]:
+    """An interval that rests on two or three groups can dwarf the rest, and runs off the axes."""
+    if not (known := np.isfinite(values) & (widths > 0)).any():
+        return limits
+    reach = _WIDEST * np.median(widths[known])
+    ends = np.r_[0, values[np.isfinite(values)]]
+    return max(limits[0], ends.min() - reach), min(limits[1], ends.max() + reach)
 
 
 def _clearest(clarity: Floats, n_levels: int, most: int | None = None) -> Rows:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress, islice
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.caching import cached_property
 from metricsdr.core.errors import OUT_OF_MEMORY, InputError, Option
 from metricsdr.core.ids import as_text
 from metricsdr.data.study import Study
@@ -75,7 +75,7 @@ class Record:
     model: Any
     loadings: Loadings | None  # of a linear reduction
     scores: Floats
-    notes: dict[str, str] = field(default_factory=dict)  # each note, and the step it is about
+    notes_by_step: dict[str, list[str]] = field(default_factory=dict)
     not_computed: dict[str, str] = field(default_factory=dict)
 
     screen: Screen | None = None
@@ -151,6 +151,11 @@ class Record:
         return need_a_screen(self.study) and not self.request.formula
 
     @property
+    def has_fit(self) -> bool:
+        """A screen that finds nothing leaves no predictors to fit."""
+        return not self.is_screened or self.tested is not self.study
+
+    @property
     def screened_predictors(self) -> list[str]:
         """Those that clearly matter by themselves, the strongest first."""
         if self.screen is None:
@@ -167,6 +172,11 @@ class Record:
     @property
     def has_directions(self) -> bool:
         return self.status != "none" and bool(self.scores.any())
+
+    @property
+    def has_combinations(self) -> bool:
+        """The direction of a lone column is that column, and needs no telling."""
+        return self.has_directions and not (self.loadings and len(self.loadings.names) == 1)
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -233,7 +243,11 @@ class Record:
         asked = self.of_interest if self.request.focus else []
         passing = (it for it in asked if self.own_pvalue(it) <= LEVEL)
         clear = [] if self.status == "none" else [*self.clear_predictors, *crossing]
-        return list(dict.fromkeys([*clear, *passing]))
+        # The user wrote no group's mean, so those come last.
+        return sorted(dict.fromkeys([*clear, *passing]), key=self._is_between)
+
+    def _is_between(self, name: str) -> bool:
+        return name in (tested := self.fit.model.design.tested) and tested[name].is_between
 
     def own_pvalue(self, name: str) -> float:
         """NaN if it has no test."""
@@ -260,18 +274,23 @@ class Record:
 
     @property
     def lead(self) -> str:
-        """What the first screen shows: the first predictor, or an interaction that holds it."""
+        """What the first screen shows: the first in focus, or an interaction that holds it.
+
+        One that is no finding leads only a null result, as in a trial where time alone matters.
+        """
         first, model = self.focus[0], self.fit.model
+        is_null = not {*self.of_interest} & {*self.findings}
         holding = (it for it in self.interactions if first in crossed_columns(model, it))
-        return next((it for it in holding if it in self.fitted), first)
+        drawn = (it for it in holding if it in self.fitted and (is_null or it in self.findings))
+        return next(drawn, first)
 
     def _columns_of(self, terms: Iterable[str]) -> list[str]:
         columns = list[str]()
         for name in terms:
             tested = self.fit.model.design.tested
             uses = tested[name].uses if name in tested else {name}
-            is_between = name in tested and tested[name].is_between
-            columns += [name] if is_between else filter(uses.__contains__, self.study.predictors)
+            own = filter(uses.__contains__, self.study.predictors)
+            columns += [name] if self._is_between(name) else own
         return list(dict.fromkeys(columns))
 
     @cached_property
@@ -311,8 +330,15 @@ class Record:
         return self.request.spell(Option(name, value))
 
     def add_notes(self, step: str, notes: Iterable[str]) -> None:
-        for note in notes:
-            self.notes.setdefault(note, step)
+        self.notes_by_step.setdefault(step, []).extend(notes)
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Each note, and the first step that it is about, however the steps were run."""
+        found: dict[str, str] = {}
+        for step in ("data", "fit", *STEPS):
+            found |= {it: step for it in self.notes_by_step.get(step, []) if it not in found}
+        return found
 
     def attempt(self, step: str, compute: Callable[..., Result], *args: Any) -> Result | None:
         """The result; or None, with the reason kept. Whatever fails, the rest is worth having."""

@@ -11,7 +11,7 @@ from metricsdr.report.words import count, method_name, p_is, series
 from metricsdr.spaces.outcomes import Events
 
 # The page has the notes on the other steps.
-_PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence", "first_axis")
+_PRINTED = ("data", "screen", "fit", "contrasts", "part_effects", "influence")
 _WISHED = NOT_CHOSEN, ON_REQUEST, NO_WEIGHT
 
 
@@ -62,7 +62,7 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
             f"Those who lack a predictor have other responses than the rest ({p_is(p)}), "
             f"so leaving them out may bias the results.{remedy}"
         )
-    for step, reason in record.not_computed.items():
+    for step, reason in sorted(record.not_computed.items()):
         yield f"{record.steps[step]} could not be computed. {reason}"
 
 
