@@ -109,15 +109,13 @@ def _chi_squares(scores: Scores, residuals: Floats) -> tuple[Floats, Floats | No
     if scores.sampled:  # a survey's contrasts are not part of its estimates: each column has a t
         total = sums.mixed(1 / (squared_lengths(residuals)[:, None] + 1e-20))
         squares = (scores.studentised(sums) * scores.weights.shape[1]).astype(z.dtype)
-        z[0] = scores.weights[:, 0] @ residuals
         return squares, None if scores.weights.shape[1] > 1 else np.sign(z) * squares**0.5, total
     precisions = 1 / (sums.energies.mean(axis=0) + 1e-20)
     total = sums.mixed(precisions[:, None])
     allowance = scores.studentised(total) * total.energies.mean() / (total.squares + 1e-30)
     if (width := scores.weights.shape[1]) > 1:
         return sums.squares * precisions * (width * allowance).astype(z.dtype), None, total
-    z[0] = scores.weights[:, 0] @ residuals
-    z = np.copysign(np.sqrt(sums.squares * precisions), z)
+    z *= np.sqrt(precisions)
     z = _unskewed(z, np.sqrt(allowance), scores, scores.noise(residuals) * np.sqrt(precisions))
     return np.square(z, out=sums.squares), z, total
 
@@ -129,6 +127,7 @@ def _unskewed(z: Floats, scale: Floats, scores: Scores, noise: Floats) -> Floats
     permutation suggests.
     """
     cubes = np.vecdot(noise * noise, noise) / max(np.count_nonzero(squared_lengths(noise)), 1)
+    cubes = cubes.astype(z.dtype)
     skewness = scores.weighted(cubes, 3)[:, None] * scale**3
     bend = scores.weighted(cubes, 1)[:, None] * scale / (2 * len(cubes)) - skewness / 6
     skewness, bend = skewness.clip(-1, 1), bend.clip(-1, 1)  # the expansion is for small ones

@@ -174,7 +174,7 @@ class Scores:
 
     def weighted(self, values: Floats, power: int) -> Floats:
         """Σ sizeᵖ·value over the units in each draw, for the first estimate and an odd power."""
-        return self._drawn(self._sizes[0] ** power) @ values
+        return self._drawn((self._sizes[0] ** power).astype(values.dtype)) @ values
 
     def sums(self, residuals: Floats, fitted: bool = False) -> tuple[Sums, Floats]:
         """Also the last estimate in each draw. `fitted` residuals are free of the estimates."""
@@ -188,15 +188,16 @@ class Scores:
             draws = (self._null.signs(len(flat), precision) @ flat).reshape(-1, *seen.shape)
             squares, drawn = np.einsum("bjk,bjk->bk", draws, draws), draws[:, -1]
         else:
-            squares = np.zeros((len(self._places), residuals.shape[1]), precision)
-            for j, own in enumerate(sizes):
-                drawn = self._drawn(own) @ noise[j % len(noise)]
-                squares += drawn * drawn
+            squares = np.square(drawn := self._drawn(sizes[0]) @ noise[0])
+            for j, own in enumerate(sizes[1:], 1):
+                squares += np.square(drawn := self._drawn(own) @ noise[j % len(noise)])
         # What fitting took is put back as its expectation, for `variances` to take out again.
         fitted |= self.sampled
         held = self._loads @ energies if fitted else squares[0].copy()
-        squares[0] = squared_lengths(seen) / self._centring
-        return Sums(squares * self._centring, held, energies), drawn
+        squares *= self._centring
+        drawn *= self._centring**0.5
+        squares[0], drawn[0] = squared_lengths(seen), seen[-1]
+        return Sums(squares, held, energies), drawn
 
     def variances(self, sums: Sums, usual: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
         """For each draw and column: the pooled variance, its factor, and 1/freedom of that factor.
