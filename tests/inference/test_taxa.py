@@ -7,7 +7,7 @@ from scipy.stats import binom
 
 import metricsdr as ms
 from metricsdr.data.two_part import TwoPart, thinned
-from metricsdr.inference.taxa.reference import SharedNoise
+from metricsdr.inference.effects.taxa.reference import SharedNoise
 
 N = 120
 ARM = np.arange(N) % 2

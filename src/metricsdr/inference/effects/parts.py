@@ -10,11 +10,11 @@ import pandas as pd
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.citations import Citation
 from metricsdr.core.errors import InputError, Option, require_choice, require_count
-from metricsdr.inference.clusters import Clustering
 from metricsdr.inference.effects import by_level
+from metricsdr.inference.effects.clusters import Clustering
 from metricsdr.inference.effects.settings import PERCENTILES, Focus, Settings, readable
 from metricsdr.inference.effects.summaries import summaries_of
-from metricsdr.inference.taxa import table as taxa
+from metricsdr.inference.effects.taxa import table as taxa
 from metricsdr.model.bands import CITATION, Band, simultaneous_band
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model

@@ -11,7 +11,7 @@ from metricsdr.core.citations import Citation
 from metricsdr.data.two_part import FEWEST, TwoPart
 from metricsdr.inference.effects.by_level import changes
 from metricsdr.inference.effects.settings import Focus, Settings
-from metricsdr.inference.taxa.effects import estimated, taxon_effects
+from metricsdr.inference.effects.taxa.effects import estimated, taxon_effects
 from metricsdr.model.bands import Band
 from metricsdr.model.constants import LEVEL
 

@@ -9,8 +9,8 @@ from scipy.stats import false_discovery_control
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.data.two_part import FEWEST, TwoPart
-from metricsdr.inference.taxa.columns import Columns, Sides
-from metricsdr.inference.taxa.reference import SharedNoise
+from metricsdr.inference.effects.taxa.columns import Columns, Sides
+from metricsdr.inference.effects.taxa.reference import SharedNoise
 from metricsdr.model.bands import Band, simultaneous_band
 from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.model.mixed_model import Model
