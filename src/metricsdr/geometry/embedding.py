@@ -53,25 +53,32 @@ class Embedding:
         self._fitted = geometry if landmarks is None else geometry.take(landmarks)
         self._spectra: dict[int, Spectrum] = {}
 
-    def coordinates(self, n_axes: int) -> Floats:
-        """Every subject on at most `n_axes` axes, in the units of the metric."""
+    def coordinates(self, n_axes: int, n_negative: int = 0) -> Floats:
+        """Every subject on at most `n_axes` axes, in the units of the metric; and on the axes of
+        the most negative eigenvalues, whose squares subtract."""
         if self.landmarks is None:
-            spectrum, k = self._axes(n_axes)
-            return spectrum.scores(k) * spectrum.unit
+            values, vectors, spectrum = self._axes(n_axes, n_negative)
+            return vectors * np.sqrt(np.abs(values)) * spectrum.unit
         runs = spans(self.geometry.n, _FLOATS_AT_ONCE // len(self.landmarks))
         blocks = (self.geometry.block(run, self.landmarks) for run in runs)
-        return np.vstack([self.place(block, n_axes) for block in blocks])
+        return np.vstack([self.place(block, n_axes, n_negative) for block in blocks])
 
-    def place(self, distances: Floats, n_axes: int) -> Floats:
+    def signs(self, n_axes: int, n_negative: int) -> Floats:
+        return np.sign(self._axes(n_axes, n_negative)[0])
+
+    def place(self, distances: Floats, n_axes: int, n_negative: int = 0) -> Floats:
         """The coordinates of any objects, from a row of distances to the landmarks for each."""
-        spectrum, k = self._axes(n_axes)
+        values, vectors, spectrum = self._axes(n_axes, n_negative)
         inner = spectrum.diagonal - (distances / spectrum.unit) ** 2
         inner -= inner.mean(axis=1, keepdims=True)
-        return inner @ (spectrum.scores(k) * (spectrum.unit / 2 / spectrum.values[:k]))
+        return inner @ (vectors * (np.sqrt(np.abs(values)) * spectrum.unit / 2 / values))
 
-    def _axes(self, most: int) -> tuple[Spectrum, int]:
-        values = (spectrum := self.spectrum(most)).values
-        return spectrum, int((values[:most] > _NEGLIGIBLE * values.max(initial=0)).sum())
+    def _axes(self, n_axes: int, n_negative: int) -> tuple[Floats, Floats, Spectrum]:
+        values = (spectrum := self.spectrum(n_axes + n_negative)).values
+        least = _NEGLIGIBLE * values.max(initial=0)
+        positive, negative = np.flatnonzero(values > least), np.flatnonzero(values < -least)[::-1]
+        kept = np.r_[positive[:n_axes], negative[:n_negative]]
+        return values[kept], spectrum.vectors[:, kept], spectrum
 
     def spectrum(self, n_pairs: int) -> Spectrum:
         """At least the `n_pairs` eigenpairs largest in size; all of them where that is cheap."""

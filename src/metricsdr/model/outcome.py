@@ -25,7 +25,10 @@ from metricsdr.spaces.parts import Parts
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`exact` keeps every axis, and those of negative eigenvalues subtract, as in PERMANOVA."""
+    """Axes of negative eigenvalues subtract, as in PERMANOVA. `exact` keeps every axis.
+
+    Without them, a metric that is not Euclidean would take more scatter for another mean.
+    """
 
     study: Study
     exact: bool = False
@@ -96,10 +99,12 @@ class Outcome:
             points = spectrum.vectors[:, real] * np.sqrt(np.abs(spectrum.values[real]))
             signs = np.sign(spectrum.values[real])
         else:
-            points = embedding.coordinates(constants.MOST_AXES + 1)
-            points = points - points.mean(axis=0) if points.size else np.zeros((n, 1))
-            points = leading(points / (np.abs(points).max() or 1), constants.MOST_AXES)
-            signs = np.ones(points.shape[1])
+            counts = constants.MOST_AXES + 1, constants.MOST_AXES // 4 + 1
+            points, signs = embedding.coordinates(*counts), embedding.signs(*counts)
+            if not points.size:
+                return np.zeros((n, 1)), np.ones(1)
+            points = (points - points.mean(axis=0)) / np.abs(points).max()
+            points, signs = leading_of_each_sign(points, signs, *(count - 1 for count in counts))
         return points * np.sqrt(n / (squared_lengths(points) @ signs or 1)), signs
 
     @cached_property
@@ -140,6 +145,11 @@ def leading(axes: Floats, count: int) -> Floats:
         return axes
     variances = (axes[:, : count + 1] ** 2).sum(axis=0) + 1e-300
     return axes[:, :count] * np.sqrt(np.maximum(1 - variances[-1] / variances[:-1], 1e-6))
+
+
+def leading_of_each_sign(axes: Floats, signs: Floats, *counts: int) -> tuple[Floats, Floats]:
+    sides = [leading(axes[:, signs == s], k) for s, k in zip((1, -1), counts, strict=True)]
+    return np.hstack(sides), np.repeat([1.0, -1], [side.shape[1] for side in sides])
 
 
 def varying_parts(values: Floats) -> Rows:

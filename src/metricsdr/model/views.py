@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.caching import cached_property
@@ -11,7 +12,7 @@ from metricsdr.core.columns import squared_lengths
 from metricsdr.core.linear import descending_eigh, projected_off
 from metricsdr.model import constants
 from metricsdr.model.mixed_model import Model
-from metricsdr.model.outcome import beyond_huber, leading
+from metricsdr.model.outcome import beyond_huber, leading_of_each_sign
 from metricsdr.model.part_views import part_views
 from metricsdr.model.scores import Randomisation, Scores, Sums
 from metricsdr.model.shape import shape_axes
@@ -42,13 +43,15 @@ class Residuals:
 
     @cached_property
     def axes(self) -> Floats:
-        return self._axes_of(self.of(self.model.whitened, self.model.whitened_residuals))
+        left = self.of(self.model.whitened, self.model.whitened_residuals)
+        return self._axes_of(left, self.model.outcome.signs)
 
     @cached_property
-    def _major_axes(self) -> Floats:
-        return leading(self.axes, constants.MAJOR_AXES)
+    def _major_axes(self) -> tuple[Floats, Floats]:
+        count = constants.MAJOR_AXES
+        return leading_of_each_sign(self.axes, self.model.outcome.signs, count, count)
 
-    def _axes_of(self, left: Floats) -> Floats:
+    def _axes_of(self, left: Floats, signs: Floats) -> Floats:
         """The principal axes of these residuals, with wild subjects drawn in."""
         if self.model.design.linear:
             return left
@@ -57,8 +60,9 @@ class Residuals:
             judged = left if self.model.is_null else projected_off(left, self.tested)
             rows, excess = beyond_huber(judged)
             left = left - self.of(1.0 * (np.arange(len(left))[:, None] == rows)) @ excess
-        squares, vectors = descending_eigh(left.T @ left)
-        return left @ (vectors / (np.sqrt(squares.sum() / left.size) or 1))
+        gram = left.T @ left
+        turns = [descending_eigh(gram[np.ix_(side, side)])[1] for side in (signs > 0, signs < 0)]
+        return left @ (block_diag(*turns) / (np.sqrt(gram.trace() / left.size) or 1))
 
     @cached_property
     def scatter(self) -> Floats:
@@ -69,14 +73,17 @@ class Residuals:
         outcome, whiten = self.model.outcome, self.model.covariance.whiten
         sums = {"metric": (self.axes, outcome.signs), SCATTER: (self.scatter, np.ones(1))}
         for name, other in outcome.in_other_metrics.items():
-            sums[f"{name} metric"] = self._axes_of(self.of_columns(other.coordinates)), other.signs
+            left = self.of_columns(other.coordinates)
+            sums[f"{name} metric"] = self._axes_of(left, other.signs), other.signs
         on_parts: list[dict[str, Floats]] = [{}] * len(tested)
         if len(outcome.signs) > 1 and not self.model.design.linear:
             constant = whiten(np.ones((len(self.radii), 1)))[:, 0]
-            # Hotelling's statistic, with a ridge.
-            variances, axes, _ = shape_axes(self.axes, constant, len(outcome.signs))
-            ridge = variances[2 * constants.MAJOR_AXES :][:1].sum()
-            sums["minor axes"] = axes, variances[0] / (variances + ridge)
+            # The minor axes of a curved metric follow the scatter, so its parts serve in their place.
+            if (flat := outcome.signs > 0).all() or outcome.parts is None:
+                # Hotelling's statistic, with a ridge.
+                variances, axes, _ = shape_axes(self.axes[:, : flat.sum()], constant, flat.sum())
+                ridge = variances[2 * constants.MAJOR_AXES :][:1].sum()
+                sums["minor axes"] = axes, variances[0] / (variances + ridge)
             on_parts = part_views(outcome, self.of_columns, constant, tested)
         return [
             _views("trend", scores, sums) | {("trend", view): it for view, it in more.items()}
@@ -93,8 +100,7 @@ class Residuals:
         scores = Scores(
             weights, self.model.regression.basis, scheme, self.model.null, link != RANKS
         )
-        axes = self._major_axes
-        sums = {"metric": (axes, np.ones(axes.shape[1])), SCATTER: (self.scatter, np.ones(1))}
+        sums = {"metric": self._major_axes, SCATTER: (self.scatter, np.ones(1))}
         return _views(link, scores, sums)
 
 
