@@ -93,3 +93,17 @@ def test_no_row_dominates_the_shape_of_two_columns(rng):
         variances, _, regressors = shape_axes(points - points.mean(axis=0), np.ones(60), 2)
         assert 30 < variances[0] / variances[1] < 300
         assert np.abs(regressors[:, 1]).max() < 0.2
+
+
+@pytest.mark.parametrize("has_parts", [True, False])
+def test_in_a_curved_metric_more_scatter_is_no_change_of_the_mean(has_parts):
+    X, found = pd.DataFrame({"arm": np.arange(200) % 2}), []
+    for seed in range(10):
+        noise = np.random.default_rng(seed).normal(size=(2, 200, 1)) * (1 + 1.5 * X.to_numpy())
+        Y = ms.Distributions(noise[0] + np.linspace(-2, 2, 30) * (10 + noise[1]), metric="w1")
+        Y = Y if has_parts else ms.DistanceMatrix(Y.distances())
+        tests = ms.predictor_tests(X, Y, n_permutations=99)
+        found.append([tests.pvalues[0] <= 0.05, tests.spread_pvalues[0] <= 0.05])
+    in_mean, in_scatter = np.sum(found, axis=0)
+    assert in_mean <= 2
+    assert in_scatter == 10

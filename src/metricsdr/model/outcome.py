@@ -67,6 +67,10 @@ class Outcome:
         return self._axes[1]
 
     @property
+    def is_euclidean(self) -> bool:
+        return bool((self.signs > 0).all())
+
+    @property
     def _has_landmarks(self) -> bool:
         geometry = self.study.Y.geometry
         most = constants.MOST_EXACT if self.exact else self.most_landmarks

@@ -78,17 +78,26 @@ class Residuals:
         on_parts: list[dict[str, Floats]] = [{}] * len(tested)
         if len(outcome.signs) > 1 and not self.model.design.linear:
             constant = whiten(np.ones((len(self.radii), 1)))[:, 0]
-            # The minor axes of a curved metric follow the scatter, so its parts serve in their place.
-            if (flat := outcome.signs > 0).all() or outcome.parts is None:
-                # Hotelling's statistic, with a ridge.
-                variances, axes, _ = shape_axes(self.axes[:, : flat.sum()], constant, flat.sum())
-                ridge = variances[2 * constants.MAJOR_AXES :][:1].sum()
-                sums["minor axes"] = axes, variances[0] / (variances + ridge)
+            if outcome.is_euclidean or outcome.parts is None:  # else its parts serve more safely
+                axes = self._evened_axes(constant)
+                sums["minor axes"] = axes, np.ones(axes.shape[1])
             on_parts = part_views(outcome, self.of_columns, constant, tested)
         return [
             _views("trend", scores, sums) | {("trend", view): it for view, it in more.items()}
             for scores, more in zip(tested, on_parts, strict=True)
         ]
+
+    def _evened_axes(self, constant: Floats) -> Floats:
+        """For Hotelling's statistic, with a ridge."""
+        count = int((self.model.outcome.signs > 0).sum())
+        variances, axes, _ = shape_axes(self.axes[:, :count], constant, count)
+        ridge = variances[2 * constants.MAJOR_AXES :][:1].sum()
+        axes *= np.sqrt(variances[0] / (variances + ridge))
+        if self.model.outcome.is_euclidean:
+            return axes
+        # In a curved metric, distance from the centre is itself a minor axis. It is scatter.
+        sizes = np.c_[self.scatter, self.of(np.linalg.norm(axes, axis=1, keepdims=True))]
+        return projected_off(axes.T, np.linalg.qr(axes.T @ sizes).Q).T
 
     def shapes(self, link: str, columns: Floats, scheme: Randomisation) -> Views:
         """Along the major axes and in the scatter, of columns that are free of the null model."""
