@@ -1,5 +1,7 @@
 """The commands that write a report: analyze and demo."""
 
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -91,6 +93,7 @@ def analyze(
         **vars(layout),
         **vars(columns),
         **vars(reading),
+        **vars(names),
         **{name: it for name, it in vars(model).items() if it != getattr(Model, name)},
     }
     with workers.workplace():
@@ -102,7 +105,7 @@ def analyze(
             confounders=study.confounders or None,
             left_out=study.left_out,
             notes=study.notes,
-            settings={"predictors": _name(predictors), "response": _name(response)} | _shown(given),
+            settings=_settings(_name(predictors), _name(response), given),
             n_jobs=workers.n_jobs(_is_long(study.Y, model.method)),
         )
         if model_file:
@@ -135,18 +138,29 @@ def _name(path: str) -> str:
     return Path(path).absolute().name
 
 
-def _shown(given: dict[str, Any]) -> dict[str, Any]:
-    """The options for the report. It gets passed on, so it names no folder or address."""
+def _settings(predictors: str, response: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The command, whole and by option. A report gets passed on, so it names no folder."""
     objects = Columns(object=given["object"]).objects().items()
+    files = "tree", "positions", "adjacency", "nodes", "blocks"
     given = given | {
-        **{it: given[it] and _name(given[it]) for it in ("tree", "positions", "adjacency")},
+        **{it: given[it] and _name(given[it]) for it in files},
         "join": list(map(_name, given["join"] or ())),
-        "object": [f"{name}={kind}:{_name(path)}" for name, (kind, path) in objects],
+        "object": [f"{name}={replace(it, path=_name(it.path))}" for name, it in objects],
     }
-    return {
-        "--" + name.replace("_", "-"): " ".join(it) if isinstance(it, list) else it
+    typed = {
+        name: it
         for name, it in given.items()
-        if it or (name, it) == ("directed", False)
+        if it or (name, it) in (("directed", False), ("id", ""), ("response_id", ""))
+    }
+    options = (
+        spelled(Option(name, word))
+        for name, it in typed.items()
+        for word in (it if isinstance(it, list) else [it])
+    )
+    command = " ".join([shlex.join(["metricsdr", "analyze", predictors, response]), *options])
+    return {"command": command, "predictors": predictors, "response": response} | {
+        "--" + name.replace("_", "-"): " ".join(it) if isinstance(it, list) else it
+        for name, it in typed.items()
     }
 
 

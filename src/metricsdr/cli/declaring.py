@@ -1,6 +1,7 @@
 """How options are declared, in groups that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import wraps
@@ -60,3 +61,15 @@ def pairs(given: list[str] | None, name: str, example: str) -> list[tuple[str, s
     if not all(key.strip() and value.strip() for key, value in found):
         raise InputError(Option(name), f" is {' '.join(given or ())!r}; write it as in {example}.")
     return [(key.strip(), value.strip()) for key, value in found]
+
+
+def condition(text: str) -> tuple[str, str]:
+    """The column with any comparison but equality, and the value. Either may hold < or >."""
+    found = re.fullmatch(
+        r"([^=]+?)(?:([<>!]=)|==?)(.+)" if "=" in text else "(.+?)([<>])(.+)", text
+    )
+    if not (found and found[1].strip() and found[3].strip()):
+        raise InputError(
+            Option("where"), f" is {text!r}; write it as in visit=baseline or 'age>=70'."
+        )
+    return found[1].strip() + (found[2] or ""), found[3].strip()

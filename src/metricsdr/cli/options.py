@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from metricsdr.cli.declaring import names, numbers, option, pairs
+from metricsdr.cli.declaring import condition, names, numbers, option, pairs
 
 Text = str | None
 Texts = list[str] | None
@@ -94,7 +94,7 @@ class Layout:
 class Reading:
     exclude: Annotated[Texts, reading("--exclude", "A,B", "Columns and files to ignore.")] = None
     where: Annotated[
-        Texts, reading("--where", "COLUMN=VALUE", "Keep only such rows. Repeatable.")
+        Texts, reading("--where", "COLUMN=VALUE", "Keep such rows; also 'age>=70'. Repeatable.")
     ] = None
     pool: Annotated[bool, reading("--pool", None, "Pool each subject's rows or files.")] = False
     token: Annotated[
@@ -108,8 +108,8 @@ class Reading:
     def keywords(self) -> dict[str, Any]:
         """Those of read_response."""
         where: dict[str, list[str]] = {}
-        for column, value in pairs(self.where, "where", "visit=baseline"):
-            where.setdefault(column, []).append(value)
+        for key, value in map(condition, self.where or ()):
+            where.setdefault(key, []).append(value)
         return {name: it for name, it in vars(self).items() if name != "token"} | {
             "exclude": names(self.exclude),
             "strip": names(self.strip),

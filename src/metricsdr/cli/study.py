@@ -25,7 +25,12 @@ class Columns:
     adjust: Annotated[Texts, role("--adjust", "A,B", "Confounders to hold fixed.")] = None
     join: opt.Join = None
     object: Annotated[
-        Texts, role("--object", "NAME=KIND:FILE", "Objects as one more predictor. Repeatable.")
+        Texts,
+        role(
+            "--object",
+            "NAME=KIND:FILE",
+            "A predictor; if long, add :value=A,time=B.",
+        ),
     ] = None
     drop_unmatched: Annotated[
         bool, role("--drop-unmatched", None, "Leave out ids found in one file only.")
@@ -59,17 +64,14 @@ class Columns:
         Texts, opt.layout("--response-exclude", "A,B", "Columns to ignore in this file only.")
     ] = None
 
-    def objects(self) -> dict[str, tuple[str, str]]:
-        found = {}
-        for name, text in pairs(self.object, "object", example := "weather=curve:weather.csv"):
-            kind, _, path = text.partition(":")
-            if not path:
-                raise InputError(Option("object"), f" has no kind; write it as in {example}.")
-            found[name] = kind.lower(), path
-        return found
+    def objects(self) -> dict[str, Any]:
+        from metricsdr.io.objects import ObjectFile
+
+        given = pairs(self.object, "object", "weather=curve:weather.csv")
+        return {name: ObjectFile.of(text) for name, text in given}
 
     def files(self) -> list[str]:
-        return [*(self.join or ()), *(path for _, path in self.objects().values())]
+        return [*(self.join or ()), *(file.path for file in self.objects().values())]
 
     def keywords(self) -> dict[str, Any]:
         """Those of read_study."""

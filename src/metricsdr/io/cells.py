@@ -16,6 +16,7 @@ from metricsdr.core.errors import listing
 from metricsdr.io.source import Source
 
 MISSING = ("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
 _WORDS |= {word.lower(): np.nan for word in MISSING}
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.

@@ -9,10 +9,9 @@ import pandas as pd
 
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import listing
-from metricsdr.io.cells import find, label, meanings, number
+from metricsdr.io.cells import SUMMARY, find, label, meanings, number
 from metricsdr.io.ranks import parents
 from metricsdr.io.source import Source
-from metricsdr.io.tables import SUMMARY
 
 # Surveys fill a field with one digit for a missing value, and count down from nines for reasons.
 _CODE = re.compile(r"-9|-?(99|9{2,}[6-9]|7{3,}|8{3,})(\.9+)?")

@@ -36,7 +36,7 @@ def named_matrices(frame: pd.DataFrame, source: Source, unit_diagonal: bool) -> 
     codes, nodes = pd.factorize(np.ravel(list(pairs.values())))
     source.note(f"Its columns name the pairs of {len(nodes)} nodes, which settles their order.")
     if others := listing(name for name in frame if name not in pairs):
-        source.note(f"Column {others} names no pair, so it was not used.")
+        source.note(f"The reader left out {others}, in whose names it found no pair of nodes.")
     source.use("edge_order")
     stack = _filled(frame[list(pairs)].to_numpy(), codes[::2], codes[1::2], unit_diagonal)
     return [pd.DataFrame(matrix, nodes, nodes, copy=False) for matrix in stack]

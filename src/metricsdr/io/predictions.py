@@ -11,8 +11,8 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.data.object_columns import object_column
 from metricsdr.data.predictors import Coding
 from metricsdr.io.kinds import KINDS
+from metricsdr.io.objects import ObjectFile
 from metricsdr.io.predictors import predictors_of
-from metricsdr.io.responses import response_and_source
 from metricsdr.io.results import csv_text, write_together
 from metricsdr.io.source import FilePath, source_of
 from metricsdr.io.subjects import Roles, incomplete, read_subjects
@@ -27,17 +27,17 @@ def read_new_subjects(
     id: str,
     coding: Coding,
     join: Sequence[FilePath],
-    objects: dict[str, tuple[str, str]] | None = None,
+    objects: dict[str, ObjectFile] | None = None,
     **options: Any,
 ) -> tuple[pd.DataFrame, dict[str, str], tuple[str, ...]]:
     """The model's predictors for the subjects that have them all, who was left out, and the notes.
 
-    `objects` are the predictors that have files of their own, each a kind and a file.
+    `objects` are the predictors that have files of their own.
     """
     tables: list[pd.Series | pd.DataFrame] = []
     notes: tuple[str, ...] = ()
-    for name, (kind, file) in (objects or {}).items():
-        response, source = response_and_source(file, kind, id, **options)
+    for name, file in (objects or {}).items():
+        response, source = file.read(id, options)
         if path is None:  # else the options may be for the table
             source.require_used()
         tables, notes = [*tables, object_column(response).rename(name)], notes + response.notes

@@ -125,7 +125,8 @@ def read_response(
     columns, exclude : list of str, optional
         The measurements of a wide table, with `*` for any text; or columns and files to ignore.
     where : dict, optional
-        Keep the rows in which a column has a value, or one of a list of values.
+        Keep the rows in which a column has a value, or one of a list of values. A key may end in
+        a comparison, as in `{"age>=": 70, "site!=": "Lima"}`, which no missing value passes.
     pool : bool
         Pool a subject's rows or files. Samples are joined; compositions, histograms and listed
         edges are added; all else is averaged.

@@ -44,6 +44,7 @@ class Source(Options):
     subjects: Sequence[str] = ()  # the predictors' ids
     row_ids: Sequence[str] = ()  # of each row of the predictors, where a subject may have several
     predictors: pd.DataFrame | None = None
+    visits: bool = False  # whether the ids are persons', each of whose rows stays apart
     renamed: dict[str, str] = field(default_factory=dict)  # options, as the caller knows them
     found: set[str] = field(default_factory=set)  # the names in `exclude` and `where` that exist
     used: set[str] = field(default_factory=set)  # the options that a reader has applied
@@ -91,7 +92,7 @@ class Source(Options):
     def require_used(self) -> None:
         """Refuse the names that no file has, and the options that no reader has applied."""
         for names, purpose in ((self.exclude, "exclude"), (self.where, "choose rows by")):
-            if slips := listing(name for name in names if name not in self.found):
+            if slips := listing(it.rstrip("<>!=") for it in names if it not in self.found):
                 raise InputError(f"There is no column {slips} to {purpose}. Check its spelling.")
         given = [it.name for it in fields(Options) if getattr(self, it.name) not in _UNSET]
         if idle := [name for name in given if name not in {*self.used, "exclude", "where"}]:

@@ -11,6 +11,7 @@ from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.data.object_predictors import Predictors
 from metricsdr.io.cells import folded, labels
 from metricsdr.io.confounders import with_codes_as_factors
+from metricsdr.io.objects import ObjectFile
 from metricsdr.io.options import as_list
 from metricsdr.io.predictors import predictors_of
 from metricsdr.io.repeats import require_declared
@@ -21,6 +22,7 @@ from metricsdr.io.tables import Table
 from metricsdr.model.formula import Formula
 from metricsdr.spaces.base import Response
 from metricsdr.spaces.covariances import Covariances
+from metricsdr.spaces.edges import named_pairs
 from metricsdr.spaces.networks import Networks
 
 _FOR_EVERY_FILE = "exclude", "where", "pool", "tokens", "strip", "decimal", "date_order", "encoding"
@@ -52,7 +54,7 @@ def read_study(
     response_id: str | None = None,
     response_columns: Sequence[str] = (),
     response_exclude: Sequence[str] = (),
-    objects: Mapping[str, tuple[str, FilePath]] | None = None,
+    objects: Mapping[str, ObjectFile] | None = None,
     drop_unmatched: bool = False,
     impute: bool = False,
     leave_out: Sequence[str] = (),
@@ -63,7 +65,7 @@ def read_study(
 ) -> ReadStudy:
     """`options` are those of `read_response`, and `named` are the `Roles` of the other columns.
 
-    `objects` are more predictors, each a kind and a file. A subject with a missing predictor is
+    `objects` are more predictors, by name. A subject with a missing predictor is
     left out, unless the caller will `impute`. `used` has the options that the caller applies to
     files of its own.
     """
@@ -75,6 +77,10 @@ def read_study(
     if date_format and not roles.dates:
         raise InputError(Option("date_format"), " is the form of ", Option("dates"), ". Add that.")
     table = read_subjects(source, id, roles)
+    one_file = locate(response) == (source.path, source.member)
+    if one_file and not objects and _has_visits(table, roles, options):
+        source.visits, table = True, table.by_line()
+        source.note(f"Each row is a visit, and is named by its {id} and its line in the file.")
     rows = table.frame.drop(columns=table.id).set_axis(table.subjects())
     rows = rows[~rows.index.duplicated()]
     shared |= {
@@ -84,8 +90,10 @@ def read_study(
         "found": source.found,
         "used": source.used,
     }
-    measured = [*response_columns, *filter(None, map(options.get, _OF_A_LONG_TABLE))]
-    if (one_file := locate(response) == (source.path, source.member)) and not measured:
+    of_a_long_table = list(filter(None, map(options.get, _OF_A_LONG_TABLE)))
+    if one_file and options["kind"] in ("network", "covariance") and not of_a_long_table:
+        response_columns = response_columns or list(named_pairs(table.others(*response_exclude)))
+    if not (measured := [*response_columns, *of_a_long_table]) and one_file:
         remedy = "Name its columns with {value} or {response_columns}."
         raise source.error("It holds the response too.", remedy, value=..., response_columns=...)
     source.found.add(source.path.name)  # excluded, in case it lies among the subjects' files
@@ -94,9 +102,10 @@ def read_study(
         "columns": response_columns,
         "exclude": [*source.exclude, *response_exclude, source.path.name],
         "renamed": _OF_THE_RESPONSE,
+        "visits": source.visits,
     }
     Y, response_source = response_and_source(response, **{**options, **shared, **own})
-    others = {name: _objects(path, kind, id, shared) for name, (kind, path) in objects.items()}
+    others = {name: file.read(id, shared)[0] for name, file in objects.items()}
 
     measured = table.named(measured) if one_file else response_source.shared
     about, unused = described(table, roles), table.others(*roles.described, *measured)
@@ -159,12 +168,11 @@ def read_study(
     return ReadStudy(coded, Y, about, kept_confounders, left_out, notes, with_incomplete)
 
 
-def _objects(path: FilePath, kind: str, id: str, shared: dict[str, Any]) -> Response:
-    try:
-        return response_and_source(path, kind, id, **shared)[0]
-    except InputError as error:
-        way = " To give such options for objects, save their matrix with metricsdr distances, and "
-        raise InputError(error, way, "name that with the kind distances.") from error
+def _has_visits(table: Table, roles: Roles, options: Mapping[str, Any]) -> bool:
+    """Whether the ids repeat, are declared to be groups, and each row holds a whole response."""
+    in_one_cell = options["kind"] in ("vector", "label", "survival") and not options.get("part")
+    apart = not table.source.pool and (in_one_cell or not options.get("value"))
+    return apart and table.id in table.named(roles.groups) and not table[table.id].is_unique
 
 
 def _predictors(

@@ -43,18 +43,20 @@ def read_subjects(source: Source, id: str, roles: Roles) -> Table:
     """A subject that a joined table lacks has missing values there."""
     single = roles.dates, roles.labels, roles.strata
     text = [id, *roles.categorical, *roles.groups, *filter(None, single)]
-    table = read_table(source, id, text).by_id(id).with_traits()
+    by_person = replace(source, visits=False)
+    table = read_table(by_person, id, text).by_id(id).with_traits()
     for path, member in map(locate, roles.join):
-        file = replace(source, path=path, member=member, pool=False)
+        file = replace(by_person, path=path, member=member, pool=False)
         other = read_table(file, id, text).by_id(id)
         more = other.frame.drop(columns=[other.id, ""], errors="ignore").set_axis(other.subjects())
         if shared := [name for name in other.others() if name in table.frame]:
             fault = f"Column {listing(shared)} is in {source} too."
             raise other.source.error(fault, "Rename or delete it in one of them.")
-        more = more.drop(columns=table.frame.columns, errors="ignore").reindex(table.subjects())
+        more = more.drop(columns=table.frame.columns, errors="ignore")
+        more = more.reindex(table[table.id].astype(str))
         frame = table.frame.assign(**{name: column.array for name, column in more.items()})
         table = replace(table, frame=frame, mark=table.mark if table.mark == other.mark else None)
-    return table
+    return table.by_line() if source.visits else table
 
 
 def described(table: Table, roles: Roles) -> dict[str, Any]:

@@ -13,13 +13,11 @@ import pandas as pd
 from metricsdr.core.arrays import Floats
 from metricsdr.core.errors import InputError, listing
 from metricsdr.io import formats
-from metricsdr.io.cells import find, label, labels, parse
+from metricsdr.io.cells import SUMMARY, find, label, labels, parse
 from metricsdr.io.options import as_list
 from metricsdr.io.rows import rows_where
 from metricsdr.io.source import Source
 from metricsdr.io.text import FOOTNOTE
-
-SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Table:
 
     def name(self, wanted: str) -> str:
         """The column that the user means, in the file's spelling."""
+        if wanted in self.frame.columns:
+            return wanted
         if (position := find(self.frame.columns, wanted)) is None:
             names = listing(filter(None, self.frame.columns), 20)
             raise self.source.error(
@@ -46,8 +46,9 @@ class Table:
         """The columns that are not the id, used, excluded, or made constant by `where`."""
         names = list(self.frame.columns)
         settled = [name for name, it in self.source.where.items() if len(as_list(it)) == 1]
-        taken = {find(names, name) for name in (self.id, *used, *self.source.exclude, *settled)}
-        return [name for position, name in enumerate(names) if name and position not in taken]
+        taken = {self.id, *used, *self.source.exclude, *settled}
+        taken |= {names[k] for it in taken - {*names} if (k := find(names, it)) is not None}
+        return [name for name in names if name and name not in taken]
 
     def named(self, wanted: Sequence[str]) -> list[str]:
         """The columns with these names, in which * stands for any text."""
@@ -88,7 +89,7 @@ class Table:
                 f"{listing(ids.index[ids == repeats.iloc[0]], 3)}).",
                 "Make one row of each subject's with {pool}, or keep some with {where}. A "
                 "response with a row for each measurement needs {value}. Visits that stay apart "
-                "need an id each, and the person in {groups}.",
+                "need the person in {groups}, and an id each unless one file holds all of them.",
                 **{"pool": True, "where": {"COLUMN": "VALUE"}, "value": "COLUMN", "groups": ...},
             )
         return pd.Index(ids.astype(str), name=self.id)
@@ -108,7 +109,19 @@ class Table:
                 break
             source.note(f"The row {last[:60]!r} below the table was left out.")
             frame = frame.iloc[:-1]
-        return replace(self, frame=frame, id=id)
+        table = replace(self, frame=frame, id=id)
+        return table.by_line() if source.visits else table
+
+    def by_line(self) -> "Table":
+        """With an id for each row: the person's, and the number of the line, as in p7#31."""
+        name = f"{self.id}#line"
+
+        def numbered(rows: pd.DataFrame) -> pd.DataFrame:
+            ids = labels(rows[self.id]).astype(str) + "#" + rows.index.astype(str)
+            return rows.assign(**{name: labels(ids)})
+
+        unchosen = None if self.unchosen is None else numbered(self.unchosen)
+        return replace(self, frame=numbered(self.frame), id=name, unchosen=unchosen)
 
     def with_traits(self) -> "Table":
         """A column that no subject has twice, as REDCap's age at baseline, holds for every row."""
@@ -152,7 +165,7 @@ def read_table(source: Source, key: str | None, text: Sequence[str] = ()) -> Tab
     if (frame := without_empty_rows(frame)).empty:
         raise source.error("There are no rows below the header. Export it again.")
     frame = formats.qiime.metadata(frame, source)  # its declarations hold for whichever rows stay
-    chosen = formats.tidied(rows_where(frame, source), source)
+    chosen = formats.tidied(rows_where(frame, source, mark), source)
     return Table(source, chosen, mark, unchosen=frame.drop(chosen.index) if source.where else None)
 
 

@@ -105,7 +105,7 @@ def _without_names(table: Table) -> list[str]:
         more = " To leave a column out, use {exclude}."
         raise table.not_numbers(faulty, more, exclude=next(iter(faulty)))
     if unused:
-        table.source.note(f"Column {listing(unused)} holds no numbers, so it was not used.")
+        table.source.note(f"The reader left out {listing(unused)}, where it found no numbers.")
     return [name for name in names if name not in unused]
 
 

@@ -55,6 +55,13 @@ def percent(share: float | None) -> str:
     return f"{100 * share:z.{int(0.0005 <= abs(share) < 0.0995 or 0.99 < share < 1)}f}%"
 
 
+def found_share(share: float, upper: float) -> str:
+    """Of what a test has found. Net of chance it may come to nothing, and then has only a limit."""
+    return (
+        f"at most {percent(upper)}" if percent(share) == "0%" != percent(upper) else percent(share)
+    )
+
+
 def span(ends: Iterable[float | None]) -> str:
     """An interval of shares, short enough for a table."""
     lower, upper = map(percent, ends)

@@ -15,11 +15,13 @@ from metricsdr.report.sections import (
     methods,
     predictors,
     retest,
+    sample,
     screen,
     sensitivity,
 )
 
 SECTIONS: list[Section] = [
+    sample.SECTION,
     link.SECTION,
     screen.SECTION,
     predictors.SECTION,

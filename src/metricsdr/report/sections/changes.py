@@ -137,6 +137,8 @@ def _sentence(record: Record, change: Facts) -> str:
         )
     counts = [(change[f"n_{way}"], way) for way in ("higher", "lower") if change[f"n_{way}"]]
     first, way = counts[0]
+    if total == 1:
+        return f"{start}, {change['largest'][0]['part']} is clearly {way}."
     how_many = f"all {total:,}" if first == total else f"{first:,} of the {total:,}"
     if parts.positions is not None and parts.noun != "quantile":
         moves = f"the curve is clearly {way} at {how_many} {parts.plural}"
@@ -165,6 +167,10 @@ def _largest(record: Record, change: Facts) -> str:
     if parts.completion is not None and parts.positions is not None:
         (starts, ends), time = parts.completion.spans.T, parts.positions[largest]
         remarks += f"; {((starts <= time) & (time <= ends)).sum():,} curves span that time"
+        digits = -int(np.floor(np.log10(np.diff(parts.positions).min())))  # the grid is our own
+        top["part"] = (
+            f"{time[0].round(digits):g}" if parts.labels.dtype.kind == "f" else top["part"]
+        )
     return (
         f" The largest change is at {parts.place(top['part'])}: "
         f"{number(top['effect'])}{unit(record, parts)} "

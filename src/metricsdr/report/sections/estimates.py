@@ -12,7 +12,7 @@ from metricsdr.model.constants import LEVEL
 from metricsdr.model.outcome import varying_parts
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts
-from metricsdr.report.words import number, p_is, pvalue, sentence
+from metricsdr.report.words import number, p_is, pvalue, sentence, series
 
 MOST_COMPARISONS = 4
 _COLUMNS = ["comparison", "summary", "effect", "se", "pointwise_lower", "pointwise_upper"]
@@ -24,16 +24,16 @@ def comparisons(record: Record, result: PartEffects) -> list[str]:
     name, compared = result.predictor, result.compared
     if compared and result.levels:
         if isinstance(compared[0], str):
-            return [f"in {name} {level} against {compared[0]}" for level in result.levels]
+            return [f"where {name} is {level} rather than {compared[0]}" for level in result.levels]
         return [f"as {name} goes from {readable(compared)[0]} to {it}" for it in result.levels]
     if ":" in name and (columns := crossed_columns(record.fit.model, name)):
         steps = [
-            [f"{column} {level} against {levels[0]}" for level in levels[1:]]
+            [f"{column} ({level} against {levels[0]})" for level in levels[1:]]
             if (levels := record.tested.coding.levels_of(column))
             else [f"each unit of {column}"]
             for column in columns
         ]
-        return [f"for {', in '.join(cell)}" for cell in product(*steps)]
+        return [f"for the interaction of {series(cell)}" for cell in product(*steps)]
     return [f"along {level} of {name}" for level in result.levels] or [result.contrast]
 
 

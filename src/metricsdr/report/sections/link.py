@@ -6,7 +6,7 @@ from metricsdr.core.citations import Citation
 from metricsdr.model.constants import LEVEL
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import count, p_is, percent, series, span
+from metricsdr.report.words import count, found_share, p_is, percent, series, span
 
 _LARGE_LOSS = 0.05  # of the variation
 
@@ -72,8 +72,13 @@ def _details(record: Record, facts: Facts) -> Iterator[str]:
         who = "It accounts" if len(record.study.predictors) == 1 else "Together they account"
         interval = f"95% interval {span(effects['r2_interval'])}"
         net = f", or {percent(max(effects['adjusted_r2'], 0))} net of chance" * effects["linear"]
-        share = percent(effects["r2"]) if effects["r2"] > 0 else "only a trace"
+        share = found_share(effects["r2"], effects["r2_interval"][1])
         yield f"{who} for {share} of the variation{net} ({interval})."
+        if share != percent(effects["r2"]) and record.association:
+            yield (
+                f"The share is that of the {record.Y.metric.name} metric, net of chance. The test "
+                f"also looks in other ways, and its strongest view was “{record.association.view}”."
+            )
 
 
 def _cautions(record: Record, facts: Facts) -> Iterator[str]:
@@ -84,7 +89,11 @@ def _cautions(record: Record, facts: Facts) -> Iterator[str]:
 def _content(record: Record, facts: Facts) -> Facts:
     scores = facts["prediction"]
     loss = scores and max(scores["held_out_r2"], 0) - max(scores["held_out_r2_of_directions"], 0)
-    return {"directions_lose": loss and loss > _LARGE_LOSS and not record.study.confounders}
+    content = {"directions_lose": loss and loss > _LARGE_LOSS and not record.study.confounders}
+    if effects := facts["effects"]:
+        found = found_share(effects["r2"], effects["r2_interval"][1])
+        content["share"] = found if record.status == "found" else percent(effects["r2"])
+    return content
 
 
 def _methods(record: Record, facts: Facts) -> Iterator[str | Citation]:

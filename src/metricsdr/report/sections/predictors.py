@@ -10,7 +10,7 @@ from metricsdr.model.constants import LEVEL
 from metricsdr.report.figures import Picture
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.words import percent, pvalue, series, span
+from metricsdr.report.words import found_share, percent, pvalue, series, span
 
 _SHARES = ["share", "lower", "upper", "unique", "alone", "pvalue", "adjusted"]
 _CONTRASTS = ["first", "second", "distance", "pvalue", "adjusted", "dispersion_pvalue"]
@@ -50,8 +50,13 @@ def _rows(record: Record) -> list[Facts]:
     return table.where(table.notna(), None).to_dict("records")
 
 
+def _share(row: Facts) -> str:
+    is_found = row["share"] is not None and row["adjusted"] <= LEVEL
+    return found_share(row["share"], row["upper"]) if is_found else percent(row["share"])
+
+
 def _with_share(row: Facts) -> str:
-    return row["predictor"] + (f" ({percent(row['share'])})" if row["share"] else "")
+    return row["predictor"] + (f" ({share})" if (share := _share(row)) not in ("0%", "n/a") else "")
 
 
 def _shows_only_adjusted(row: Facts) -> bool:
@@ -106,7 +111,7 @@ def _printed(record: Record, facts: Facts) -> Iterator[str]:
         return
     cells = {
         f"  {row['predictor']}": {
-            "share": percent(row["share"]),
+            "share": _share(row),
             "95% interval": span([row["lower"], row["upper"]]),
             "unique": percent(row["unique"]),
             "p": pvalue(row["pvalue"]),
@@ -132,7 +137,7 @@ def _is_permanova(record: Record) -> bool:
 
 
 def _content(record: Record, facts: Facts) -> Facts:
-    rows, picture = _rows(record), None
+    rows, picture = [row | {"told": _share(row)} for row in _rows(record)], None
     if record.effects and len(rows) > 1:
         caption = "Each predictor's share of the variation, with a 95% interval."
         picture = Picture(record.effects.plot, caption, min(max(1.2 + 0.26 * len(rows), 2.4), 8))
