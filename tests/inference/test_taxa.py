@@ -198,5 +198,5 @@ def test_between_groups_a_factor_goes_only_as_far_as_any_group_does():
         ms.part_effects(each, Y, "between(drug)", groups=person) for each in (X, X.eq("yes") * 1.0)
     )
     assert_allclose(levels.effect, numbers.effect, atol=1e-6)
-    assert (levels.beside["prevalence"] == 1).all()
+    assert_allclose(levels.beside["prevalence"], 1)
     assert any("25% in yes" in note for note in levels.notes)

@@ -108,8 +108,8 @@ def test_weights_undo_sampling_that_follows_the_response(rng):
     assert analysis.tests.pvalues[1] > 0.01
     assert abs(analysis.loadings.values[0, 1]) < 0.15
     assert analysis.intervals.lower[0, 1] < 0 < analysis.intervals.upper[0, 1]
-    assert set(analysis.not_computed) == {"masking", "prediction", "without_influential"}
-    assert all("survey's weights" in reason for reason in analysis.not_computed.values())
+    assert (analysis.prediction, analysis.masked, analysis.comparison) == (None, None, None)
+    assert "cannot allow for a survey's design" in str(analysis.summary()["notes"])
     with pytest.raises(ms.InputError, match="saved model cannot allow"):
         analysis.save_model("unused")
 

@@ -48,7 +48,10 @@ def test_a_curves_change_is_told_in_the_users_units(rng, tmp_path):
     values = rng.normal(0, 0.2, (60, 6)) - np.outer(X.arm == "drug", [0, 0, 0, 2, 5, 0])
     names = {"name": "glucose", "unit": "mmol/L", "axis": "hour", "reference": {"arm": "placebo"}}
     page = saved(ms.analyze(X, ms.Curves(values, times=range(6)), **names, **QUICK), tmp_path)
-    assert "In arm drug against placebo, the curves of glucose are lower at hour 3-4 (p" in page
+    assert (
+        "Where arm is drug rather than placebo, the curves of glucose are lower at hour 3-4 (p"
+        in page
+    )
     assert any(f"at hour 4: -{start}" in page for start in ("4.9", "5.0"))
     assert "mmol/L (" in page
     (pair,) = pd.read_csv(tmp_path / "contrasts.csv").itertuples()
@@ -63,7 +66,7 @@ def test_the_edge_that_changes_is_named_and_drawn(rng, tmp_path):
     Y = ms.Networks(weights + weights.mT)
     analysis = ms.analyze(X, Y, nodes=list("VWXYZ"), **QUICK)
     page = saved(analysis, tmp_path)
-    assert "In strain c against a, 1 of the 10 edges is clearly lower" in page
+    assert "Where strain is c rather than a, 1 of the 10 edges is clearly lower" in page
     assert "at edge W – Y" in page
     assert "Total weight against strain" in page
     table = pd.read_csv(tmp_path / "part_effects.csv").query("adjusted < 0.01")

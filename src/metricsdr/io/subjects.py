@@ -43,7 +43,7 @@ def read_subjects(source: Source, id: str, roles: Roles) -> Table:
     """A subject that a joined table lacks has missing values there."""
     single = roles.dates, roles.labels, roles.strata
     text = [id, *roles.categorical, *roles.groups, *filter(None, single)]
-    by_person = replace(source, visits=False)
+    by_person = replace(source, visits=False) if source.visits else source
     table = read_table(by_person, id, text).by_id(id).with_traits()
     for path, member in map(locate, roles.join):
         file = replace(by_person, path=path, member=member, pool=False)

@@ -103,13 +103,15 @@ class Outcome:
             points = spectrum.vectors[:, real] * np.sqrt(np.abs(spectrum.values[real]))
             signs = np.sign(spectrum.values[real])
         else:
-            counts = constants.MOST_AXES + 1, constants.MOST_AXES // 4 + 1
+            # Placing subjects divides by the eigenvalues, so fewer landmarks bear fewer axes.
+            most = constants.MOST_AXES * self.most_landmarks // constants.MOST_LANDMARKS
+            counts = most + 1, most // 4 + 1
             points, signs = embedding.coordinates(*counts), embedding.signs(*counts)
             if not points.size:
                 return np.zeros((n, 1)), np.ones(1)
             points = (points - points.mean(axis=0)) / np.abs(points).max()
             points, signs = leading_of_each_sign(points, signs, *(count - 1 for count in counts))
-        return points * np.sqrt(n / (squared_lengths(points) @ signs or 1)), signs
+        return points * np.sqrt(n / (abs(squared_lengths(points) @ signs) or 1)), signs
 
     @cached_property
     def parts(self) -> Parts | None:

@@ -130,7 +130,7 @@ class Parts:
         on_axis = self.positions is not None or self.sites
         name, unit = axis_and_unit(self.axis if on_axis and self.axis else self.noun)
         name = self.noun if self.rising else name[0].lower() + name[1:]
-        return f"{where} {unit}" if unit else f"{name} {where}"
+        return f"{where} {unit}" if unit else f"{name} {where.removeprefix(f'{name.title()} ')}"
 
     def widest(self, most: int) -> Rows:
         """The parts that differ most between the subjects, widest range first."""

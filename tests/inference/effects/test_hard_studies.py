@@ -100,7 +100,7 @@ def test_an_interaction_is_a_difference_of_differences(rng):
     assert np.allclose(result.effect, gaps[1:] - gaps[0])
     assert np.argwhere(result.found).tolist() == [[1, 0]]
     report = ms.analyze(X, Y, formula="strain * sex", method="sa-ols", dims=1, skip=["prediction"])
-    assert "In c × m, beyond the separate effects of strain and sex, 1 of" in report.text()
+    assert "interaction of strain (c against a) and sex (m against f), 1 of" in report.text()
     with pytest.raises(ms.InputError, match="every combination"):
         ms.part_effects(X[:-19], Y[:-19], "strain:sex")
 

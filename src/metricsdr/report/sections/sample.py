@@ -28,8 +28,8 @@ def _cells(values: Floats, weights: Floats, levels: tuple[str, ...]) -> list[str
         each = (weights * (values == k) for k in range(len(levels)))
         return [f"{np.count_nonzero(it):,} ({percent(it.sum() / weights.sum())})" for it in each]
     values, weights = values[weights > 0], weights[weights > 0]
-    sd = np.sqrt(np.cov(values, aweights=weights)) if len(values) > 1 else None
-    return [f"{number(np.average(values, weights=weights))} ({number(sd)})"]
+    sd = float(np.sqrt(np.cov(values, aweights=weights))) if len(values) > 1 else None
+    return [f"{number(float(np.average(values, weights=weights)))} ({number(sd)})"]
 
 
 def _rows(record: Record, columns: list[np.ndarray]) -> Iterator[tuple[str, list[str]]]:
