@@ -342,9 +342,14 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
     record.tests = run("predictor_tests", fit.predictor_tests)
     record.ratios = run("effects", fit.effects)
     for name in fit.objects:
-        has_parts = study.coding.axes[name].response.part_nouns
-        if has_parts and (result := run("part_effects", fit.part_effects, name)):
+        if not (objects := study.coding.axes[name].response).part_nouns:
+            continue
+        if result := run("part_effects", fit.part_effects, name):
             record.part_effects[name] = result
+        if len(objects) > objects.most_summarised:
+            record.add_notes("summaries", [steps.TOO_MANY_TO_SUMMARISE])
+        elif result := run("summaries", fit.summary_ratios, name):
+            record.summary_ratios[name] = result
     record.fit_check = run("fit_check", fit.check_fit) if fit.is_cox else None
     record.influence = run("influence", fit.cooks_distance)
     record.held_out = run("prediction", fit.held_out, request.random_state)

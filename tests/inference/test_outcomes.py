@@ -253,3 +253,28 @@ def test_a_rare_exposure_without_events_is_no_finding_if_few_were_expected():
     exposed = pd.DataFrame({"exposed": np.arange(600) < 50})
     ill = ms.Labels((np.arange(600) >= 50) & (np.arange(600) % 22 == 0))
     assert 0.05 < ms.predictor_tests(exposed, ill).table()["pvalue"].item() < 0.3  # Fisher's: 0.25
+
+
+def test_a_factors_levels_keep_walds_intervals_whatever_its_joint_test_says():
+    level = np.arange(600) % 12
+    ill = np.arange(600) // 12 < np.where(level == 5, 26, 15)
+    fit = ms.fit(pd.DataFrame({"site": np.array(list("abcdefghijkl"))[level]}), ms.Labels(ill))
+    assert fit.predictor_tests().table()["pvalue"]["site"] > 0.05
+    row = fit.effects().table().set_index("comparison").loc["f against a"]
+    error = np.sqrt(1 / 26 + 1 / 24 + 1 / 15 + 1 / 35)  # Woolf's
+    assert row["lower"] == pytest.approx(26 / 24 * 35 / 15 * np.exp(-1.959964 * error))
+    assert row["lower"] > 1
+
+
+@pytest.mark.parametrize("Y", [LABELS, SURVIVAL])
+def test_a_summary_has_the_ratio_that_it_would_have_as_a_predictor(Y, tmp_path):
+    curves = curves_with_one_telling_time()
+    analysis = ms.analyze(ms.Predictors(X, curve=curves), Y, skip=["prediction", "figures"])
+    page = analysis.save(tmp_path).read_text("utf-8")
+    row = pd.read_csv(tmp_path / "summary_effects.csv", index_col="summary").loc["Peak"]
+    peaks = curves.values.max(axis=1)
+    plain = ms.fit(X.assign(peak=peaks / peaks.std()), Y).effects().table().loc["peak"]
+    assert_allclose([row["ratio"], row["se"]], [plain["ratio"], plain["se"]], 1e-5)
+    assert row["comparison"] == f"1 SD ({peaks.std():.3g})"
+    assert "curve: Peak" in page
+    assert f"<td>120</td><td>{120 - EVENT.sum()}</td><td>{EVENT.sum()}</td>" in page

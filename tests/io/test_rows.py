@@ -1,9 +1,13 @@
 """Keeping some rows, and pooling a subject's."""
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import metricsdr as ms
+from metricsdr.data.object_columns import objects_of
+from metricsdr.data.predictors import as_frame
+from metricsdr.io.objects import ObjectFile
 from metricsdr.io.study import read_study
 
 read = ms.read_response
@@ -74,3 +78,56 @@ def test_subjects_that_were_not_chosen_are_listed_and_are_no_mismatch(save):
     x, y = save("id,sex,age\na,f,1\nb,m,2\nc,f,4\n", "x.csv"), save("id,v\na,1\nb,2\nc,3\n")
     study = read_study(x, y, "id", {"kind": "vector", "where": {"sex": "f"}})
     assert (list(study.X.index), study.left_out) == (["a", "c"], {"b": "not in the rows chosen"})
+
+
+AGES = "id,age,seen,site\na,69,2020-01-31,x\nb,70,2020-02-01 09:00,y\nc,,,\nd,100,2021-01-01,x\n"
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ({"age>=": 70}, "bd"),
+        ({"age>": 69, "age<": 100}, "b"),
+        ({"seen<=": "2020-02-01"}, "ab"),
+        ({"site!=": "x"}, "b"),
+    ],
+)
+def test_rows_are_kept_by_a_comparison_that_no_missing_value_passes(save, where, ids):
+    assert list(read(save(AGES), "vector", "id", columns=["age"], where=where).ids) == list(ids)
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ({"age>": 100}, "No row is left whose age is above 100"),
+        ({"site>": 1}, "no number to compare"),
+        ({"seen>": "01/02/2020"}, "dates written as 2020-01-31"),
+        ({"agee>": 1}, "no column agee to choose rows by"),
+    ],
+)
+def test_a_comparison_that_cannot_be_made_is_refused(save, where, message):
+    with pytest.raises(ms.InputError, match=message):
+        read(save(AGES.replace("c,,,", "")), "vector", "id", columns=["age"], where=where)
+
+
+def test_repeated_ids_that_are_declared_as_groups_are_visits(save):
+    path = save(VISITS)
+    columns = {"groups": ["id"], "columns": ["visit"], "response_columns": ["v1", "v2"]}
+    study = read_study(path, path, "id", {"kind": "vector"}, **columns)
+    assert study.Y.values.tolist() == [[1, 2], [3, 6], [5, 5], [7, 9]]
+    assert study.X["visit"].tolist() == [1, 2, 1, 2]
+    assert np.ravel(study.about["groups"]).tolist() == list("aabc")
+
+
+def test_edges_that_are_named_by_their_nodes_are_the_response_of_a_lone_file(save):
+    path = save("id,age,A.B,A.C,B.C\np,7,1,2,3\nq,9,4,5,6\nr,8,0,1,0\n")
+    study = read_study(path, path, "id", {"kind": "network"})
+    assert (list(study.X), study.Y.values[1, 0].tolist()) == (["age"], [0, 4, 5])
+
+
+def test_an_object_may_come_from_a_long_table(save):
+    x, y = save("id,age\na,1\nb,2\nc,4\n", "x.csv"), save("id,v\na,1\nb,2\nc,3\n")
+    long = save("id,day,cm\nc,1,5\nc,2,6\na,2,2\na,1,1\nb,1,3\nb,2,9\n", "long.csv")
+    file = ObjectFile.of(f"curve:{long}:value=cm,time=day")
+    study = read_study(x, y, "id", {"kind": "vector"}, objects={"height": file})
+    assert objects_of(as_frame(study.X)["height"]).values.tolist() == [[1, 2], [3, 9], [5, 6]]

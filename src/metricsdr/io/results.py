@@ -29,7 +29,7 @@ _BEGINNINGS = {
     "influence.csv": rb"id,cooks_distance,(cooks_distance_first_axis|shift)\b",
     "effects.csv": rb"predictor,(share|comparison,ratio),lower,upper,",
     "part_effects.csv": rb"predictor,comparison,part,effect,",
-    "summary_effects.csv": rb"predictor,comparison,summary,effect,",
+    "summary_effects.csv": rb"predictor,(comparison,summary,effect|summary,comparison,ratio),",
     "contrasts.csv": rb"factor,first,second,distance,",
     "screen.csv": rb"predictor,pvalue,adjusted,qvalue,",
     "figures.zip": rb"PK.{28}captions\.txt",

@@ -14,7 +14,9 @@ from scipy.stats import t as student
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.errors import InputError, require_share
 from metricsdr.core.resampling import Units
+from metricsdr.core.threads import thread_map
 from metricsdr.data.predictors import take_rows
+from metricsdr.learners.stack import seed_of
 from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.labelled import Labelled, without
 
@@ -94,9 +96,10 @@ def held_out_auc(
     True
     """
     level, data = require_share("level", level, 0.95), Labelled.of(X, y, groups)
+    seed = seed_of(random_state)  # the folds run at once, so they cannot share a generator
 
     def predict(table: Any, new: Any, rows: Rows, groups: Rows | None) -> Floats:
-        model = MetricClassifier(random_state=random_state)
+        model = MetricClassifier(random_state=seed)
         return model.fit(table, data.codes[rows], groups).predict_proba(new)
 
     return held_out_in(data, predict, partial(_auc, data.codes), data.classes, "AUC", level)
@@ -140,13 +143,14 @@ def _require_pairs(data: Labelled, fold: Rows) -> None:
 
 
 def _held_out(data: Labelled, table: Any, fold: Rows, predict: Predictor) -> Floats:
-    found, units = [], data.dependence.units
-    for k in np.unique(fold):
+    def predicted(k: int) -> Floats:
         train, test = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
-        groups = None if data.dependence.independent else units.codes[train]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*far outside the training data")
-            found.append(predict(take_rows(table, train), take_rows(table, test), train, groups))
+        groups = None if data.dependence.independent else data.dependence.units.codes[train]
+        return predict(take_rows(table, train), take_rows(table, test), train, groups)
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*far outside the training data")
+        found = list(thread_map(predicted, np.unique(fold).tolist()))
     return np.vstack(found)[np.argsort(fold, kind="stable").argsort()]
 
 

@@ -72,6 +72,11 @@ def _unbroken(text: object) -> Markup:
     return Markup(re.sub(r"[^\s<>]+[-–/][^\s<>]+", r'<span class="word">\g<0></span>', html))
 
 
+def _prose(text: str) -> Markup:
+    """A browser would break a small p-value at the sign of its exponent."""
+    return Markup(re.sub(r"(?<=p = )\de-\d+", r'<span class="word">\g<0></span>', escape(text)))
+
+
 @cache
 def _environment() -> Environment:
     folders = "templates", "sections"
@@ -89,6 +94,7 @@ def _environment() -> Environment:
         pvalue=words.pvalue,
         p_is=words.p_is,
         unbroken=_unbroken,
+        prose=_prose,
         count=words.count,
         method_name=words.method_name,
         series=words.series,

@@ -7,6 +7,7 @@ import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.errors import InputError
+from metricsdr.learners.stack import seed_of
 from metricsdr.model.constants import FLOATS_AT_ONCE
 from metricsdr.regression.discrimination import HeldOutAUC, held_out_in
 from metricsdr.regression.hazards import HazardModel, by_earliness
@@ -15,10 +16,10 @@ from metricsdr.spaces.outcomes import Survival
 
 def held_out_concordance(table: Any, Y: Survival, groups: Any, random_state: Any) -> HeldOutAUC:
     data, Y = by_earliness(table, Y, groups), Y.with_ids(None)
-    Y.numbered = False
+    Y.numbered, seed = False, seed_of(random_state)
 
     def predict(table: Any, new: Any, rows: Rows, groups: Rows | None) -> Floats:
-        model = HazardModel(random_state=random_state)
+        model = HazardModel(random_state=seed)
         return model.fit(table, Y[rows], groups).predict(new)[:, None]
 
     judge = partial(concordance, Y)

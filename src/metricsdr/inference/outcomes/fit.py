@@ -1,7 +1,7 @@
 """The logistic or Cox model of which every result for labels or survival times is a method."""
 
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,7 @@ from metricsdr.model.null import pvalues_of, step_down
 from metricsdr.model.terms import Term
 from metricsdr.regression.discrimination import HeldOutAUC, held_out_auc
 from metricsdr.spaces.outcomes import Events, Labels, Survival
+from metricsdr.spaces.parts import Parts
 from metricsdr.spaces.vectors import Vectors
 
 
@@ -204,8 +205,28 @@ class OutcomeFit:
             f"A ratio of {listing(endless)} has no finite estimate, since the predictors tell some "
             "subjects' outcomes without error. The score tests stand. Merge levels, or use fewer."
         )
-        title = f"{'Hazard' if self.is_cox else 'Odds'} ratio of {self.Y.event_name}"
-        return Ratios(title, table, (note,) * bool(len(endless)))
+        return Ratios(self._title, table, (note,) * bool(len(endless)))
+
+    @property
+    def _title(self) -> str:
+        return f"{'Hazard' if self.is_cox else 'Odds'} ratio of {self.Y.event_name}"
+
+    def _object(self, predictor: str | int) -> str:
+        if (name := self.model.study.coding.column(predictor, "predictor")) not in self.objects:
+            raise InputError(f"{name} is not a tested object. Its ratios are in effects().")
+        return name
+
+    @single_blas()
+    def summary_ratios(self, predictor: str | int) -> Ratios:
+        """The ratio for one standard deviation of each of an object's summaries, such as its total.
+
+        Each stands in for the whole object in turn, given the other predictors.
+        """
+        name = self._object(predictor)
+        summaries = objects_of(as_frame(self.model.study.table)[name]).parts("summary")
+        given = values_of([term for term in self._terms if term.name != name], len(self.Y))
+        design = self.Y, self._clusters.weights, self._design
+        return Ratios(self._title, ratios.per_deviation(cast(Parts, summaries), given, *design))
 
     def part_effects(
         self,
@@ -220,9 +241,7 @@ class OutcomeFit:
         It is the part's score over the residuals' sum of squares. Divided by the part's residual
         variance, it is about its log ratio for one unit. The options are `Fit.part_effects`'s.
         """
-        name = self.model.study.coding.column(predictor, "predictor")
-        if name not in self.objects:
-            raise InputError(f"{name} is not a tested object. Its ratios are in effects().")
+        name = self._object(predictor)
         if given := [option for option, value in rest.items() if value is not None]:
             raise InputError(Option(given[0]), f" has no meaning for {self.Y.noun}. Leave it out.")
         focus = Focus.of(self._given_the_rest(name), RESIDUAL)

@@ -16,6 +16,9 @@ from metricsdr.inference.outcomes.likelihood import Likelihood
 from metricsdr.model.constants import LEVEL
 from metricsdr.model.mixed_model import Model
 from metricsdr.model.null import implied_reach
+from metricsdr.model.outcome import varying_parts
+from metricsdr.spaces.outcomes import Events
+from metricsdr.spaces.parts import Parts
 
 Clusters = Units | Survey | None
 ONE_UNIT = "one unit more"
@@ -67,19 +70,34 @@ def ratio_table(fit: Likelihood, contrasts: pd.DataFrame, clusters: Clusters) ->
     return pd.DataFrame(columns, contrasts.index).reset_index("comparison")
 
 
+def per_deviation(
+    summaries: Parts, given: Floats, Y: Events, weights: Floats | None, clusters: Clusters
+) -> pd.DataFrame:
+    """Each summary's ratio for one standard deviation, in a model of it and the `given` columns."""
+    tables = []
+    for k in varying_parts(summaries.values):
+        values = summaries.values[:, k] - np.average(summaries.values[:, k], weights=weights)
+        sd = np.sqrt(np.average(values**2, weights=weights))
+        fit = Likelihood.of(np.c_[values / sd, given], Y, weights)
+        name = summaries.labels[k], f"1 SD ({sd:.3g} {summaries.units[k]}".strip() + ")"
+        rows = pd.MultiIndex.from_tuples([name], names=["summary", "comparison"])
+        tables.append(ratio_table(fit, pd.DataFrame([1.0], rows), clusters))
+    return pd.concat(tables)
+
+
 def as_tested(table: pd.DataFrame, pvalue_of: Callable[[str], float]) -> pd.DataFrame:
-    """Where an interval misses 1 but the predictor's test does not reject, the test sets it.
+    """Where an interval misses 1 but the test of that one ratio does not reject, the test sets it.
 
     Wald's errors are too small with few clusters, and a straight confounder leaves its bend behind.
+    A factor's joint test says nothing of one level's error, so several levels keep Wald's.
     """
     table, missing = table.copy(), (table["lower"] > 1) | (table["upper"] < 1)
-    for name in table.index[missing].unique():
+    for name in table.index[missing & ~table.index.duplicated(keep=False)]:
         if (pvalue := pvalue_of(name)) > LEVEL:
-            rows = missing & (table.index == name)
-            logs = np.log(table.loc[rows, "ratio"].to_numpy())
-            reach = np.abs(logs) * implied_reach(pvalue, LEVEL)
+            log = np.log(table.loc[name, "ratio"])
+            reach = abs(log) * implied_reach(pvalue, LEVEL)
             with np.errstate(over="ignore"):
-                table.loc[rows, ["lower", "upper"]] = np.exp(np.c_[logs - reach, logs + reach])
+                table.loc[name, ["lower", "upper"]] = np.exp([log - reach, log + reach])
     return table
 
 

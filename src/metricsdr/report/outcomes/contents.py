@@ -20,13 +20,13 @@ from metricsdr.report.outcomes import sentences
 from metricsdr.report.outcomes.record import OutcomeRecord
 from metricsdr.report.page import drawn, render
 from metricsdr.report.section import Facts, Section
-from metricsdr.report.sections import changes, data, methods
+from metricsdr.report.sections import changes, data, methods, sample
 from metricsdr.report.summary import FORMAT_VERSION, plain
 from metricsdr.report.text import laid_out
 from metricsdr.report.words import number
 
 _MOST_DRAWN = 30
-_SECTIONS = Section("outcome", "Results"), data.SECTION, methods.SECTION
+_SECTIONS = sample.SECTION, Section("outcome", "Results"), data.SECTION, methods.SECTION
 
 
 def summary(record: OutcomeRecord) -> Facts:
@@ -44,6 +44,7 @@ def summary(record: OutcomeRecord) -> Facts:
         "association": record.association and {"pvalue": record.association.pvalue},
         "tests": record.tests and record.tests.table().reset_index(),
         "ratios": record.ratios and record.ratios.table().reset_index(),
+        "summary_ratios": _summary_ratios(record).reset_index() if record.summary_ratios else None,
         "proportional_hazards": record.fit_check and record.fit_check.table().reset_index(),
         "held_out": held_out and {k: v for k, v in vars(held_out).items() if k != "probabilities"},
         "changes": changes.SECTION.facts["changes"](_by_object(record)),
@@ -54,9 +55,18 @@ def summary(record: OutcomeRecord) -> Facts:
     return plain(start | results | facts | {"not_computed": record.not_computed})
 
 
+def _summary_ratios(record: OutcomeRecord) -> pd.DataFrame:
+    each = {name: result.rows for name, result in record.summary_ratios.items()}
+    return pd.concat(each, names=["predictor"]).reset_index("summary")
+
+
 def text(record: OutcomeRecord) -> str:
     facts = summary(record)
-    finding, tables = facts["finding"], filter(None, [record.ratios, record.tests])
+    of_objects = (
+        replace(it, title=f"The same, for each summary of {name} in its place")
+        for name, it in record.summary_ratios.items()
+    )
+    finding, tables = facts["finding"], filter(None, [record.ratios, *of_objects, record.tests])
     return laid_out(
         [
             [finding["headline"], *finding["details"]],
@@ -73,6 +83,7 @@ def contents(record: OutcomeRecord) -> dict[str, str | bytes]:
     tables = {
         "effects.csv": record.ratios and record.ratios.table(),
         "influence.csv": record.influence and _influence(record),
+        "summary_effects.csv": _summary_ratios(record) if record.summary_ratios else None,
         "part_effects.csv": changes.SECTION.tables["part_effects.csv"](_by_object(record)),
     }
     files |= {name: csv_text(table) for name, table in tables.items() if table is not None}
@@ -97,7 +108,9 @@ def _page(record: OutcomeRecord, facts: Facts, pictures: list[Picture]) -> str:
         "references": sorted(it.text for it in told if isinstance(it, Citation)),
         "ratio_title": record.ratios and record.ratios.title,
         "pictures": shown[1:],
+        "record": record,
         **data.SECTION.content(record, facts),
+        **sample.table(record, {"No event": ~(had := record.fit.Y.events > 0), "Event": had}),
     }
     bodies = [(section, render(f"{section.name}.html", context)) for section in _SECTIONS]
     html = render("report.html", context | {"bodies": bodies, "best": next(iter(shown), None)})

@@ -1,6 +1,6 @@
 """Everything that one analysis of labels or survival times found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from metricsdr.inference.outcomes.results import Ratios
@@ -17,6 +17,7 @@ class OutcomeRecord(Record):
     fit_check: Any = None
     influence: Any = None
     ratios: Ratios | None = None
+    summary_ratios: dict[str, Ratios] = field(default_factory=dict)  # by object
     held_out: HeldOutAUC | None = None
 
     steps = Record.steps | {"effects": "The ratios", "prediction": "The held-out score"}

@@ -62,6 +62,8 @@ def details(record: OutcomeRecord) -> Iterator[str]:
         verb = "matters" if len(clear) < 2 else "matter"
         yield f"Given the others, {series(clear.index) or 'no one predictor'} clearly {verb}."
     for name, result in record.part_effects.items():
+        if record.tests and record.tests.rows["adjusted"].get(name, 0) > LEVEL:
+            continue
         if found := int(result.found.sum()):
             total = f"{len(result.parts.labels):,} {result.parts.plural}"
             yield f"{name} differs {result.contrast}, at {found:,} of its {total}."
@@ -110,8 +112,8 @@ def methods(record: OutcomeRecord) -> Iterator[str | Citation]:
         yield dependence(record)
     errors = "cluster-robust errors" if fit.is_clustered else "Wald's intervals"
     yield (
-        f"The ratios have {errors}. An interval that excluded 1 where the score test did not "
-        f"reject was replaced by the test-based one ({_TEST_BASED})."
+        f"The ratios have {errors}. An interval that excluded 1 where the score test of that ratio "
+        f"did not reject was replaced by the test-based one ({_TEST_BASED})."
     )
     yield _TEST_BASED
     if whole_objects(fit.model):
@@ -130,6 +132,8 @@ def methods(record: OutcomeRecord) -> Iterator[str | Citation]:
             * (not fit.is_clustered)
         )
         yield from (f"The p-values were adjusted by step-down ({CITATION}).", CITATION, _RESIDUALS)
+    if record.summary_ratios:
+        yield "Each summary of an object had a model of its own, in which it replaced the object."
     if record.part_effects:
         yield "Objects' parts have simultaneous 95% bands, from the largest robust t statistic."
     if held_out := record.held_out:

@@ -32,7 +32,9 @@ def _cells(values: Floats, weights: Floats, levels: tuple[str, ...]) -> list[str
     return [f"{number(float(np.average(values, weights=weights)))} ({number(sd)})"]
 
 
-def _rows(record: Record, columns: list[np.ndarray]) -> Iterator[tuple[str, list[str]]]:
+def _rows(
+    record: Record, columns: list[np.ndarray], by: str | None
+) -> Iterator[tuple[str, list[str]]]:
     study, groups = record.tested, record.fit.model.design.strata.finest
     weights = (
         np.ones(len(study.Y)) if study.dependence.weights is None else study.dependence.weights
@@ -43,7 +45,8 @@ def _rows(record: Record, columns: list[np.ndarray]) -> Iterator[tuple[str, list
         firsts = (np.unique(np.where(it, groups.codes, -1), return_index=True)[1] for it in columns)
         once = [it & np.isin(np.arange(len(it)), k) for it, k in zip(columns, firsts, strict=True)]
         yield "Groups", [f"{it.sum():,}" for it in once]
-    names = [it for it in (*study.predictors, *study.confounders) if it not in study.coding.axes]
+    unlisted = by, *study.coding.axes
+    names = [it for it in (*study.predictors, *study.confounders) if it not in unlisted]
     for name in names[:_MOST_PREDICTORS]:
         values, levels = _values(study, name), study.coding.levels_of(name) or ()
         if len(levels) <= _MOST_LEVELS:
@@ -54,12 +57,19 @@ def _rows(record: Record, columns: list[np.ndarray]) -> Iterator[tuple[str, list
             yield from zip(labels, map(list, cells), strict=True)
 
 
+def table(record: Record, subsets: dict[str, np.ndarray], by: str | None = None) -> Facts:
+    """Of all the rows, and of each subset. The factor `by` that makes them needs no rows."""
+    columns = {"All": np.ones(len(record.tested.Y), bool)} | subsets
+    return {"columns": list(columns), "rows": list(_rows(record, list(columns.values()), by))}
+
+
 def _content(record: Record, facts: Facts) -> Facts:
-    study, columns = record.tested, {"All": np.ones(len(record.tested.Y), bool)}
+    study = record.tested
     for name in [it for it in record.of_interest if it in study.predictors][:1]:
-        if len(levels := study.coding.levels_of(name) or ()) <= _MOST_LEVELS:
-            columns |= {f"{name}: {it}": _values(study, name) == k for k, it in enumerate(levels)}
-    return {"columns": list(columns), "rows": list(_rows(record, list(columns.values())))}
+        if 0 < len(levels := study.coding.levels_of(name) or ()) <= _MOST_LEVELS:
+            subsets = {f"{name}: {it}": _values(study, name) == k for k, it in enumerate(levels)}
+            return table(record, subsets, name)
+    return table(record, {})
 
 
 SECTION = Section("sample", "Sample", is_shown=lambda record: record.has_fit, content=_content)
