@@ -318,11 +318,11 @@ def analyze(
         # The model's questions and the directions are alike in cost, and nearly independent.
         concurrent = study.Y.geometry.thread_safe and not analysis.is_screened
         concurrent &= isinstance(random_state, int | None)  # a generator serves in order
-        with alongside(partial(_test, analysis), concurrent and not steps.group_traits(study)):
+        with alongside(partial(_test_overall, analysis), concurrent):
             _reduce(analysis, estimator)
+            _find_influential(analysis)
         if analysis.association and hasattr(analysis.model, "associated_"):
             analysis.model.associated_ = analysis.status == "found"  # its own had the default seed
-        _find_influential(analysis)
         with alongside(partial(_question_further, analysis), concurrent):
             if analysis.has_directions:
                 _examine_directions(analysis)
@@ -383,6 +383,8 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
 
 def _reduce(record: Record, estimator: Any) -> None:
     study = record.study
+    if not record.is_screened and steps.group_traits(study):
+        _test_terms(record)
     if not record.is_screened and (idle := steps.idle_traits(record)):
         study = replace(study, confounders=(*study.confounders, *idle))
         record.add_notes("fit", [steps.TRAITS_HELD.format(listing(idle))])
@@ -394,7 +396,7 @@ def _reduce(record: Record, estimator: Any) -> None:
         record.loadings = Loadings.of(record.model, study)
 
 
-def _test(record: Record) -> None:
+def _test_overall(record: Record) -> None:
     run, fit = partial(_run, record), record.fit
     overall = fit.association_test
     if record.is_screened:
@@ -402,11 +404,13 @@ def _test(record: Record) -> None:
         overall = partial(steps.overall_with_screen, record)
     record.association = run("association", steps.decisive, overall, record)
     if record.is_screened:
-        if (fit := run("selection", steps.fit_to_findings, record)) is None:
-            return
-        record.fit = fit
-    record.tests = run("predictor_tests", steps.decisive, fit.predictor_tests, record)
-    record.effects = run("effects", fit.effects)
+        record.fit = run("selection", steps.fit_to_findings, record) or fit
+
+
+def _test_terms(record: Record) -> None:
+    record.tests = _run(
+        record, "predictor_tests", steps.decisive, record.fit.predictor_tests, record
+    )
 
 
 def _measure_changes(record: Record) -> None:
@@ -456,6 +460,9 @@ def _find_influential(record: Record) -> None:
 
 
 def _question_further(record: Record) -> None:
+    if record.has_fit:
+        _test_terms(record)
+        record.effects = _run(record, "effects", record.fit.effects)
     _measure_changes(record)
     if record.status != "none" and record.has_fit:
         record.fit_check = _run(record, "fit_check", record.fit.check_fit)

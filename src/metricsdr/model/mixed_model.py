@@ -28,6 +28,8 @@ from metricsdr.model.strata import Strata
 from metricsdr.model.terms import Term, stacked, without
 from metricsdr.model.variables import Table
 
+Cell = tuple[tuple[str, tuple[float, ...]], ...]  # some predictors, each with its coded value
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -40,6 +42,7 @@ class Model:
     given: Components | None = None  # of a model that was derived from another
     refined: bool = True  # whether `outcome` may differ from what was `measured`
     tested: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)  # their evidence
+    _means: dict[Any, dict[Cell, Floats]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -263,22 +266,37 @@ class Model:
         terms = [term for term in self.components.penalties if term in self.design.written]
         return noise.fitted_sizes(self.radii, stacked(terms, len(self.radii)))
 
-    def weights(self, uses: frozenset[str], tables: list[Table], contrasts: Floats) -> Floats:
-        """Weights on the whitened rows, for contrasts between the fitted means on these tables."""
+    def weights(self, cells: list[Cell], is_between: bool, contrasts: Floats) -> Floats:
+        """Weights on the whitened rows, for contrasts between fitted means.
+
+        The means are of the data, and then with every row set as in each cell. Group means are
+        set too only if the contrast `is_between` groups.
+        """
+        uses, study = frozenset(name for name, _ in cells[0]), self.study
         penalties = self.judged_within(uses)
         same = penalties.keys() == self.components.penalties.keys()
         regression = (
             self.regression if same else replace(self.components, penalties=penalties).regression
         )
-        average = partial(np.average, axis=0, weights=self.study.dependence.weights)
+        average = partial(np.average, axis=0, weights=study.dependence.weights)
 
-        def mean(term: Term, table: Table) -> Floats:
-            """Or zero, for columns that are the same on every table."""
-            is_set = term.uses & uses and not (term.is_between and tables[-1].usual is self.study.X)
-            return average(term.columns(table)) if is_set else np.zeros(term.width)
+        def means(cell: Cell) -> Floats:
+            """Or zeros, for columns that are the same in every cell."""
+            X = study.X.copy()
+            for name, coded in cell:
+                X[:, study.owners == name] = coded
+            table = Table(X, X if is_between else study.X) if cell else self.design.table
+            each = (
+                average(term.columns(table))
+                if term.uses & uses and (is_between or not term.is_between)
+                else np.zeros(term.width)
+                for term in penalties
+            )
+            return np.hstack([0, *each])
 
-        means = [np.hstack([0, *(mean(term, table) for term in penalties)]) for table in tables]
-        return regression.weights(contrasts @ means)
+        known = self._means.setdefault((uses, is_between), {})
+        known |= {cell: means(cell) for cell in [(), *cells] if cell not in known}
+        return regression.weights(contrasts @ [known[cell] for cell in [(), *cells]])
 
 
 def _require_residuals(terms: list[Term]) -> None:

@@ -33,7 +33,8 @@ def cooks_index(values: Any, ids: Any, threshold: float, ax: Axes | None = None)
     rows, flagged = np.arange(len(ids)), heights > threshold
     ax = style.prepared(ax)
     many = len(rows) > style.MOST_VECTOR_MARKS
-    ax.vlines(rows, 0, np.nan_to_num(heights), color=style.GREY, linewidth=0.6, rasterized=many)
+    stems = np.repeat(rows, 3), np.outer(heights, [0, 1, np.nan]).ravel()  # one path is quick
+    ax.plot(*stems, color=style.GREY, linewidth=0.6, solid_capstyle="butt", rasterized=many)
     if flagged.any():
         marked: dict[str, Any] = style.FLAGGED | {"rasterized": many}
         ax.scatter(rows[flagged], heights[flagged], label="influential", **marked)

@@ -435,7 +435,7 @@ class Distributions(Response):
 
     def _summaries(self) -> dict[str, Any]:
         found = {name: values for name, (values, _) in self._reported().items()}
-        found["Mode"] = np.array(list(map(functions.mode, self.quantiles(functions.LEVELS))))
+        found["Mode"] = functions.modes(self.quantiles(functions.LEVELS))
         return {name: found[name] for name in ("Mean", "Median", "Mode", "Standard deviation")}
 
     @property

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.spatial.distance import cdist
 
 from metricsdr.core.arrays import Floats, Rows, spans
 from metricsdr.core.compiled import kernel
@@ -170,21 +169,25 @@ def mass_beyond(functions: Grid | Pieces, bound: float, side: int) -> Floats:
 
 
 def density(quantiles: Floats, at: Floats) -> Floats:
-    """A Gaussian kernel estimate from rising, equally likely values, up to a factor."""
-    levels = np.arange(len(quantiles)) / (len(quantiles) - 1)
-    low, first, third, high = np.interp([0, 0.25, 0.75, 1], levels, quantiles)
-    deviation, step = quantiles.std(), at[1] - at[0]
-    spread = min(deviation, (third - first) / 1.34) or deviation
-    width = max(0.3 * spread, step) or 1.0
-    terms = cdist(at[:, None], quantiles[:, None], "sqeuclidean")
-    terms *= -0.5 / width**2
-    heights = np.exp(terms, out=terms).sum(axis=1)
+    """A Gaussian kernel estimate from rising, equally likely values, up to a factor.
+
+    Each row of `quantiles` may have its own row of evenly spaced points.
+    """
+    low, first, third, high = np.quantile(quantiles, [0, 0.25, 0.75, 1], axis=-1, keepdims=True)
+    deviation, step = quantiles.std(axis=-1, keepdims=True), at[..., 1:2] - at[..., :1]
+    spread = np.where(third > first, np.minimum(deviation, (third - first) / 1.34), deviation)
+    width = np.maximum(0.3 * spread, step)
+    width = np.where(width > 0, width * 2**0.5, 1)
+    places, values = (((it - low) / width).astype(np.float32) for it in (at, quantiles))
+    terms = -np.square((places[..., None] - values[..., None, :]).clip(-9, 9))
+    heights = np.exp(terms, out=terms).sum(axis=-1).astype(float)
     return heights * ((at >= low - step) & (at <= high + step))
 
 
-def mode(quantiles: Floats) -> float:
-    at = np.linspace(quantiles[1], quantiles[-2], 100)
-    return float(at[density(quantiles, at).argmax()])
+def modes(quantiles: Floats) -> Floats:
+    at = np.linspace(quantiles[:, 1], quantiles[:, -2], 100, axis=1)
+    peaks = [density(quantiles[run], at[run]).argmax(axis=1) for run in spans(len(at), 16)]
+    return at[np.arange(len(at)), np.concatenate(peaks)]
 
 
 def wasserstein_geometry(functions: Grid | Pieces, order: float) -> Geometry:

@@ -16,7 +16,6 @@ from metricsdr.model.mixed_model import Model
 from metricsdr.model.pooling import rubin
 from metricsdr.model.scores import Randomisation
 from metricsdr.model.terms import Term
-from metricsdr.model.variables import Table
 
 PERCENTILES = np.arange(1, 10) / 10
 
@@ -141,13 +140,9 @@ class Focus:
 
     def weights(self, settings: list[Settings], contrasts: Floats) -> Floats:
         """For each row of `contrasts`, whose columns are the data and then each set of values."""
-        study, tables = self.model.study, [self.model.design.table]
-        for cell in product(*(each.coded for each in settings)):
-            X = study.X.copy()
-            for column, coded in zip(self.columns, cell, strict=True):
-                X[:, study.owners == column] = coded
-            tables.append(Table(X, X if self.is_between else study.X))
-        return self.model.weights(frozenset(self.columns), tables, contrasts)
+        values = product(*(map(tuple, each.coded) for each in settings))
+        cells = [tuple(zip(self.columns, coded, strict=True)) for coded in values]
+        return self.model.weights(cells, self.is_between, contrasts)
 
     def changes(self, settings: list[Settings]) -> Floats:
         """The weights of each change from the first value; of several, their interaction."""
