@@ -23,6 +23,7 @@ from benchmarks.speed.job import networks, samples
 ROOT = Path(__file__).parents[2]
 SIZES = 200, 2000
 ANALYZE = "analyze X.csv {} --id id --out report --columns x0,x1,x2,x3,x4,x5,arm"
+CURVES = "--object wave=curve:curves.csv"
 SAMPLES = ANALYZE.format("samples.csv --kind distribution")
 # Each command, and whether the earlier checkout has it.
 COMMANDS = {
@@ -34,7 +35,7 @@ COMMANDS = {
     "--linear": (f"{SAMPLES} --linear", False),
     "--formula": (f"{SAMPLES} --formula x0*arm+x1+spline(x2)", False),
     "--sensitivity": (f"{SAMPLES} --sensitivity", False),
-    "--object": (f"{SAMPLES} --object wave=curve:curves.csv", False),
+    "--object": (f"{SAMPLES} {CURVES}", False),
     "--save-model": (f"{SAMPLES} --save-model model.npz", False),
     "predict": ("predict model.npz X.csv --id id --out predicted", False),
     "1,000 predictors": (
@@ -48,6 +49,15 @@ COMMANDS = {
         ANALYZE.format("counts.csv --kind composition --tree tree.csv --metric weighted-unifrac"),
         False,
     ),
+    "a survey": (f"{SAMPLES} --sample-weight weight --strata stratum --groups psu", False),
+    "--impute": (f"{SAMPLES.replace('X.csv', 'gaps.csv')} --impute", False),
+    "own times": (ANALYZE.format("visits.csv --kind curve --time day --value cm"), False),
+    "maps": (ANALYZE.format("maps.npy --kind map"), False),
+    "labels": (ANALYZE.format(f"X.csv --kind label --value died {CURVES}"), False),
+    "survival": (
+        ANALYZE.format(f"X.csv --kind survival --time months --value died {CURVES}"),
+        False,
+    ),
     "distances": ("distances samples.csv --kind distribution --id id --out D.csv", True),
     "a distance matrix": (ANALYZE.format("D.csv --kind distances"), True),
 }
@@ -59,9 +69,16 @@ def write_files(n, folder):
     ids, taxa = pd.Index([f"s{k}" for k in range(n)], name="id"), np.arange(300, 600)
     table = pd.DataFrame(X, ids).add_prefix("x")
     people = [f"p{k // 4}" for k in range(n)]
-    table.assign(arm=rng.choice(["a", "b"], n), person=people, day=range(n)).to_csv(
-        folder / "X.csv"
-    )
+    study = table.assign(arm=rng.choice(["a", "b"], n), person=people, day=range(n))
+    study = study.assign(weight=rng.uniform(1, 5, n), stratum=study.day % 15, psu=study.day % 2)
+    months = rng.exponential(np.exp(X[:, 0] / 2))
+    study.assign(months=months.clip(max=1), died=1 * (months < 1)).to_csv(folder / "X.csv")
+    study.assign(x1=study.x1.mask(rng.random(n) < 0.2)).to_csv(folder / "gaps.csv")
+    days = rng.uniform(10, 150, (n, 8)).cumsum(axis=1)
+    heights = 50 + np.sqrt(days) + X[:, :1] + rng.normal(size=(n, 1)) + rng.normal(size=(n, 8)) / 2
+    visits = {"day": days.ravel().round(2), "cm": heights.ravel().round(1)}
+    pd.DataFrame(visits, ids.repeat(8)).to_csv(folder / "visits.csv")
+    np.save(folder / "maps.npy", rng.normal(size=(n, 6, 6, 20)) + X[:, :1, None, None] / 4)
     extra = pd.DataFrame(rng.normal(size=(n, 990)).round(3), ids).add_prefix("z")
     table.join(extra).to_csv(folder / "wide.csv")
     pd.DataFrame(values.round(3), ids).to_csv(folder / "samples.csv")
