@@ -337,7 +337,15 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
     study = replace(fit.model.study, observed=fit.Y)
     record = OutcomeAnalysis(request, study, fit, None, None, study.X[:, :0])
     record.add_notes("data", [*notes, *fit.Y.notes, *fit.notes])
-    run = partial(_run, record)
+    with alongside(
+        partial(_question_outcome, record), isinstance(request.random_state, int | None)
+    ):
+        record.held_out = _run(record, "prediction", fit.held_out, request.random_state)
+    return record
+
+
+def _question_outcome(record: OutcomeAnalysis) -> None:
+    run, fit, study = partial(_run, record), record.fit, record.study
     record.association = run("association", fit.association_test)
     record.tests = run("predictor_tests", fit.predictor_tests)
     record.ratios = run("effects", fit.effects)
@@ -352,8 +360,6 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
             record.summary_ratios[name] = result
     record.fit_check = run("fit_check", fit.check_fit) if fit.is_cox else None
     record.influence = run("influence", fit.cooks_distance)
-    record.held_out = run("prediction", fit.held_out, request.random_state)
-    return record
 
 
 def _focus(given: Any, fit: Fit) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from metricsdr.geometry.base import Geometry
 from metricsdr.geometry.pairs import PairFunction
 from metricsdr.spaces.base import Metric, Response
 from metricsdr.spaces.layout import boxed, each_subject
+
+_ONE_CALL = RLock()  # a user's function may not be safe for threads, on which folds and steps run
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Custom(Metric):
     def _each(self, objects: np.ndarray, ids: pd.Index | None, left: Rows, right: Rows) -> Floats:
         out = np.empty(len(left))
         for k, (i, j) in enumerate(zip(left.tolist(), right.tolist(), strict=True)):
-            value = self.function(objects[i], objects[j])
+            with _ONE_CALL:
+                value = self.function(objects[i], objects[j])
             if not isinstance(value, Real | np.bool_) or not 0 <= float(value) <= LARGEST:
                 raise InputError(
                     f"The metric gave {value!r} for {subject_name(ids, i)} and "

@@ -1,5 +1,6 @@
 """The logistic and the Cox fit, by statsmodels, with the residuals that all results use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -35,10 +36,11 @@ class Likelihood:
         else:
             at = partial(cls._logistic, columns := np.c_[columns, np.ones(len(Y))], Y)
             model = Logit(Y.events, columns, check_rank=False)
-        found = _maximum(model) if model else np.zeros(0)
+        unweighted = partial(at, np.ones(len(Y)))
+        found = _maximum(model, lambda it: unweighted(it).information) if model else np.zeros(0)
         if weights is not None and model:
             found = root(lambda it: at(weights, it)._equations, found, jac=True, method="lm").x
-        return at(np.ones(len(Y)) if weights is None else weights, found)
+        return unweighted(found) if weights is None else at(weights, found)
 
     @classmethod
     def _logistic(cls, columns: Floats, Y: Events, weights: Floats, at: Floats) -> Self:
@@ -114,15 +116,18 @@ def _inverse(information: Floats) -> Floats:
     return np.linalg.inv(information + 1e-12 * np.eye(len(information)))
 
 
-def _maximum(model: Any) -> Floats:
-    """In a trust region, since the library's plain Newton steps overflow where classes separate."""
+def _maximum(model: Any, information: Callable[[Floats], Floats]) -> Floats:
+    """In a trust region, since the library's plain Newton steps overflow where classes separate.
+
+    The information only guides the steps, and the library's is slow: it loops over the events.
+    """
     with np.errstate(all="ignore"):
         result = minimize(
             lambda at: np.nan_to_num(-model.loglike(at), nan=np.inf, neginf=np.inf),
             np.zeros(model.exog.shape[1]),
             method="trust-exact",
             jac=lambda at: -model.score(at),
-            hess=lambda at: -np.nan_to_num(model.hessian(at), posinf=0, neginf=0),
+            hess=lambda at: np.nan_to_num(information(at), posinf=0, neginf=0),
             options={"gtol": 1e-6, "maxiter": 100},
         )
     return result.x
