@@ -47,7 +47,8 @@ def flights() -> tuple[pd.DataFrame, Distributions]:
     hourly = _by_date(folder / "weather.csv", list(_WEATHER)).rename(columns=_WEATHER)
     impossible = hourly["wind"] > _STRONGEST_WIND_MPH
     weather = hourly.assign(wind=hourly["wind"].mask(impossible)).groupby("date").mean()
-    departed = delays.dropna().sort_values("date")
+    # In the order of departure, a day's delays would pass for a device's readings.
+    departed = delays.dropna().sort_values(["date", "dep_delay"])
     matched = departed["date"].isin(weather.index)
     response = Distributions.from_long(departed[matched], "date", "dep_delay")
     notes = (

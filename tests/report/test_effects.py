@@ -1,5 +1,7 @@
 """The report's shares, changes and checks. All the data are simulated."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,3 +137,8 @@ def test_a_reducer_without_loadings_gets_a_report(rng, tmp_path):
     assert "1 direction, a smooth function of the predictors" in saved(analysis, tmp_path)
     assert analysis.summary()["loadings"] == []
     np.testing.assert_allclose(pd.read_csv(tmp_path / "scores.csv")["direction_1"], X[:, 0] ** 2)
+
+
+def test_a_small_pvalue_stays_whole_in_the_finding(folder):
+    page = (folder / "report.html").read_text("utf-8")
+    assert re.search(r'class="headline">[^<]*p = <span class="word">\de-\d+</span>', page)

@@ -166,7 +166,7 @@ def _spectrum_notes(spectrum: Spectrum, embedding: str) -> list[str]:
     if spectrum.negative_share >= 0.005:
         notes.append(
             f"The distances are not Euclidean: negative MDS eigenvalues make up "
-            f"{spectrum.negative_share:.0%} of the total size{among}. They play no part here, so "
-            "compare with a Euclidean metric if the share is large."
+            f"{spectrum.negative_share:.0%} of the total size{among}. Cook's distance ignores "
+            "them, so compare with a Euclidean metric if the share is large."
         )
     return notes

@@ -74,7 +74,8 @@ def _unbroken(text: object) -> Markup:
 
 def _prose(text: str) -> Markup:
     """A browser would break a small p-value at the sign of its exponent."""
-    return Markup(re.sub(r"(?<=p = )\de-\d+", r'<span class="word">\g<0></span>', escape(text)))
+    html = str(escape(text))
+    return Markup(re.sub(r"(?<=p = )\de-\d+", r'<span class="word">\g<0></span>', html))
 
 
 @cache

@@ -17,7 +17,7 @@ from metricsdr.spaces.labels import arranged_like, by_column
 from metricsdr.spaces.layout import is_shared_row, long_rows, number_rows, plain
 from metricsdr.spaces.parts import Parts, Summaries
 from metricsdr.spaces.quantile_functions import Grid
-from metricsdr.spaces.shortening import are_series, block
+from metricsdr.spaces.shortening import BLOCKS, are_series, block
 from metricsdr.spaces.wasserstein import Wasserstein, wasserstein_by_name
 
 _PERCENTILES = np.arange(1, 100) / 100
@@ -111,8 +111,9 @@ class Distributions(Response):
         if self._series is not None:
             pairs = zip(self._stored_rows(), sizes, strict=True)
             blocks = [block(self._series[row], size, rng) for row, size in pairs]
-            drawn = functions.from_samples(blocks, None)
-        elif self._weighted is None:
+            shorter = self._like(functions.from_samples(blocks, None), len(self), self.metric)
+            return shorter.with_notes([*shorter.notes, BLOCKS])
+        if self._weighted is None:
             drawn = functions.subsampled(self._functions, np.asarray(self.sizes), sizes, rng)
         else:
             own = (self._weighted[row] for row in self._stored_rows())

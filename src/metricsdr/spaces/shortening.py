@@ -7,6 +7,11 @@ from metricsdr.core.arrays import Floats
 
 _SURE = 3.0  # standard errors. Mistaking independent values for a series does no harm.
 
+BLOCKS = (
+    "Neighbouring values are alike, as a device's readings are, so each subsample is one stretch "
+    "of them. If fewer values do not mean a shorter time, sort each subject's values."
+)
+
 
 def are_series(samples: list[Floats]) -> bool:
     """Whether neighbouring values are alike, by their pooled correlation at lag 1."""

@@ -79,7 +79,7 @@ def per_deviation(
         values = summaries.values[:, k] - np.average(summaries.values[:, k], weights=weights)
         sd = np.sqrt(np.average(values**2, weights=weights))
         fit = Likelihood.of(np.c_[values / sd, given], Y, weights)
-        name = summaries.labels[k], f"1 SD ({sd:.3g} {summaries.units[k]}".strip() + ")"
+        name = summaries.labels[k], f"1 SD ({readable((sd,))[0]} {summaries.units[k]}".strip() + ")"
         rows = pd.MultiIndex.from_tuples([name], names=["summary", "comparison"])
         tables.append(ratio_table(fit, pd.DataFrame([1.0], rows), clusters))
     return pd.concat(tables)

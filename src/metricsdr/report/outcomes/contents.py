@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from metricsdr.core.citations import Citation
@@ -132,8 +133,9 @@ def _forest(record: OutcomeRecord) -> Iterator[Picture]:
     coding = record.study.coding
     for name in rows.index[rows["comparison"] == ONE_UNIT]:
         if is_graded(x := record.study.coded(name))[0]:
-            rows.loc[name, ["ratio", "lower", "upper"]] **= x.std()
-            rows.loc[name, "comparison"] = f"1 SD ({number(x.std())})"
+            sd = float(np.sqrt(np.cov(x[:, 0], aweights=record.study.dependence.weights, ddof=0)))
+            rows.loc[name, ["ratio", "lower", "upper"]] **= sd
+            rows.loc[name, "comparison"] = f"1 SD ({number(sd)})"
     for name, levels in zip(coding.columns, coding.levels, strict=True):
         if levels:  # the table names the reference
             own = rows.index == name
