@@ -40,6 +40,8 @@ def measured(kind, dependence, seed, linear, uneven):
     truth = slope if linear else np.outer(np.subtract(band.compared[1:], band.compared[0]), slope)
     true = true_shares(kind, linear, uneven)
     covered = (shares["lower"] <= true) & (true <= shares["upper"])
+    # With groups a true share is divided between two rows, whose sum has no interval.
+    covered = covered.astype(float).mask(np.full(len(true), "groups" in keywords))
     return {
         "band covers": ((band.lower <= truth + 1e-9) & (truth - 1e-9 <= band.upper)).all(),
         "false part, x0": band.found[0, slope == 0].any(),

@@ -152,12 +152,13 @@ def _sentence(record: Record, change: Facts) -> str:
 def _largest(record: Record, change: Facts) -> str:
     """The clearest parts are often the least noisy, and may change by a trifle.
 
-    So the rest of a clear cluster counts too, and along an axis whatever is clear by itself.
+    So along an axis, or if no part is clear, the rest of a clear cluster counts too.
     """
     result = _result_of(record, change)
     parts, k = result.parts, _level(result, change)
-    counted = result.found[k] | (result.clustered[k] > 0)
-    counted |= (result.pvalues[k] <= LEVEL) & (parts.positions is not None)
+    counted, on_axis = result.found[k], parts.positions is not None
+    if on_axis or not counted.any():
+        counted = counted | (result.clustered[k] > 0) | (result.pvalues[k] <= LEVEL) & on_axis
     if parts.amounts is not None and not (counted := result.lower[k] * result.upper[k] > 0).any():
         return _largest_in_prevalence(result, k)
     largest = np.where(counted, np.abs(result.effect[k]), -1).argmax(0, keepdims=True)
