@@ -15,6 +15,7 @@ def at_midpoint(tree: pd.DataFrame) -> pd.DataFrame:
     if not (0 < lengths.sum() < np.inf and lengths.min() >= 0 and tree["child"].is_unique):
         return tree
     codes, names = pd.factorize(tree[["parent", "child"]].to_numpy().ravel())
+    codes = codes.astype(np.int32)  # SciPy 1.14 takes no other indices
     graph = csr_array((lengths, (codes[::2], codes[1::2])), (len(names), len(names)))
     if not np.isfinite(first := dijkstra(graph, False, 0)).all():
         return tree
