@@ -1,48 +1,37 @@
-"""A whole analysis in one call: the order of its steps."""
+"""A whole analysis in one call: its arguments, and what can be done with its result."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
-from metricsdr.core.errors import InputError, Option, listing
+from metricsdr.core.errors import InputError, Option
 from metricsdr.core.jobs import require_workers
 from metricsdr.core.progress import status
 from metricsdr.core.seeds import spawn_seeds
-from metricsdr.core.threads import alongside
 from metricsdr.inference.effects.settings import crossed_columns
 from metricsdr.inference.fit import Fit
 from metricsdr.inference.outcomes.fit import OutcomeFit
-from metricsdr.inference.selection import are_many, need_a_screen, restricted
-from metricsdr.influence.comparison import without_influential_in
-from metricsdr.influence.cooks import cooks_distance_in
-from metricsdr.influence.masking import masked_groups_in
+from metricsdr.inference.selection import are_many, need_a_screen
 from metricsdr.io.results import require_ours, write_together
 from metricsdr.model.declaring import declared_study
 from metricsdr.model.mixed_model import Model
-from metricsdr.reduction.adjusted import adjusted
 from metricsdr.reduction.base import dimension_parameters
 from metricsdr.reduction.fitting import (
-    Loadings,
-    fit_to_population,
     fitted,
     require_estimator,
-    scores_of,
 )
 from metricsdr.reduction.methods import named_estimator
 from metricsdr.regression.classifier import MetricClassifier
 from metricsdr.regression.hazards import HazardModel
 from metricsdr.regression.saved import require_savable
 from metricsdr.regression.stacked import MetricRegressor
-from metricsdr.report import steps
+from metricsdr.report import sequence
 from metricsdr.report.contents import contents
 from metricsdr.report.naming import require_among, subject_labels, with_references
 from metricsdr.report.outcomes import contents as outcome_report
@@ -315,17 +304,7 @@ def analyze(
             return _of_outcome(request, OutcomeFit(fit.model, events), notes)
         analysis = Analysis(request, study, fit, None, None, study.X[:, :0])
         analysis.add_notes("data", [*notes, *study.observed.notes, *fit.model.notes])
-        # The model's questions and the directions are alike in cost, and nearly independent.
-        concurrent = study.Y.geometry.thread_safe and not analysis.is_screened
-        concurrent &= isinstance(random_state, int | None)  # a generator serves in order
-        with alongside(partial(_test_overall, analysis), concurrent):
-            _reduce(analysis, estimator)
-            _find_influential(analysis)
-        if analysis.association and hasattr(analysis.model, "associated_"):
-            analysis.model.associated_ = analysis.status == "found"  # its own had the default seed
-        with alongside(partial(_question_further, analysis), concurrent):
-            if analysis.has_directions:
-                _examine_directions(analysis)
+        sequence.of_objects(analysis, estimator)
     return analysis
 
 
@@ -337,29 +316,8 @@ def _of_outcome(request: Request, fit: OutcomeFit, notes: Iterable[str]) -> Outc
     study = replace(fit.model.study, observed=fit.Y)
     record = OutcomeAnalysis(request, study, fit, None, None, study.X[:, :0])
     record.add_notes("data", [*notes, *fit.Y.notes, *fit.notes])
-    with alongside(
-        partial(_question_outcome, record), isinstance(request.random_state, int | None)
-    ):
-        record.held_out = _run(record, "prediction", fit.held_out, request.random_state)
+    sequence.of_outcome(record)
     return record
-
-
-def _question_outcome(record: OutcomeAnalysis) -> None:
-    run, fit, study = partial(_run, record), record.fit, record.study
-    record.association = run("association", fit.association_test)
-    record.tests = run("predictor_tests", fit.predictor_tests)
-    record.ratios = run("effects", fit.effects)
-    for name in fit.objects:
-        if not (objects := study.coding.axes[name].response).part_nouns:
-            continue
-        if result := run("part_effects", fit.part_effects, name):
-            record.part_effects[name] = result
-        if len(objects) > objects.most_summarised:
-            record.add_notes("summaries", [steps.TOO_MANY_TO_SUMMARISE])
-        elif result := run("summaries", fit.summary_ratios, name):
-            record.summary_ratios[name] = result
-    record.fit_check = run("fit_check", fit.check_fit) if fit.is_cox else None
-    record.influence = run("influence", fit.cooks_distance)
 
 
 def _focus(given: Any, fit: Fit) -> tuple[str, ...]:
@@ -385,133 +343,3 @@ def _estimator(method: Any, dims: int | None, random_state: Any) -> Any:
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=random_state)
     return estimator
-
-
-def _reduce(record: Record, estimator: Any) -> None:
-    study = record.study
-    if not record.is_screened and steps.group_traits(study):
-        _test_terms(record)
-    if not record.is_screened and (idle := steps.idle_traits(record)):
-        study = replace(study, confounders=(*study.confounders, *idle))
-        record.add_notes("fit", [steps.TRAITS_HELD.format(listing(idle))])
-    with status(STEPS["fit"]):
-        record.model = fit_to_population(adjusted(estimator, study), study)
-    record.add_notes("fit", getattr(record.model, "notes_", ()))
-    record.scores = scores_of(record.model, study.table)
-    with suppress(InputError):  # its scores are not linear in X
-        record.loadings = Loadings.of(record.model, study)
-
-
-def _test_overall(record: Record) -> None:
-    run, fit = partial(_run, record), record.fit
-    overall = fit.association_test
-    if record.is_screened:
-        record.screen = run("screen", steps.screened, record)
-        overall = partial(steps.overall_with_screen, record)
-    record.association = run("association", steps.decisive, overall, record)
-    if record.is_screened:
-        record.fit = run("selection", steps.fit_to_findings, record) or fit
-
-
-def _test_terms(record: Record) -> None:
-    record.tests = _run(
-        record, "predictor_tests", steps.decisive, record.fit.predictor_tests, record
-    )
-
-
-def _measure_changes(record: Record) -> None:
-    fit, study, shown = record.fit, record.tested, record.focus + record.interactions
-    if not shown:
-        return
-
-    def each(step: str, compute: Callable[..., Any], names: Iterable[str], **options: Any) -> Any:
-        results = {name: _run(record, step, compute, name, **options) for name in names}
-        return {name: result for name, result in results.items() if result}
-
-    def effects_on(noun: str) -> Any:
-        return each(
-            "part_effects", fit.part_effects, shown * (noun in study.Y.part_nouns), parts=noun
-        )
-
-    wanted = dict.fromkeys([*record.focus, *record.findings, *record.scattered])
-    factors = [name for name in wanted if name in study.predictors and study.coding.levels_of(name)]
-    record.contrasts = each("contrasts", fit.contrasts, factors)
-    if len(study.Y) > study.Y.most_summarised:
-        record.add_notes("summaries", [steps.TOO_MANY_TO_SUMMARISE])
-    elif "part_effects" not in record.request.skip:
-        record.summary_effects = each("summaries", fit.part_effects, shown, parts="summary")
-    if study.Y.part_nouns:
-        record.part_effects = each("part_effects", fit.part_effects, shown)
-        record.node_effects, record.block_effects = effects_on("node"), effects_on("block")
-    if study.Y.part_nouns and not record.node_effects:  # which say more than a few fitted edges
-        told = [name for name in record.focus if name in (record.focus[0], *record.findings)]
-        columns = [name for name in told if name not in study.coding.axes]
-        record.fitted = each("fitted", fit.fitted_objects, columns)
-    record.fitted |= each("fitted", partial(steps.courses, record), record.interactions)
-
-
-def _find_influential(record: Record) -> None:
-    run = partial(_run, record)
-    if record.chose_among_many and record.model.selected_:
-        study = restricted(record.study, record.model.selected_)
-        cooks: Callable[..., Any] = partial(cooks_distance_in, study)
-    elif record.has_fit:
-        study, cooks = record.fit.model.design.study_of_terms, record.fit.cooks_distance
-    else:
-        return
-    record.influence = run("influence", cooks)
-    if record.influence:
-        record.first_axis = run("first_axis", cooks, n_axes=1)
-        record.masked = run("masking", masked_groups_in, study, "auto", record.request.random_state)
-
-
-def _question_further(record: Record) -> None:
-    if record.has_fit:
-        _test_terms(record)
-        record.effects = _run(record, "effects", record.fit.effects)
-    _measure_changes(record)
-    if record.status != "none" and record.has_fit:
-        record.fit_check = _run(record, "fit_check", record.fit.check_fit)
-    few = record.outlying and 0 < record.outlying.flagged.sum() <= steps.MOST_RETESTED_WITHOUT
-    if few and record.status == "found" and record.effects and not record.is_screened:
-        record.retest = _run(record, "retest", steps.retest, record)
-
-
-def _examine_directions(record: Record) -> None:
-    run, study, model = partial(_run, record), record.study, record.model
-    if study.gaps is not None:
-        record.add_notes("fit", [steps.ONE_TABLE])
-    record.prediction = run("prediction", steps.prediction, record)
-    record.direction_shares = run("along", steps.direction_shares, record)
-    record.fifths = run("along", steps.fifths, record) or []
-    record.summaries = run("summaries", steps.summaries, record)
-    if record.request.sensitivity:
-        record.sensitivity = run("sensitivity", steps.other_fits, record)
-    if record.loadings is None:
-        return
-    if not record.chose_among_many and study.gaps is None:  # resamples would allow for neither
-        record.intervals = run("intervals", steps.intervals, record)
-    influence = record.outlying if record.flagged_rows.any() else record.influence
-    if influence and influence.influential and len(record.loadings.names) > record.scores.shape[1]:
-        record.comparison = run(
-            "without_influential", without_influential_in, study, model, influence
-        )
-
-
-def _run(record: Record, step: str, compute: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """One step's result, with its notes kept; or None, if it is skipped or fails."""
-    if step in record.request.skip:
-        return None
-    if (
-        step in steps.NOT_FOR_SURVEYS
-        and record.study.dependence.survey
-        and record.model is not None
-    ):
-        return record.add_notes(
-            step, ["This cannot allow for a survey's design, and was left out."]
-        )
-    with status(STEPS[step]):
-        result = record.attempt(step, partial(compute, *args, **options))
-    if not isinstance(result, pd.DataFrame):  # which may have a column of that name
-        record.add_notes(step, getattr(result, "notes", ()))
-    return result

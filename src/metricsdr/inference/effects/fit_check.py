@@ -74,7 +74,7 @@ class FitCheck:
 
     def __repr__(self) -> str:
         tables = [self.table(), self.neighbours][: 1 + (len(self.neighbours) > 0)]
-        shown = (table.to_string(float_format="{:.3f}".format) for table in tables)
+        shown = (table.to_string(float_format="{:.3g}".format) for table in tables)
         return "\n".join(["Patterns left in the residuals", *shown, *self.notes])
 
 

@@ -117,7 +117,7 @@ class Effects:
             abs(self.r2 - self.adjusted_r2) > 1e-9
         )
         title += f", beyond the confounders' {self.confounded:.3f}" * bool(self.confounded)
-        table = self.table().to_string(float_format="{:.3f}".format)
+        table = self.table().to_string(float_format="{:.3g}".format)
         notes = dict.fromkeys([*self.notes, *self.tests.notes])
         return "\n".join(map(str, filter(None, [self.tests.caution, title, table, *notes])))
 
