@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -162,3 +163,17 @@ def test_a_strong_link_is_seen_with_two_subjects_a_predictor(rng):
         assert (
             ms.MetricSDR().fit(X, ms.Distributions(centres + rng.normal(size=(60, 30)))).associated_
         )
+
+
+def test_one_of_several_directions_is_the_one_that_the_metric_sees_most(data_dir):
+    """Minor axes tell working days almost surely, yet growth and warmth move the rentals more."""
+    days = pd.read_csv(data_dir / "bike_sharing/days.csv", index_col="date")
+    X = days[["yr", "holiday", "workingday", "weathersit", "temp", "hum", "windspeed"]]
+    counts = pd.read_csv(data_dir / "bike_sharing/hourly_counts.csv", index_col="date")
+    fits = (
+        ms.MetricSDR(1).fit(X[rows].to_numpy(float), ms.Curves(counts[rows].to_numpy()))
+        for rows in (slice(None), slice(0, None, 2), slice(1, None, 2))
+    )
+    loadings = np.array([fit.table(standardised=True).to_numpy().ravel() for fit in fits])
+    assert (loadings[:, 2] > 0.2).all()
+    assert np.ptp(loadings, axis=0).max() < 0.2

@@ -14,7 +14,7 @@ CLIP_RADIUS = 3.0  # tuned: in upper quartiles of the subjects' distances from t
 SPREAD_AXES, SPREAD_WEIGHT = 2, 0.5  # tuned: the scores for the noise's shape, and their size
 SPREAD_NEEDS_SHARE = 0.15  # tuned: of the variation in the minor axes, for those scores to be used
 COORDINATE_AXES, COORDINATE_CLIP_RADIUS = 5, 10.0  # tuned: as above, for the plain coordinates
-LINEAR_RANK_WEIGHT = 0.5  # tuned: the size of the ranks in the linear estimate
+LINEAR_RANK_WEIGHT = 0.5  # tuned: of ranks in the linear estimate, and of local scores in a cut
 NEGLIGIBLE = 1e-6  # derived: just above the rounding of single precision
 
 # Local scores

@@ -24,6 +24,7 @@ class IndexData:
     noise_floor: float = field(default_factory=lambda: c.NOISE_FLOOR)
     least_gain: float = c.LEAST_VARIATE_GAIN
     quadratic: bool = False
+    n_local: int = 0  # the last scores, which are of minor axes and parts
 
     def take(self, rows: Rows) -> Self:
         return replace(self, Z=self.Z[rows], scores=self.scores[rows])

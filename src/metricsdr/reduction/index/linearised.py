@@ -1,11 +1,12 @@
 """MetricSDR's directions in a resample, to first order in how often each subject was drawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metricsdr.core.arrays import Floats, Rows
 from metricsdr.core.linear import inverse_root, nearest_orthonormal
+from metricsdr.reduction.index.constants import LINEAR_RANK_WEIGHT
 from metricsdr.reduction.index.data import IndexData
 from metricsdr.reduction.index.final_fit import Estimate
 from metricsdr.reduction.index.shrinkage import shrunk
@@ -44,6 +45,9 @@ def at_dimension(data: IndexData, B: Floats, shrinkage: float, d: int) -> Floats
     """Exactly d directions from the fitted ones: shrunk, and cut or filled by moments."""
     if B.shape[1] > d:
         # With too few indices the model has many rival optima, and moments have one.
-        return moment_directions(data, B)[:, :d]
+        # Local scores are played down, or they would outrank the effects that the metric sees.
+        is_local = np.arange(data.scores.shape[1])[::-1] < data.n_local
+        scores = data.scores * np.where(is_local, LINEAR_RANK_WEIGHT, 1)
+        return moment_directions(replace(data, scores=scores), B)[:, :d]
     linear = moment_directions(data)
     return np.linalg.qr(np.hstack([shrunk(linear, B, shrinkage), linear]))[0][:, :d]

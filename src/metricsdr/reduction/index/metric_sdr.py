@@ -138,9 +138,10 @@ def _prepared(problem: Problem, related: Rows | None) -> _Prepared:
     """
     order, root = problem.order, problem.whitened.root
     Z, related = problem.Z[order], None if related is None else related[problem.rows][order]
-    response = describe(problem.geometry, order)
-    response = with_local_scores(response, problem.response[order], Z, related)
-    data = IndexData(Z, response.scores, root.T @ root)
+    own = describe(problem.geometry, order)
+    response = with_local_scores(own, problem.response[order], Z, related)
+    n_local = response.scores.shape[1] - own.scores.shape[1]
+    data = IndexData(Z, response.scores, root.T @ root, n_local=n_local)
     return data, replace(data, scores=response.linear), response.coordinates, order
 
 
