@@ -71,7 +71,8 @@ def test_arms_that_differ_only_in_size_become_alike(rng, kind):
     assert alike.ids.equals(Y.ids)
     assert alike.metric == Y.metric
     assert_allclose(alike[::2].distances(), Y[::2].distances(), atol=1e-12)
-    assert "60 of the 120" in alike.notes[-1]
+    assert "60 of the 120" in (added := alike.notes[len(Y.notes) :])[0]
+    assert ("one stretch" in added[-1]) == (kind == "series")
     assert without_size_effects(alike, X) is alike
     if Y.part_nouns:
         assert alike.parts().labels.equals(Y.parts().labels)
