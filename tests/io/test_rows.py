@@ -101,7 +101,7 @@ def test_rows_are_kept_by_a_comparison_that_no_missing_value_passes(save, where,
     [
         ({"age>": 100}, "No row is left whose age is above 100"),
         ({"site>": 1}, "no number to compare"),
-        ({"seen>": "01/02/2020"}, "dates written as 2020-01-31"),
+        ({"seen>": "01/02/2020"}, "a date written as 2020-01-31"),
         ({"agee>": 1}, "no column agee to choose rows by"),
     ],
 )
@@ -131,3 +131,10 @@ def test_an_object_may_come_from_a_long_table(save):
     file = ObjectFile.of(f"curve:{long}:value=cm,time=day")
     study = read_study(x, y, "id", {"kind": "vector"}, objects={"height": file})
     assert objects_of(as_frame(study.X)["height"]).values.tolist() == [[1, 2], [3, 9], [5, 6]]
+
+
+@pytest.mark.parametrize("dates", [("13/01/2020", "01/03/2020"), ("Jan 13, 2020", "Mar 1, 2020")])
+def test_dates_are_compared_however_the_file_spells_them(save, dates):
+    path = save('id,seen,v\na,"{}",1\nb,"{}",2\n'.format(*dates))
+    Y = read(path, "vector", "id", columns=["v"], where={"seen>": "2020-02-01"})
+    assert list(Y.ids) == ["b"]

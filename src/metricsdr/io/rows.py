@@ -10,6 +10,7 @@ from metricsdr.io.cells import MISSING, find, label, labels, matches, number, pa
 from metricsdr.io.checks import require_no_codes
 from metricsdr.io.options import as_list
 from metricsdr.io.source import Source
+from metricsdr.io.times import read_dates
 
 _ORDERS = {
     ">=": ("at least", operator.ge),
@@ -63,15 +64,14 @@ def _ordered(column: pd.Series, bound: str, source: Source, mark: str | None) ->
         fault = f"Column {column.name} has {listing(strays, 3)}, which is no number to compare."
         raise source.error(fault, "Say what each means, with {tokens}.", tokens=...)
     cells = labels(column).astype(object)
-    try:
-        dates = pd.to_datetime(cells.mask(cells.isin(MISSING)), format="ISO8601")
-        day = pd.to_datetime(bound, format="%Y-%m-%d")
-    except ValueError:
+    names = list(cells[~cells.isin(MISSING)].dropna().unique())
+    day = pd.to_datetime(bound, format="%Y-%m-%d", errors="coerce")
+    if pd.isna(day) or not names or (dates := read_dates(names, source)) is None:
         raise source.error(
-            f"Column {column.name} cannot be compared with {bound!r}. Comparisons take numbers, "
-            "or dates written as 2020-01-31."
-        ) from None
-    return dates.dt.tz_localize(None).dt.normalize(), day
+            f"Column {column.name} cannot be compared with {bound!r}. Compare numbers with a "
+            "number, or a column of dates with a date written as 2020-01-31."
+        )
+    return cells.map(pd.Series(dates.tz_localize(None).normalize(), names)), day
 
 
 def pooled(rows: Any, keys: Any, counts: bool, drop_missing: bool = False) -> pd.DataFrame:

@@ -104,7 +104,7 @@ def _times(names: list[str], source: Source) -> Any:
         return _zoned(dates.tz_convert(None), names, source)
     if all(map(_CLOCK.fullmatch, names)):
         return np.array(list(map(_hours, names)))
-    if (dates := _dates(names, source)) is not None:
+    if (dates := read_dates(names, source)) is not None:
         return dates
     shared, rival = _number_forms(names)
     if shared and not rival:
@@ -133,7 +133,7 @@ def _number_forms(names: list[str]) -> tuple[str | None, str | None]:
     return f"{before}{'-' * joined}{{}}{after}", f"{before}{{}}{after}" if joined else None
 
 
-def _dates(names: list[str], source: Source) -> pd.DatetimeIndex | None:
+def read_dates(names: list[str], source: Source) -> pd.DatetimeIndex | None:
     text = pd.Index(names, dtype=object)
     for pattern, replacement in _RESPELLINGS.items():
         text = text.str.replace(pattern, replacement, regex=True)
