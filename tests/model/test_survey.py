@@ -110,6 +110,8 @@ def test_weights_undo_sampling_that_follows_the_response(rng):
     assert analysis.intervals.lower[0, 1] < 0 < analysis.intervals.upper[0, 1]
     assert (analysis.prediction, analysis.masked, analysis.comparison) == (None, None, None)
     assert "cannot allow for a survey's design" in str(analysis.summary()["notes"])
+    for step in ("masking", "prediction", "without_influential"):
+        assert "survey's design" in analysis.notes_by_step[step][0]
     with pytest.raises(ms.InputError, match="saved model cannot allow"):
         analysis.save_model("unused")
 

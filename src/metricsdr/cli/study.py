@@ -25,12 +25,7 @@ class Columns:
     adjust: Annotated[Texts, role("--adjust", "A,B", "Confounders to hold fixed.")] = None
     join: opt.Join = None
     object: Annotated[
-        Texts,
-        role(
-            "--object",
-            "NAME=KIND:FILE",
-            "A predictor; if long, add :value=A,time=B.",
-        ),
+        Texts, role("--object", "NAME=KIND:FILE", "A predictor; if long, add :value=A,time=B.")
     ] = None
     drop_unmatched: Annotated[
         bool, role("--drop-unmatched", None, "Leave out ids found in one file only.")

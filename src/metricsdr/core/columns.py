@@ -44,3 +44,8 @@ def tail_signs(centred: Floats) -> Floats:
 
 def squared_lengths(columns: Floats) -> Floats:
     return np.einsum("ij,ij->j", columns, columns)
+
+
+def deviations(values: Floats, weights: Floats | None) -> Floats:
+    """Each column's standard deviation in the population that any weights stand for."""
+    return np.sqrt(np.average((values - np.average(values, 0, weights)) ** 2, 0, weights))

@@ -16,11 +16,7 @@ from metricsdr.influence.comparison import without_influential_in
 from metricsdr.influence.cooks import cooks_distance_in
 from metricsdr.influence.masking import masked_groups_in
 from metricsdr.reduction.adjusted import adjusted
-from metricsdr.reduction.fitting import (
-    Loadings,
-    fit_to_population,
-    scores_of,
-)
+from metricsdr.reduction.fitting import Loadings, fit_to_population, scores_of
 from metricsdr.report import steps
 from metricsdr.report.outcomes.record import OutcomeRecord
 from metricsdr.report.record import Record
@@ -74,9 +70,9 @@ def _reduce(record: Record, estimator: Any) -> None:
     study = record.study
     if not record.is_screened and steps.group_traits(study):
         _test_terms(record)
-    if not record.is_screened and (idle := steps.idle_traits(record)):
-        study = replace(study, confounders=(*study.confounders, *idle))
-        record.add_notes("fit", [steps.TRAITS_HELD.format(listing(idle))])
+        if idle := steps.idle_traits(record):
+            study = replace(study, confounders=(*study.confounders, *idle))
+            record.add_notes("fit", [steps.TRAITS_HELD.format(listing(idle))])
     with status(STEPS["fit"]):
         record.model = fit_to_population(adjusted(estimator, study), study)
     record.add_notes("fit", getattr(record.model, "notes_", ()))

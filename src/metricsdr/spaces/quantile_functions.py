@@ -15,6 +15,8 @@ from metricsdr.spaces.counts import rarefied
 
 LEVELS = (np.arange(200) + 0.5) / 200  # equally likely, to estimate a density from
 
+_FARTHEST = 9  # exp(−9²) is still a normal number in single precision; smaller ones are slow
+_ROWS_AT_ONCE = 16  # about a megabyte of kernel terms, which stays in the cache
 _MOST_LEVELS = 2000
 _MOST_CDF_FLOATS = 1e8
 
@@ -179,14 +181,15 @@ def density(quantiles: Floats, at: Floats) -> Floats:
     width = np.maximum(0.3 * spread, step)
     width = np.where(width > 0, width * 2**0.5, 1)
     places, values = (((it - low) / width).astype(np.float32) for it in (at, quantiles))
-    terms = -np.square((places[..., None] - values[..., None, :]).clip(-9, 9))
+    terms = -np.square((places[..., None] - values[..., None, :]).clip(-_FARTHEST, _FARTHEST))
     heights = np.exp(terms, out=terms).sum(axis=-1).astype(float)
     return heights * ((at >= low - step) & (at <= high + step))
 
 
 def modes(quantiles: Floats) -> Floats:
     at = np.linspace(quantiles[:, 1], quantiles[:, -2], 100, axis=1)
-    peaks = [density(quantiles[run], at[run]).argmax(axis=1) for run in spans(len(at), 16)]
+    runs = spans(len(at), _ROWS_AT_ONCE)
+    peaks = [density(quantiles[run], at[run]).argmax(axis=1) for run in runs]
     return at[np.arange(len(at)), np.concatenate(peaks)]
 
 

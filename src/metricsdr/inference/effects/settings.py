@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from metricsdr.core.arrays import Floats, as_floats, require_finite
+from metricsdr.core.columns import deviations
 from metricsdr.core.errors import InputError, Option, listing
 from metricsdr.model.bands import Band
 from metricsdr.model.evidence import Evidence, evidence
@@ -112,8 +113,8 @@ class Focus:
         if name in coding.axes:
             if given is not None:
                 raise InputError(f"{name} holds objects. Leave out ", Option("values"), ".")
-            mean = np.average(own, 0, weights := self.model.study.dependence.weights)
-            sds = np.sqrt(np.average((own - mean) ** 2, 0, weights))
+            weights = self.model.study.dependence.weights
+            mean, sds = np.average(own, 0, weights), deviations(own, weights)
             labels = ("mean", *(f"axis {k + 1}" for k in range(own.shape[1])))
             return Settings(labels, mean + np.vstack([0 * sds, np.diag(sds)]), True)
         if (levels := coding.levels_of(name)) is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.columns import deviations
 from metricsdr.core.resampling import Units
 from metricsdr.data.survey import Survey
 from metricsdr.inference.effects.settings import Focus, Settings, readable
@@ -74,11 +75,10 @@ def per_deviation(
     summaries: Parts, given: Floats, Y: Events, weights: Floats | None, clusters: Clusters
 ) -> pd.DataFrame:
     """Each summary's ratio for one standard deviation, in a model of it and the `given` columns."""
-    tables = []
+    centred = summaries.values - np.average(summaries.values, 0, weights)
+    tables, sds = [], deviations(centred, weights)
     for k in varying_parts(summaries.values):
-        values = summaries.values[:, k] - np.average(summaries.values[:, k], weights=weights)
-        sd = np.sqrt(np.average(values**2, weights=weights))
-        fit = Likelihood.of(np.c_[values / sd, given], Y, weights)
+        fit = Likelihood.of(np.c_[centred[:, k] / (sd := sds[k]), given], Y, weights)
         name = summaries.labels[k], f"1 SD ({readable((sd,))[0]} {summaries.units[k]}".strip() + ")"
         rows = pd.MultiIndex.from_tuples([name], names=["summary", "comparison"])
         tables.append(ratio_table(fit, pd.DataFrame([1.0], rows), clusters))

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from metricsdr.core.citations import Citation
-from metricsdr.core.columns import is_graded
+from metricsdr.core.columns import deviations, is_graded
 from metricsdr.inference.effects.parts import PartEffects
 from metricsdr.inference.outcomes.ratios import ONE_UNIT
 from metricsdr.inference.outcomes.results import Table
@@ -133,7 +132,7 @@ def _forest(record: OutcomeRecord) -> Iterator[Picture]:
     coding = record.study.coding
     for name in rows.index[rows["comparison"] == ONE_UNIT]:
         if is_graded(x := record.study.coded(name))[0]:
-            sd = float(np.sqrt(np.cov(x[:, 0], aweights=record.study.dependence.weights, ddof=0)))
+            sd = deviations(x, record.study.dependence.weights).item()
             rows.loc[name, ["ratio", "lower", "upper"]] **= sd
             rows.loc[name, "comparison"] = f"1 SD ({number(sd)})"
     for name, levels in zip(coding.columns, coding.levels, strict=True):
