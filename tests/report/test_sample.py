@@ -30,3 +30,9 @@ def test_a_trait_counts_each_person_once_in_each_arm(rng):
 def test_a_surveys_percentages_are_weighted_and_its_counts_are_not(rng):
     X = pd.DataFrame({"age": rng.normal(size=40), "sex": ["f", "m"] * 20})
     assert described(X, rng, sample_weight=[3, 1] * 20).loc["sex: f", "All"] == "20 (75%)"
+
+
+def test_a_factor_with_too_many_levels_for_the_table_is_named(rng, tmp_path):
+    X = pd.DataFrame({"age": rng.normal(size=60), "site": list("abcdefghij") * 6})
+    analysis = ms.analyze(X, rng.normal(size=(60, 2)), **QUICK)
+    assert "the table leaves out site." in analysis.save(tmp_path).read_text("utf-8")

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from metricsdr.core.arrays import Floats
+from metricsdr.core.errors import listing
 from metricsdr.data.study import Study
 from metricsdr.report.record import Record
 from metricsdr.report.section import Facts, Section
 from metricsdr.report.words import number, percent
 
-_MOST_LEVELS, _MOST_PREDICTORS = 8, 30
+_MOST_LEVELS, _MOST_PREDICTORS = 8, 30  # for a table that fits a page; it names those left out
 
 
 def _values(study: Study, name: str) -> Floats:
@@ -33,7 +34,7 @@ def _cells(values: Floats, weights: Floats, levels: tuple[str, ...]) -> list[str
 
 
 def _rows(
-    record: Record, columns: list[np.ndarray], by: str | None
+    record: Record, columns: list[np.ndarray], names: list[str]
 ) -> Iterator[tuple[str, list[str]]]:
     study, groups = record.tested, record.fit.model.design.strata.finest
     weights = (
@@ -45,22 +46,28 @@ def _rows(
         firsts = (np.unique(np.where(it, groups.codes, -1), return_index=True)[1] for it in columns)
         once = [it & np.isin(np.arange(len(it)), k) for it, k in zip(columns, firsts, strict=True)]
         yield "Groups", [f"{it.sum():,}" for it in once]
-    unlisted = by, *study.coding.axes
-    names = [it for it in (*study.predictors, *study.confounders) if it not in unlisted]
-    for name in names[:_MOST_PREDICTORS]:
+    for name in names:
         values, levels = _values(study, name), study.coding.levels_of(name) or ()
-        if len(levels) <= _MOST_LEVELS:
-            is_trait = groups is not None and groups.contain(study.coded(name)).all()
-            counted = (it & ~np.isnan(values) for it in (once if is_trait else columns))
-            cells = zip(*(_cells(values, weights * it, levels) for it in counted), strict=True)
-            labels = [f"{name}: {level}" for level in levels] or [name]
-            yield from zip(labels, map(list, cells), strict=True)
+        is_trait = groups is not None and groups.contain(study.coded(name)).all()
+        counted = (it & ~np.isnan(values) for it in (once if is_trait else columns))
+        cells = zip(*(_cells(values, weights * it, levels) for it in counted), strict=True)
+        labels = [f"{name}: {level}" for level in levels] or [name]
+        yield from zip(labels, map(list, cells), strict=True)
 
 
 def table(record: Record, subsets: dict[str, np.ndarray], by: str | None = None) -> Facts:
     """Of all the rows, and of each subset. The factor `by` that makes them needs no rows."""
     columns = {"All": np.ones(len(record.tested.Y), bool)} | subsets
-    return {"columns": list(columns), "rows": list(_rows(record, list(columns.values()), by))}
+    study, coding = record.tested, record.tested.coding
+    names = [it for it in (*study.predictors, *study.confounders) if it not in (by, *coding.axes)]
+    listed = [
+        it for it in names[:_MOST_PREDICTORS] if len(coding.levels_of(it) or ()) <= _MOST_LEVELS
+    ]
+    return {
+        "columns": list(columns),
+        "rows": list(_rows(record, list(columns.values()), listed)),
+        "unlisted": listing(it for it in names if it not in listed),
+    }
 
 
 def _content(record: Record, facts: Facts) -> Facts:
